@@ -1,0 +1,153 @@
+//! The request of an AdmissionReview, borrowed from its bytes.
+//!
+//! kube's own types build whole objects, and lose the uid when one does not parse.
+
+use std::{borrow::Cow, fmt};
+
+use serde::{
+    Deserialize, Deserializer,
+    de::{DeserializeSeed, IgnoredAny, MapAccess, Visitor},
+};
+use serde_json::value::RawValue;
+
+use crate::{
+    object::{Document, explain, nests_deeper_than},
+    text,
+};
+
+pub const API_VERSION: &str = "admission.k8s.io/v1";
+const DEEPEST: usize = 128;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", expecting = "an AdmissionReview")]
+struct Review<'a> {
+    #[serde(borrow)]
+    api_version: Cow<'a, str>,
+    #[serde(borrow)]
+    kind: Cow<'a, str>,
+    #[serde(borrow)]
+    request: Request<'a>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", expecting = "an object")]
+pub struct Request<'a> {
+    #[serde(borrow)]
+    pub uid: Cow<'a, str>,
+    #[serde(borrow)]
+    pub kind: Kind<'a>,
+    sub_resource: Option<String>,
+    pub operation: Operation,
+    #[serde(borrow)]
+    pub user_info: Option<&'a RawValue>,
+    #[serde(borrow)]
+    pub object: Option<Document<'a>>,
+    #[serde(borrow)]
+    pub old_object: Option<Document<'a>>,
+}
+
+impl Request<'_> {
+    pub fn is_for_whole_object(&self) -> bool {
+        self.sub_resource.as_deref().is_none_or(str::is_empty)
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "an object")]
+pub struct Kind<'a> {
+    #[serde(borrow, default)]
+    pub group: Cow<'a, str>,
+    #[serde(borrow)]
+    pub version: Cow<'a, str>,
+    #[serde(borrow)]
+    pub kind: Cow<'a, str>,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum Operation {
+    Create,
+    Update,
+    Delete,
+    Connect,
+}
+
+/// The error names the cause, and repeats nothing of the objects.
+pub fn parse(body: &[u8]) -> Result<Request<'_>, String> {
+    let json = str::from_utf8(body).map_err(|error| format!("byte {} is not UTF-8", error.valid_up_to()))?;
+    if nests_deeper_than(DEEPEST, json) {
+        return Err(format!("it nests more than {DEEPEST} deep"));
+    }
+    let review: Review<'_> = serde_json::from_str(json).map_err(|error| locate(json, &error))?;
+    if review.api_version != API_VERSION || review.kind != "AdmissionReview" {
+        let found = text::quote(&format!("{} {}", review.api_version, review.kind));
+        return Err(format!("it is a {found}, not an {API_VERSION} AdmissionReview"));
+    }
+    Ok(review.request)
+}
+
+fn locate(json: &str, error: &serde_json::Error) -> String {
+    if !error.is_data() {
+        return format!("it is not JSON: {error}");
+    }
+    let tracked =
+        serde_path_to_error::deserialize::<_, Review<'_>>(&mut serde_json::Deserializer::from_str(json));
+    match tracked.err().filter(|tracked| tracked.path().iter().next().is_some()) {
+        Some(tracked) => format!("{}: {}", text::shorten(&tracked.path().to_string(), 200), explain(error)),
+        None => explain(error),
+    }
+}
+
+/// What can still be read of a review that is broken or cut short. An answer without the uid
+/// counts as a failed call, and its message never reaches the user.
+#[derive(Default)]
+pub struct Salvaged<'a> {
+    pub uid: String,
+    pub kind: Option<Kind<'a>>,
+    /// It is JSON to its end, and of the version that we answer.
+    pub is_whole: bool,
+}
+
+pub fn salvage(body: &[u8]) -> Salvaged<'_> {
+    let mut salvaged = Salvaged::default();
+    let read = Salvage(&mut salvaged).deserialize(&mut serde_json::Deserializer::from_slice(body));
+    salvaged.is_whole &= read.is_ok();
+    salvaged
+}
+
+/// Reads the review and its request alike, keeping what it finds even if the rest fails.
+struct Salvage<'s, 'a>(&'s mut Salvaged<'a>);
+
+impl<'a> DeserializeSeed<'a> for Salvage<'_, 'a> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'a>>(self, deserializer: D) -> Result<(), D::Error> {
+        deserializer.deserialize_map(self)
+    }
+}
+
+impl<'a> Visitor<'a> for Salvage<'_, 'a> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'a>>(self, mut fields: A) -> Result<(), A::Error> {
+        while let Some(name) = fields.next_key::<String>()? {
+            match name.as_str() {
+                "request" => fields.next_value_seed(Salvage(self.0))?,
+                "uid" => self.0.uid = fields.next_value()?,
+                "apiVersion" => {
+                    self.0.is_whole = fields.next_value::<&RawValue>()?.get().trim_matches('"') == API_VERSION
+                }
+                "kind" => {
+                    let kind = serde_json::from_str(fields.next_value::<&RawValue>()?.get()).ok();
+                    self.0.kind = kind.or(self.0.kind.take());
+                }
+                _ => drop(fields.next_value::<IgnoredAny>()?),
+            }
+        }
+        Ok(())
+    }
+}

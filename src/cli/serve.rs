@@ -1,0 +1,188 @@
+//! `stowgate serve`
+
+use std::{
+    convert::Infallible, env, net::SocketAddr, path::PathBuf, process::ExitCode, sync::Arc, time::Duration,
+};
+
+use futures::future::{join_all, pending};
+use tokio::signal::unix::{SignalKind, signal};
+use tokio_util::sync::CancellationToken;
+use tracing::{info, warn};
+
+use super::{connection::Connection, enforcement::EnforcementFlags, logging::Logging};
+use crate::{
+    admission::Reviewer,
+    cluster::{Cache, Election},
+    kinds::{Family, Selection, Settings},
+    metrics::{Metrics, Raised},
+    policy::Guard,
+    reconcile::{Context, Reconciler},
+    server::{Certificate, Listeners},
+};
+
+const RESIGN_DEADLINE: Duration = Duration::from_secs(3);
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  stowgate serve --no-cluster --listen 127.0.0.1:10250 --tls-cert tls.crt --tls-key tls.key"
+)]
+pub struct Serve {
+    /// Serves /mutate and /validate over TLS
+    #[arg(long, env = "STOWGATE_LISTEN", value_name = "ADDRESS", default_value = "0.0.0.0:10250")]
+    listen: SocketAddr,
+
+    /// The certificate chain, in PEM. It is reloaded when it changes
+    #[arg(long, env = "STOWGATE_TLS_CERT", value_name = "FILE", default_value = "/etc/stowgate/tls/tls.crt")]
+    tls_cert: PathBuf,
+
+    /// Its private key, in PEM
+    #[arg(long, env = "STOWGATE_TLS_KEY", value_name = "FILE", default_value = "/etc/stowgate/tls/tls.key")]
+    tls_key: PathBuf,
+
+    /// Serves /healthz, /readyz and /metrics in the plain
+    #[arg(long, env = "STOWGATE_METRICS_LISTEN", value_name = "ADDRESS", default_value = "0.0.0.0:9090")]
+    metrics_listen: SocketAddr,
+
+    /// The families to serve at all [default: all]
+    #[arg(long, env = "STOWGATE_KINDS", value_name = "NAME,...", value_delimiter = ',', value_parser = Family::named)]
+    kinds: Vec<&'static Family>,
+
+    /// Which of them to reconcile: auto (those whose CRD is Stowgate's), all, none, or their names
+    #[arg(long, env = "STOWGATE_RECONCILE", value_name = "WHICH", default_value = "auto")]
+    reconcile: Selection,
+
+    /// Admit without an API server: no reconciler, and no rule that needs other objects
+    #[arg(long, env = "STOWGATE_NO_CLUSTER", value_parser = clap::builder::BoolishValueParser::new())]
+    no_cluster: bool,
+
+    /// How long to go on serving after SIGTERM, while the Service's endpoints catch up
+    #[arg(long, env = "STOWGATE_DRAIN_SECONDS", value_name = "SECONDS", default_value_t = 5)]
+    drain_seconds: u16,
+
+    #[command(flatten)]
+    enforcement: EnforcementFlags,
+
+    #[command(flatten)]
+    settings: Settings,
+
+    #[command(flatten)]
+    connection: Connection,
+
+    #[command(flatten)]
+    logging: Logging,
+}
+
+impl Serve {
+    pub fn run(self) -> anyhow::Result<ExitCode> {
+        self.logging.install()?;
+        super::block_on(self.serve()).map(|()| ExitCode::SUCCESS)
+    }
+
+    async fn serve(self) -> anyhow::Result<()> {
+        let families: Vec<_> = Family::among(&self.kinds).collect();
+        let guards: Vec<_> = families.iter().flat_map(|family| family.guards).copied().collect();
+        let reconciled = families.iter().filter(|family| self.reconcile.may_include(family));
+        let reconcilers: Vec<_> = reconciled.flat_map(|family| family.reconcilers).copied().collect();
+        let mut settings = self.settings.in_pod();
+        settings.reconcile = self.reconcile;
+        let (settings, enforcement) = (Arc::new(settings), Arc::new(self.enforcement.into()));
+
+        let metrics = Arc::new(Metrics::new());
+        let certificate = Certificate::load(self.tls_cert, self.tls_key, Arc::clone(&metrics))?;
+        let cache = match self.no_cluster {
+            true => None,
+            false => Some(Cache::new(self.connection.api().await?, Arc::clone(&settings))),
+        };
+        let listeners = Listeners::bind(self.listen, self.metrics_listen)?;
+        let (stop, drain) = (CancellationToken::new(), Duration::from_secs(self.drain_seconds.into()));
+        let stop_signal = stop_signal(drain)?;
+        info!(version = env!("CARGO_PKG_VERSION"), "starting");
+
+        let reconciling = cache.clone().map(|cache| {
+            tokio::spawn(keep_facts(Arc::clone(&cache), guards.clone(), reconcilers.clone()));
+            let (enforcement, metrics) = (Arc::clone(&enforcement), Arc::clone(&metrics));
+            tokio::spawn(reconcile(
+                Context { cache, enforcement, metrics, identity: identity() },
+                reconcilers,
+                stop.clone(),
+            ))
+        });
+        let stopping = async {
+            let drain = stop_signal.await;
+            stop.cancel();
+            drain
+        };
+        listeners
+            .serve(Reviewer { guards, settings, enforcement, metrics, cache }, certificate, stopping)
+            .await?;
+        stop.cancel();
+        join_all(reconciling).await;
+        Ok(())
+    }
+}
+
+/// Resolves to how long to drain. Ctrl-C comes from a person, with no Service to wait for.
+fn stop_signal(drain: Duration) -> std::io::Result<impl Future<Output = Duration>> {
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    Ok(async move {
+        tokio::select! {
+            _ = terminate.recv() => drain,
+            _ = interrupt.recv() => Duration::ZERO,
+        }
+    })
+}
+
+/// A pod's name outlasts a restart of its container, which then gets its Lease back at once.
+fn identity() -> String {
+    env::var("POD_NAME").ok().filter(|name| !name.is_empty()).unwrap_or_else(|| {
+        format!(
+            "stowgate-{}-{:x}",
+            std::process::id(),
+            k8s_openapi::jiff::Timestamp::now().subsec_nanosecond()
+        )
+    })
+}
+
+/// Every replica follows the CRDs, and what a kind's rules read for as long as that kind exists.
+async fn keep_facts(
+    cache: Arc<Cache>,
+    guards: Vec<&'static dyn Guard>,
+    reconcilers: Vec<&'static Reconciler>,
+) {
+    let read = guards.iter().flat_map(|guard| guard.sources().to_vec());
+    let sources = read.chain(reconcilers.iter().flat_map(|reconciler| reconciler.sources()));
+    let resources = sources.map(|source| source.resource).chain(guards.iter().map(|guard| guard.resource()));
+    let resources: std::collections::BTreeSet<_> = resources.filter(|resource| resource.custom).collect();
+    let watch = async |guard: &dyn Guard| -> Infallible {
+        let _subscriptions: Vec<_> = guard.sources().iter().map(|source| cache.subscribe(source)).collect();
+        pending().await
+    };
+    let mut watches = Vec::new();
+    for guard in guards {
+        watches.push(cache.while_defined(guard.resource(), |_| true, move || watch(guard)));
+    }
+    let resources = Vec::from_iter(resources);
+    tokio::join!(cache.follow_definitions(&resources), join_all(watches));
+}
+
+/// One replica at a time reconciles.
+async fn reconcile(context: Context, reconcilers: Vec<&'static Reconciler>, stop: CancellationToken) {
+    if reconcilers.is_empty() {
+        return;
+    }
+    let election = Election::new(
+        context.cache.api.clone(),
+        context.cache.settings.namespace(),
+        context.identity.clone(),
+    );
+    let lead = async || {
+        let _leading = Raised::by_one(&context.metrics.leader);
+        let controllers: Vec<_> =
+            reconcilers.iter().map(|reconciler| context.reconcile(reconciler)).collect();
+        join_all(controllers).await
+    };
+    while stop.run_until_cancelled(election.lead(lead())).await.is_some() {}
+    if !matches!(tokio::time::timeout(RESIGN_DEADLINE, election.resign()).await, Ok(Ok(()))) {
+        warn!("cannot release the Lease; another replica takes over when it expires");
+    }
+}

@@ -1,0 +1,245 @@
+//! One watch per source, shared by admission and the reconcilers, for as long as anyone needs it.
+
+use std::{convert::Infallible, sync::Arc, time::Duration};
+
+use futures::TryStreamExt;
+use kube::runtime::watcher::Event;
+use parking_lot::RwLock;
+use tokio::{
+    sync::{broadcast, watch},
+    task::AbortHandle,
+    time::Instant,
+};
+use tracing::{debug, info, warn};
+
+use super::{Api, Error, backoff, definitions};
+use crate::{
+    kinds::Settings,
+    object::{Definition, Definitions, Objects, Resource, Snapshot, Source, Stored},
+};
+
+const LONGEST_BACKOFF: Duration = Duration::from_secs(10);
+/// A receiver that falls further behind than this looks at everything again.
+const CHANGE_BACKLOG: usize = 4096;
+
+#[derive(Clone, Debug)]
+pub enum Change {
+    /// `old` is absent for a new object, `new` for one that is gone.
+    Object { source: &'static Source, old: Option<Arc<Stored>>, new: Option<Arc<Stored>> },
+    /// Anything about this resource may have changed: it was listed again, or its CRD changed.
+    Resource(&'static Resource),
+}
+
+pub struct Cache {
+    pub api: Api,
+    pub settings: Arc<Settings>,
+    shelves: RwLock<Vec<Shelf>>,
+    definitions: watch::Sender<Option<Arc<Definitions>>>,
+    changes: broadcast::Sender<Change>,
+}
+
+struct Shelf {
+    source: &'static Source,
+    /// `None` until the first list, and again while the watch is broken.
+    objects: Option<Objects>,
+    subscribers: usize,
+    watch: AbortHandle,
+}
+
+/// Keeps a source watched.
+pub struct Subscription(Arc<Cache>, &'static Source);
+
+impl Cache {
+    pub fn new(api: Api, settings: Arc<Settings>) -> Arc<Self> {
+        Arc::new(Self {
+            api,
+            settings,
+            shelves: RwLock::default(),
+            definitions: watch::Sender::new(None),
+            changes: broadcast::Sender::new(CHANGE_BACKLOG),
+        })
+    }
+
+    pub fn snapshot(&self, sources: &[&'static Source]) -> Snapshot {
+        let mut snapshot = Snapshot::new(self.definitions.borrow().clone());
+        for source in sources {
+            if let Some(objects) = self.objects(source) {
+                snapshot.learn(source, objects);
+            }
+        }
+        snapshot
+    }
+
+    /// A snapshot read from the API server, for decisions that may not rest on a lagging watch.
+    pub async fn fresh_snapshot(&self, sources: &[&'static Source]) -> Result<Snapshot, Error> {
+        let mut snapshot = self.snapshot(&[]);
+        for source in sources {
+            let is_installed = snapshot.is_installed(source.resource);
+            let objects =
+                if is_installed { self.api.list(source, &self.settings).await? } else { Objects::default() };
+            snapshot.learn(source, objects);
+        }
+        Ok(snapshot)
+    }
+
+    pub fn objects(&self, source: &Source) -> Option<Objects> {
+        self.shelves.read().iter().find(|shelf| shelf.source == source)?.objects.clone()
+    }
+
+    pub fn changes(&self) -> broadcast::Receiver<Change> {
+        self.changes.subscribe()
+    }
+
+    pub fn subscribe(self: &Arc<Self>, source: &'static Source) -> Subscription {
+        let mut shelves = self.shelves.write();
+        match shelves.iter_mut().find(|shelf| shelf.source == source) {
+            Some(shelf) => shelf.subscribers += 1,
+            None => {
+                let watch = tokio::spawn(Arc::clone(self).keep_watching(source)).abort_handle();
+                shelves.push(Shelf { source, objects: None, subscribers: 1, watch });
+            }
+        }
+        Subscription(Arc::clone(self), source)
+    }
+
+    /// Runs `work` whenever the CRD of `resource` is there and `suits`. Starts it over when that
+    /// CRD is replaced.
+    pub async fn while_defined<F: Future<Output = Infallible>>(
+        &self,
+        resource: &Resource,
+        suits: impl Fn(&Definition) -> bool,
+        mut work: impl FnMut() -> F,
+    ) -> Infallible {
+        loop {
+            let (uid, replaced) = self.incarnation(resource, &suits).await;
+            tokio::select! {
+                biased;
+                () = replaced => {}
+                never = work(), if uid.is_some() => match never {},
+            }
+        }
+    }
+
+    /// Keeps the definitions of `wanted` current. Through an outage the last ones stand.
+    pub async fn follow_definitions(&self, wanted: &[&'static Resource]) -> Infallible {
+        let publish = |current: Arc<Definitions>| {
+            let previous = self.definitions.send_replace(Some(Arc::clone(&current))).unwrap_or_else(|| {
+                info!(installed = current.len(), wanted = wanted.len(), "read the CRDs");
+                Arc::default()
+            });
+            for resource in
+                wanted.iter().filter(|resource| previous.get(**resource) != current.get(**resource))
+            {
+                self.announce(Change::Resource(resource));
+            }
+        };
+        persist(&definitions::CRD, || definitions::follow(&self.api, &self.settings, wanted, publish)).await
+    }
+
+    /// Once definitions are known: the uid of the CRD if it `suits`, and the moment that changes.
+    async fn incarnation(
+        &self,
+        resource: &Resource,
+        suits: impl Fn(&Definition) -> bool,
+    ) -> (Option<String>, impl Future<Output = ()>) {
+        let uid_in = move |definitions: &Option<Arc<Definitions>>| {
+            let definition = definitions.as_ref()?.get(resource)?;
+            suits(definition).then(|| definition.uid.clone())
+        };
+        let mut updates = self.definitions.subscribe();
+        let uid = updates.wait_for(Option::is_some).await.ok().and_then(|definitions| uid_in(&definitions));
+        (uid.clone(), async move { drop(updates.wait_for(|definitions| uid_in(definitions) != uid).await) })
+    }
+
+    async fn keep_watching(self: Arc<Self>, source: &'static Source) -> Infallible {
+        let follow = || {
+            persist(source.resource, || async {
+                let failure = self.follow(source).await;
+                self.replace(source, None);
+                failure
+            })
+        };
+        if !source.resource.custom {
+            return follow().await;
+        }
+        loop {
+            let (uid, replaced) = self.incarnation(source.resource, |_| true).await;
+            // Without a CRD there is certainly no object.
+            self.replace(source, uid.is_none().then(Objects::default));
+            tokio::select! {
+                () = replaced => {}
+                never = follow(), if uid.is_some() => match never {},
+            }
+        }
+    }
+
+    async fn follow(&self, source: &'static Source) -> Result<Infallible, Error> {
+        let mut listed = Objects::default();
+        let mut events = self.api.watch(source, &self.settings);
+        while let Some(event) = events.try_next().await? {
+            match event {
+                Event::Init => listed = Objects::default(),
+                Event::InitApply(object) => drop(listed.insert(object)),
+                Event::InitDone => self.replace(source, Some(std::mem::take(&mut listed))),
+                Event::Apply(new) => {
+                    let old = self.edit(source, |objects| objects.as_mut()?.insert(Arc::clone(&new)));
+                    self.announce(Change::Object { source, old, new: Some(new) });
+                }
+                Event::Delete(old) => {
+                    self.edit(source, |objects| {
+                        objects.as_mut().map(|objects| objects.remove(&old.meta.key()))
+                    });
+                    self.announce(Change::Object { source, old: Some(old), new: None });
+                }
+            }
+        }
+        Err(Error::new(0, "the watch ended"))
+    }
+
+    fn replace(&self, source: &'static Source, objects: Option<Objects>) {
+        self.edit(source, |current| std::mem::replace(current, objects));
+        self.announce(Change::Resource(source.resource));
+    }
+
+    fn edit<T>(&self, source: &Source, edit: impl FnOnce(&mut Option<Objects>) -> Option<T>) -> Option<T> {
+        edit(&mut self.shelves.write().iter_mut().find(|shelf| shelf.source == source)?.objects)
+    }
+
+    fn announce(&self, change: Change) {
+        // Nobody listens on a replica that only admits.
+        drop(self.changes.send(change));
+    }
+}
+
+impl Drop for Subscription {
+    fn drop(&mut self) {
+        let Self(cache, source) = self;
+        cache.shelves.write().retain_mut(|shelf| {
+            shelf.subscribers -= usize::from(shelf.source == *source);
+            if shelf.subscribers == 0 {
+                shelf.watch.abort();
+            }
+            shelf.subscribers > 0
+        });
+    }
+}
+
+/// Starts a failed watch again from a new list. Resuming it would be cheaper, but the watcher
+/// does not say when it has recovered, and until then what it holds must count as unknown.
+async fn persist<F: Future<Output = Result<Infallible, Error>>>(
+    resource: &Resource,
+    mut watch: impl FnMut() -> F,
+) -> Infallible {
+    let mut failures = 0;
+    loop {
+        let started = Instant::now();
+        let Err(error) = watch().await;
+        failures = if started.elapsed() > LONGEST_BACKOFF { 1 } else { failures + 1 };
+        if error.is_expired() || (error.is_not_found() && failures < 4) {
+            debug!(%resource, %error, "listing again");
+        } else {
+            warn!(%resource, %error, "cannot watch; retrying");
+        }
+        tokio::time::sleep(backoff(failures, LONGEST_BACKOFF)).await;
+    }
+}

@@ -1,0 +1,115 @@
+//! Follows the CRDs that we depend on as they come, change and go.
+
+use std::{collections::HashMap, convert::Infallible, sync::Arc};
+
+use futures::TryStreamExt;
+use kube::runtime::watcher::Event;
+use serde::{Deserialize, de::IgnoredAny};
+
+use super::{Api, Error};
+use crate::{
+    crd,
+    kinds::Settings,
+    object::{Definition, Definitions, Keep, Resource, Source, Stored},
+};
+
+pub static CRD: Resource =
+    Resource::built_in("apiextensions.k8s.io", "v1", "CustomResourceDefinition", "customresourcedefinitions")
+        .cluster_scoped();
+
+/// A cluster's CRDs add up to many megabytes, so only those that we want are read in full.
+static CRD_NAMES: Source = Source::all(&CRD).keeping(Keep::Metadata);
+
+/// Publishes the definitions of `wanted` after each change, until the watch fails.
+pub(super) async fn follow(
+    api: &Api,
+    settings: &Settings,
+    wanted: &[&'static Resource],
+    mut publish: impl FnMut(Arc<Definitions>),
+) -> Result<Infallible, Error> {
+    let wanted: HashMap<_, _> = wanted.iter().map(|resource| (resource.to_string(), *resource)).collect();
+    let mut definitions = Definitions::new();
+    let mut events = api.watch(&CRD_NAMES, settings);
+    while let Some(event) = events.try_next().await? {
+        if let Event::InitApply(crd) | Event::Apply(crd) | Event::Delete(crd) = &event {
+            let Some(resource) = wanted.get(&crd.meta.name) else { continue };
+            match api.get(&CRD, &crd.meta.key()).await?.and_then(|crd| describe(&crd, resource).served()) {
+                Some(definition) => definitions.insert(resource, definition),
+                None => definitions.remove(resource),
+            };
+        }
+        match event {
+            Event::Init => definitions.clear(),
+            Event::InitApply(_) => {}
+            _ => publish(Arc::new(definitions.clone())),
+        }
+    }
+    Err(Error::new(0, "the watch ended"))
+}
+
+pub struct Description {
+    pub definition: Definition,
+    /// Established, and serving our version.
+    pub is_served: bool,
+}
+
+impl Description {
+    pub fn served(self) -> Option<Definition> {
+        self.is_served.then_some(self.definition)
+    }
+}
+
+pub fn describe(crd: &Stored, resource: &Resource) -> Description {
+    let spec: Spec = crd.spec().unwrap_or_default();
+    let is_only_version = spec.versions.len() == 1;
+    let version =
+        spec.versions.into_iter().find(|version| version.name == resource.version).unwrap_or_default();
+    let schema = version.schema.root;
+    let status_fields = schema.properties.status.properties.into_keys();
+    Description {
+        is_served: version.served
+            && crd.condition("Established").is_some_and(|established| established.is_true()),
+        definition: Definition {
+            uid: crd.meta.uid.clone(),
+            ours: is_only_version && schema.title == crd::MARK,
+            namespaced: spec.scope == "Namespaced",
+            status_fields: status_fields.filter(|_| version.subresources.status.is_some()).collect(),
+        },
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Spec {
+    scope: String,
+    versions: Vec<Version>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Version {
+    name: String,
+    served: bool,
+    schema: Validation,
+    subresources: WithStatus<Option<IgnoredAny>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Validation {
+    #[serde(rename = "openAPIV3Schema")]
+    root: Schema<WithStatus<Schema<std::collections::BTreeMap<String, IgnoredAny>>>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Schema<P> {
+    title: String,
+    properties: P,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct WithStatus<S> {
+    status: S,
+}

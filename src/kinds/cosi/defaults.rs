@@ -1,0 +1,125 @@
+//! The driver's name, namespace and strategy.
+
+use clap::ValueEnum;
+use serde_json::Value;
+
+use super::{
+    api::{DEFAULT_NAME, DRIVER, DRIVER_NAMESPACE, Strategy},
+    options::{Standing, driver_namespace},
+    rules::{NAMESPACE_REDIRECTED, STRATEGY_DEFAULTED},
+};
+use crate::{
+    object::Path,
+    policy::{Draft, Facts, Operator},
+};
+
+const STRATEGY: &str = "spec.deploymentStrategy";
+
+pub fn apply(draft: &mut Draft<'_>, facts: &Facts<'_>) {
+    if draft.is_create() {
+        name(draft);
+        namespace(draft, facts);
+        strategy(draft, facts);
+    } else {
+        // A default never changes what a stored object does.
+        draft.keep_stored(STRATEGY);
+        draft.keep_stored(Path::annotation(DRIVER_NAMESPACE));
+        if draft.get("spec").is_none() {
+            draft.set("spec", serde_json::Map::new());
+        }
+    }
+    repair_case(draft);
+}
+
+fn name(draft: &mut Draft<'_>) {
+    if draft.meta().generate_name.is_empty() {
+        draft.fill("metadata.name", DEFAULT_NAME);
+    }
+}
+
+/// An API server has bound the namespace by now and refuses a patch to it, so an annotation
+/// records where the driver is to run.
+fn namespace(draft: &mut Draft<'_>, facts: &Facts<'_>) {
+    let home = driver_namespace(facts.settings);
+    draft.fill("metadata.namespace", home);
+    if facts.operator_of(&DRIVER) != Operator::Upstream
+        && Standing::of(draft.meta(), facts.settings) == Standing::NotRedirected
+        && draft.set(Path::annotation(DRIVER_NAMESPACE), home)
+    {
+        let message = format!("the driver will run in {home}, where its ServiceAccount is");
+        draft.findings.add(&NAMESPACE_REDIRECTED, "metadata.namespace", message);
+    }
+}
+
+fn strategy(draft: &mut Draft<'_>, facts: &Facts<'_>) {
+    let default = facts.settings.cosi.cosi_default_strategy.as_str();
+    if draft.fill(STRATEGY, default) {
+        draft.findings.add(&STRATEGY_DEFAULTED, STRATEGY, format!("was unset, and is now {default}"));
+    }
+}
+
+fn repair_case(draft: &mut Draft<'_>) {
+    let written = draft.get(STRATEGY).and_then(Value::as_str);
+    if let Some(strategy) = written.and_then(|written| Strategy::from_str(written, true).ok()) {
+        draft.set(STRATEGY, strategy.as_str());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::{kinds::cosi::POLICY, testing::Scene};
+
+    #[test]
+    fn a_bare_driver_gets_a_name_a_namespace_and_a_strategy() {
+        let (driver, warnings) = Scene::offline().default(&POLICY, json!({}), None);
+        let metadata = json!({"name": "ceph-cosi-driver", "namespace": "stowgate-system"});
+        assert_eq!(driver, json!({"metadata": metadata, "spec": {"deploymentStrategy": "Auto"}}));
+        assert_eq!(warnings, "warn cosi-strategy-defaulted spec.deploymentStrategy");
+    }
+
+    #[test]
+    fn what_is_set_or_wrongly_typed_is_left() {
+        let metadata = json!({"generateName": "cosi-", "namespace": "stowgate-system"});
+        for spec in [
+            json!({"deploymentStrategy": "Never"}),
+            json!({"deploymentStrategy": 7}),
+            json!("text"),
+            json!([]),
+        ] {
+            let driver = json!({"metadata": metadata, "spec": spec});
+            assert_eq!(Scene::offline().default(&POLICY, driver.clone(), None), (driver, String::new()));
+        }
+    }
+
+    #[test]
+    fn letter_case_is_repaired() {
+        let (driver, _) =
+            Scene::offline().default(&POLICY, json!({"spec": {"deploymentStrategy": "ALWAYS"}}), None);
+        assert_eq!(driver["spec"]["deploymentStrategy"], "Always");
+    }
+
+    #[test]
+    fn only_a_source_namespace_is_redirected_and_not_beside_rook() {
+        let target = |scene: Scene, namespace| {
+            let (driver, _) = scene.default(&POLICY, json!({"metadata": {"namespace": namespace}}), None);
+            driver["metadata"]["annotations"][DRIVER_NAMESPACE].clone()
+        };
+        assert_eq!(target(Scene::offline(), "default"), "stowgate-system");
+        assert_eq!(target(Scene::offline(), "tenant"), Value::Null);
+        assert_eq!(target(Scene::cluster().beside_upstream(&DRIVER), "default"), Value::Null);
+    }
+
+    #[test]
+    fn an_update_keeps_what_the_stored_driver_does() {
+        let bare = json!({"metadata": {"name": "a", "namespace": "default"}, "spec": {}});
+        assert_eq!(Scene::offline().default(&POLICY, bare.clone(), Some(bare.clone())).0, bare);
+
+        let mut stored = bare.clone();
+        stored["spec"]["deploymentStrategy"] = json!("Never");
+        stored["metadata"]["annotations"] = json!({DRIVER_NAMESPACE: "stowgate-system"});
+        assert_eq!(Scene::offline().default(&POLICY, bare, Some(stored.clone())).0, stored);
+    }
+}

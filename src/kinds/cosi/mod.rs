@@ -1,0 +1,45 @@
+//! Rook's CephCOSIDriver: one Deployment of the Ceph COSI driver per cluster.
+
+mod api;
+mod defaults;
+mod deployment;
+mod options;
+mod plan;
+mod rules;
+
+pub use options::Options;
+
+use super::Family;
+use crate::{
+    policy::Policy,
+    reconcile::{Reconciler, Wakes, Watch},
+};
+
+pub static FAMILY: Family = Family {
+    name: "cosi",
+    guards: &[&POLICY],
+    reconcilers: &[&RECONCILER],
+    crds: &[&api::CRD],
+    rules: &[rules::RULES],
+};
+
+static POLICY: Policy<api::Spec> = Policy {
+    sources: &[&api::DRIVERS],
+    defaults: Some(defaults::apply),
+    checks: rules::CHECKS,
+    access: Some(rules::access),
+    ..Policy::of(&api::DRIVER)
+};
+
+static RECONCILER: Reconciler = Reconciler {
+    subjects: &api::DRIVERS,
+    guard: &POLICY,
+    watches: &[
+        Watch(&api::DRIVERS, Wakes::All),
+        Watch(&plan::STORES, Wakes::All),
+        Watch(&deployment::DEPLOYMENTS, Wakes::All),
+    ],
+    plan: plan::for_driver,
+    teardown: None,
+    singleton: Some(plan::without_driver),
+};

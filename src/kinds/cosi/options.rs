@@ -1,0 +1,72 @@
+//! Where the driver runs, and who may ask for it.
+
+use super::api::{DRIVER_NAMESPACE, Strategy};
+use crate::{
+    kinds::{Settings, settings},
+    object::Meta,
+};
+
+const DEFAULT_SOURCE: &str = "default";
+
+#[derive(Clone, clap::Args)]
+#[group(id = "cosi")]
+pub struct Options {
+    /// Where the COSI driver runs [default: the same as --namespace]
+    #[arg(long, env = "STOWGATE_COSI_NAMESPACE", value_name = "NAMESPACE", value_parser = settings::namespace)]
+    cosi_namespace: Option<String>,
+
+    /// Other namespaces in which a CephCOSIDriver is served
+    #[arg(long, env = "STOWGATE_COSI_SOURCE_NAMESPACES", value_name = "NAMESPACE,...")]
+    #[arg(value_delimiter = ',', default_value = DEFAULT_SOURCE)]
+    cosi_source_namespaces: Vec<String>,
+
+    /// The strategy of a CephCOSIDriver that names none, and of a cluster without one
+    #[arg(long, env = "STOWGATE_COSI_DEFAULT_STRATEGY", value_name = "STRATEGY")]
+    #[arg(value_enum, ignore_case = true, default_value_t)]
+    pub(super) cosi_default_strategy: Strategy,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            cosi_namespace: None,
+            cosi_source_namespaces: vec![DEFAULT_SOURCE.to_owned()],
+            cosi_default_strategy: Strategy::default(),
+        }
+    }
+}
+
+pub fn driver_namespace(settings: &Settings) -> &str {
+    settings.cosi.cosi_namespace.as_deref().unwrap_or(settings.namespace())
+}
+
+/// What a driver's namespace means for it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Standing {
+    Home,
+    /// In a source namespace, and annotated to run at home.
+    Redirected,
+    /// In a source namespace, without that annotation.
+    NotRedirected,
+    Elsewhere,
+}
+
+impl Standing {
+    pub fn of(driver: &Meta, settings: &Settings) -> Self {
+        let home = driver_namespace(settings);
+        if driver.namespace.is_empty() || driver.namespace == home {
+            Self::Home
+        } else if !settings.cosi.cosi_source_namespaces.iter().any(|source| source.trim() == driver.namespace)
+        {
+            Self::Elsewhere
+        } else if driver.annotation(DRIVER_NAMESPACE) == Some(home) {
+            Self::Redirected
+        } else {
+            Self::NotRedirected
+        }
+    }
+
+    pub fn is_served(self) -> bool {
+        matches!(self, Self::Home | Self::Redirected)
+    }
+}

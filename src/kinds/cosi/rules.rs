@@ -1,0 +1,237 @@
+//! What Rook's schema accepts and its Deployment would not survive.
+
+use super::{
+    api::{DEFAULT_NAME, DRIVER, DRIVER_NAMESPACE, DRIVERS, Spec},
+    options::{Standing, driver_namespace},
+};
+use crate::{
+    kinds::shared::{image, placement, resources},
+    object::{Document, Meta, Path},
+    policy::{Access, Check, Facts, Findings, Operator, rules},
+    syntax::names,
+};
+
+rules! {
+    /// The driver's name is too long to be a label value.
+    ///
+    /// The name goes into the Deployment's selector, which takes 63 characters at most.
+    NAME_LENGTH = Deny "cosi-name-length";
+
+    /// The cluster already has a CephCOSIDriver.
+    ///
+    /// A cluster runs one driver. With two objects Rook reconciles neither, and Stowgate only the
+    /// older.
+    SINGLETON = Deny "cosi-singleton" on Cluster;
+
+    /// The driver is in a namespace that is not served.
+    ///
+    /// It belongs in `--cosi-namespace`, or in one of `--cosi-source-namespaces`. Where Rook
+    /// reconciles the kind this is a warning, since only Rook knows its own namespace.
+    NAMESPACE = Deny "cosi-namespace" on Cluster;
+
+    /// The driver will run in another namespace than its object.
+    ///
+    /// An object in one of `--cosi-source-namespaces` gets the annotation
+    /// `stowgate.dev/driver-namespace`, and its Deployment runs there.
+    NAMESPACE_REDIRECTED = Warn "cosi-namespace-redirected";
+
+    /// The requester may not create drivers in the namespace where this one would run.
+    ///
+    /// Otherwise anyone could run an image under the driver's ServiceAccount, which reads Secrets.
+    /// It is checked on create, and when the spec or the annotation changes.
+    NAMESPACE_FORBIDDEN = Deny "cosi-namespace-forbidden" on Authorisation;
+
+    /// The strategy was unset, and got the default.
+    ///
+    /// That is `--cosi-default-strategy`. Rook on its own reads an unset strategy as `Never`.
+    STRATEGY_DEFAULTED = Warn "cosi-strategy-defaulted";
+
+    /// The driver's resources name a claim.
+    ///
+    /// Its pod declares no resource claims, so the API server would refuse the Deployment.
+    RESOURCE_CLAIMS = Deny "cosi-resource-claims";
+}
+
+type Case<'a> = crate::policy::Case<'a, Spec>;
+
+pub static CHECKS: &[Check<Spec>] = &[name, namespace, singleton, images, pod];
+
+fn name(case: &Case<'_>, findings: &mut Findings) {
+    let length = case.meta.name.len();
+    if length > names::LONGEST_LABEL {
+        let message = format!(
+            "has {length} characters and becomes a label value; use at most 63, as in {DEFAULT_NAME}"
+        );
+        findings.add(&NAME_LENGTH, "metadata.name", message);
+    }
+}
+
+fn namespace(case: &Case<'_>, findings: &mut Findings) {
+    let (here, home) = (&case.meta.namespace, driver_namespace(case.facts.settings));
+    match (case.facts.operator_of(&DRIVER), Standing::of(case.meta, case.facts.settings)) {
+        (_, Standing::Home) | (Operator::Unknown, _) | (Operator::Stowgate, Standing::Redirected) => {}
+        (Operator::Upstream, _) => {
+            let message = "Rook refuses a driver outside its operator's namespace; check that this is it";
+            findings.warn(&NAMESPACE, "metadata.namespace", message);
+        }
+        (Operator::Stowgate, Standing::NotRedirected) => {
+            let message = format!("the driver is ignored without it; set it to {home}");
+            findings.warn(&NAMESPACE, Path::annotation(DRIVER_NAMESPACE), message);
+        }
+        (Operator::Stowgate, Standing::Elsewhere) => {
+            let message =
+                format!("a driver in {} is not served; create it in {home}", crate::text::quote(here));
+            findings.add(&NAMESPACE, "metadata.namespace", message);
+        }
+    }
+}
+
+fn singleton(case: &Case<'_>, findings: &mut Findings) {
+    let counts = |driver: &Meta| {
+        let is_rooks = case.facts.operator_of(&DRIVER) == Operator::Upstream;
+        !driver.is_deleting() && (is_rooks || Standing::of(driver, case.facts.settings).is_served())
+    };
+    let is_judged = case.old.is_none() || counts(case.meta);
+    if let Some(other) = case.seniors(&DRIVERS).find(|other| is_judged && counts(&other.meta)) {
+        let message = format!(
+            "the cluster already has the driver {}; edit that one, or delete it first",
+            other.meta.key()
+        );
+        findings.add(&SINGLETON, "metadata.name", message);
+    }
+}
+
+fn images(case: &Case<'_>, findings: &mut Findings) {
+    let fields = [
+        ("spec.image", &case.spec.image),
+        ("spec.objectProvisionerImage", &case.spec.object_provisioner_image),
+    ];
+    for (field, reference) in fields.into_iter().filter(|(_, reference)| !reference.is_empty()) {
+        image::check(reference, Path::new(field), findings);
+    }
+}
+
+fn pod(case: &Case<'_>, findings: &mut Findings) {
+    placement::check(&case.spec.placement, Path::new("spec.placement"), findings);
+    resources::check(&case.spec.resources, Path::new("spec.resources"), findings);
+    if case.spec.resources.claims.as_ref().is_some_and(|claims| !claims.is_empty()) {
+        findings.add(
+            &RESOURCE_CLAIMS,
+            "spec.resources.claims",
+            "the driver's pod declares no claims; remove them",
+        );
+    }
+}
+
+/// Beside Rook an annotation does nothing, but it would once Stowgate took over.
+pub fn access(driver: &Document<'_>, old: Option<&Document<'_>>, facts: &Facts<'_>) -> Option<Access> {
+    let target = driver.meta().annotation(DRIVER_NAMESPACE);
+    let is_unchanged = old.is_some_and(|old| {
+        old.meta().annotation(DRIVER_NAMESPACE) == target
+            && old.spec.map(|spec| spec.get()) == driver.spec.map(|spec| spec.get())
+    });
+    let could_run = match Standing::of(driver.meta(), facts.settings) {
+        Standing::Home => false,
+        Standing::Elsewhere => target.is_some(),
+        Standing::Redirected => true,
+        Standing::NotRedirected => target.is_some() || facts.operator_of(&DRIVER) != Operator::Upstream,
+    };
+    let home = driver_namespace(facts.settings);
+    (could_run && !is_unchanged).then(|| Access {
+        verb: "create",
+        resource: &DRIVER,
+        namespace: home.to_owned(),
+        rule: &NAMESPACE_FORBIDDEN,
+        field: Path::new("metadata.namespace"),
+        refusal: format!(
+            "the driver would run in {home}, where you may not create one; ask an administrator"
+        ),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::{kinds::cosi::POLICY, testing::Scene};
+
+    fn driver(namespace: &str, name: &str) -> Value {
+        json!({"metadata": {"name": name, "namespace": namespace}, "spec": {}})
+    }
+
+    fn redirected(name: &str) -> Value {
+        let mut driver = driver("default", name);
+        driver["metadata"]["annotations"] = json!({DRIVER_NAMESPACE: "stowgate-system"});
+        driver
+    }
+
+    #[test]
+    fn the_spec_must_make_a_valid_deployment() {
+        for (spec, expected) in [
+            (json!({"image": "", "objectProvisionerImage": "example.com/sidecar:v1"}), ""),
+            (json!({"image": "example.com/Cosi:v1"}), "deny image-format spec.image"),
+            (json!({"objectProvisionerImage": "sidecar"}), "warn image-unpinned spec.objectProvisionerImage"),
+            (json!({"resources": {"claims": []}}), ""),
+            (
+                json!({"resources": {"claims": [{"name": "a"}]}}),
+                "deny cosi-resource-claims spec.resources.claims",
+            ),
+            (
+                json!({"resources": {"limits": {"cpu": "-1"}}}),
+                "deny resources-quantity spec.resources.limits.cpu",
+            ),
+            (
+                json!({"placement": {"tolerations": [{"operator": "Exists", "value": "a"}]}}),
+                "deny placement-toleration spec.placement.tolerations[0].value",
+            ),
+            (json!({"deploymentStrategy": "Sometimes"}), "deny field-type spec.deploymentStrategy"),
+        ] {
+            assert_eq!(Scene::offline().create(&POLICY, json!({"spec": spec})), expected, "{spec}");
+        }
+    }
+
+    #[test]
+    fn the_name_must_fit_a_label() {
+        let named = |length| Scene::offline().create(&POLICY, driver("stowgate-system", &"a".repeat(length)));
+        assert_eq!([named(63), named(64)], ["", "deny cosi-name-length metadata.name"]);
+    }
+
+    #[test]
+    fn the_namespace_must_be_served_unless_rook_decides() {
+        let ours = Scene::cluster().installed(&DRIVER);
+        assert_eq!(ours.create(&POLICY, redirected("a")), "");
+        assert_eq!(ours.create(&POLICY, driver("tenant", "a")), "deny cosi-namespace metadata.namespace");
+        assert_eq!(
+            ours.create(&POLICY, driver("default", "a")),
+            "warn cosi-namespace metadata.annotations[stowgate.dev/driver-namespace]"
+        );
+        let rooks = Scene::cluster().beside_upstream(&DRIVER);
+        assert_eq!(rooks.create(&POLICY, driver("rook-ceph", "a")), "warn cosi-namespace metadata.namespace");
+        assert_eq!(Scene::cluster().create(&POLICY, driver("rook-ceph", "a")), "");
+    }
+
+    #[test]
+    fn a_second_driver_is_denied_unless_the_first_does_not_count() {
+        let beside =
+            |other| Scene::cluster().with(&DRIVERS, [other]).create(&POLICY, driver("stowgate-system", "b"));
+        let mut deleting = redirected("a");
+        deleting["metadata"]["deletionTimestamp"] = json!("2026-01-01T00:00:00Z");
+        assert_eq!(beside(redirected("z")), "deny cosi-singleton metadata.name");
+        assert_eq!(beside(driver("stowgate-system", "b")), "");
+        assert_eq!(beside(driver("tenant", "a")), "");
+        assert_eq!(beside(deleting), "");
+    }
+
+    #[test]
+    fn rights_are_checked_whenever_a_redirected_driver_changes() {
+        let needs_check = |new, old| Scene::offline().access(&POLICY, new, old).is_some();
+        let mut edited = redirected("a");
+        edited["spec"] = json!("even one that cannot be read");
+        assert!(needs_check(redirected("a"), None));
+        assert!(needs_check(redirected("a"), Some(driver("default", "a"))));
+        assert!(needs_check(edited, Some(redirected("a"))));
+        assert!(!needs_check(redirected("a"), Some(redirected("a"))));
+        assert!(!needs_check(driver("stowgate-system", "a"), None));
+    }
+}

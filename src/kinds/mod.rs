@@ -1,0 +1,104 @@
+//! The families of kinds that Stowgate serves. A new one is a folder and a line in [`FAMILIES`].
+
+mod cosi;
+mod offering;
+mod settings;
+mod shared;
+
+pub use settings::{Selection, Settings};
+
+use crate::{
+    crd::Blueprint,
+    policy::{self, Guard, Rule},
+    reconcile::Reconciler,
+};
+
+pub static FAMILIES: &[&Family] = &[
+    &cosi::FAMILY, //
+    &offering::FAMILY,
+];
+
+/// Kinds that are enabled, installed and documented together.
+pub struct Family {
+    pub name: &'static str,
+    pub guards: &'static [&'static dyn Guard],
+    pub reconcilers: &'static [&'static Reconciler],
+    pub crds: &'static [&'static Blueprint],
+    pub rules: &'static [&'static [&'static Rule]],
+}
+
+impl Family {
+    pub fn named(name: &str) -> Result<&'static Self, String> {
+        FAMILIES.iter().copied().find(|family| family.name == name).ok_or_else(|| {
+            let names: Vec<_> = FAMILIES.iter().map(|family| family.name).collect();
+            format!("{} is none of {}", crate::text::quote(name), names.join(", "))
+        })
+    }
+
+    /// The `chosen` families, each once, or all of them if none is chosen.
+    pub fn among(chosen: &[&'static Self]) -> impl Iterator<Item = &'static Self> {
+        let is_chosen =
+            |family: &&Self| chosen.is_empty() || chosen.iter().any(|one| one.name == family.name);
+        FAMILIES.iter().copied().filter(is_chosen)
+    }
+}
+
+/// Every rule, under the name of its family.
+pub fn catalogue() -> impl Iterator<Item = (&'static str, &'static Rule)> {
+    let common = [("general", policy::general::RULES), ("shared", shared::RULES)];
+    let own = FAMILIES.iter().flat_map(|family| family.rules.iter().map(|rules| (family.name, *rules)));
+    common.into_iter().chain(own).flat_map(|(family, rules)| rules.iter().map(move |rule| (family, *rule)))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use serde_json::Value;
+
+    use super::*;
+    use crate::syntax::names::is_dns_label;
+
+    #[test]
+    fn the_shipped_webhooks_match_exactly_what_is_served() {
+        let shipped: Vec<Value> =
+            serde_saphyr::from_multiple(include_str!("../../manifests/install/webhooks.yaml")).unwrap();
+        let mut matched = BTreeSet::new();
+        for webhook in shipped.iter().flat_map(|configuration| configuration["webhooks"].as_array().unwrap())
+        {
+            for rule in webhook["rules"].as_array().unwrap() {
+                let fields = ["resources", "apiGroups", "apiVersions", "scope", "operations"]
+                    .map(|field| rule[field].to_string());
+                let call =
+                    format!("{} {}", webhook["clientConfig"]["service"]["path"], webhook["failurePolicy"]);
+                matched.insert(format!("{} {call}", fields.join(" ")).replace(['"', '[', ']'], ""));
+            }
+        }
+        let mut served = BTreeSet::new();
+        for guard in FAMILIES.iter().flat_map(|family| family.guards) {
+            let resource = guard.resource();
+            let scope = if resource.namespaced { "Namespaced" } else { "Cluster" };
+            let calls = [
+                (true, "CREATE,UPDATE /validate Fail"),
+                (guard.has_defaults(), "CREATE,UPDATE /mutate Ignore"),
+                (guard.warns_of_deletion(), "DELETE /validate Ignore"),
+            ];
+            for (_, call) in calls.into_iter().filter(|(is_needed, _)| *is_needed) {
+                served.insert(format!(
+                    "{} {} {} {scope} {call}",
+                    resource.plural, resource.group, resource.version
+                ));
+            }
+        }
+        assert_eq!(matched, served);
+    }
+
+    #[test]
+    fn every_rule_has_an_id_of_its_own_and_an_explanation() {
+        let mut ids = std::collections::HashSet::new();
+        for (_, rule) in catalogue() {
+            assert!(is_dns_label(rule.id) && ids.insert(rule.id), "{}", rule.id);
+            assert!(rule.paragraphs().count() >= 2, "{} needs a summary and an explanation", rule.id);
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! The resource, as the Managed Fusion agent defines it.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::{
+    crd::{Blueprint, Column, schema_of},
+    object::{Resource, Source, Stored},
+};
+
+pub static OFFERING: Resource =
+    Resource::custom("misf.ibm.com", "v1alpha1", "ManagedFusionOffering", "managedfusionofferings");
+pub static OFFERINGS: Source = Source::all(&OFFERING);
+
+pub const FINALIZER: &str = "misf.ibm.com/finalizer";
+
+pub static CRD: Blueprint = Blueprint {
+    resource: &OFFERING,
+    description: "Connects this cluster, as a client, to a Data Foundation storage provider.",
+    short_names: &[],
+    spec: schema_of::<Spec>,
+    spec_is_required: false,
+    status: None,
+    columns: &[
+        Column::text("Kind", ".spec.kind"),
+        Column::text("Release", ".spec.release"),
+        Column::READY,
+        Column::REASON,
+    ],
+};
+
+// Has no `Debug`: its config holds a credential.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+#[schemars(extend("required" = ["config", "kind", "release"]))]
+pub struct Spec {
+    /// `DFC` is a client. `DF` is a provider, which Stowgate admits and does not reconcile.
+    pub kind: Role,
+    /// The client operator's version, such as "4.12".
+    pub release: String,
+    /// A YAML mapping with the keys `onboardingTicket` and `providerEndpoint`.
+    pub config: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema, PartialEq, Eq)]
+pub enum Role {
+    #[serde(rename = "DF")]
+    Provider,
+    #[default]
+    #[serde(rename = "DFC")]
+    Client,
+}
+
+impl Role {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Provider => "DF",
+            Self::Client => "DFC",
+        }
+    }
+
+    /// Reads nothing else of the spec, so it holds for one that is otherwise broken.
+    pub fn of(offering: &Stored) -> Self {
+        serde_json::from_value(offering.value("spec.kind")).unwrap_or_default()
+    }
+}

@@ -1,0 +1,149 @@
+//! The objects that an offering becomes. Their names are the upstream agent's, so that either can
+//! carry on where the other stopped.
+
+use std::sync::Arc;
+
+use serde_json::{Map, Value, json};
+
+use super::{api::OFFERING, release::Release};
+use crate::{
+    object::{Keep, Key, Meta, Resource, Snapshot, Source, Stored},
+    reconcile::{Child, OWNED, Step},
+};
+
+const OLM: &str = "operators.coreos.com";
+static OPERATOR_GROUP: Resource = Resource::custom(OLM, "v1", "OperatorGroup", "operatorgroups");
+static CATALOG: Resource = Resource::custom(OLM, "v1alpha1", "CatalogSource", "catalogsources");
+static SUBSCRIPTION: Resource = Resource::custom(OLM, "v1alpha1", "Subscription", "subscriptions");
+pub static CSV: Resource =
+    Resource::custom(OLM, "v1alpha1", "ClusterServiceVersion", "clusterserviceversions");
+pub static CLIENT: Resource =
+    Resource::custom("ocs.openshift.io", "v1alpha1", "StorageClient", "storageclients");
+pub static CLAIM: Resource =
+    Resource::custom("ocs.openshift.io", "v1alpha1", "StorageClassClaim", "storageclassclaims")
+        .cluster_scoped();
+static CONFIG_MAP: Resource = Resource::built_in("", "v1", "ConfigMap", "configmaps");
+
+pub static OPERATOR_GROUPS: Source = Source::all(&OPERATOR_GROUP).with_labels(OWNED);
+pub static CATALOGS: Source = Source::all(&CATALOG).with_labels(OWNED);
+pub static SUBSCRIPTIONS: Source = Source::all(&SUBSCRIPTION).with_labels(OWNED);
+/// OLM copies each CSV into every namespace.
+pub static CSVS: Source = Source::all(&CSV).with_labels("!olm.copiedFrom").keeping(Keep::Metadata);
+pub static CLIENTS: Source = Source::all(&CLIENT);
+pub static CLAIMS: Source = Source::all(&CLAIM);
+pub static KMS_CONFIGS: Source =
+    Source::all(&CONFIG_MAP).with_fields("metadata.name=csi-kms-connection-details");
+
+pub const OPERATOR: &str = "ocs-client-operator";
+pub const CLIENT_NAME: &str = "ocs-storageclient";
+/// Names and types. The client operator makes a StorageClass of each name.
+pub const CLAIM_TYPES: [(&str, &str); 2] =
+    [("ocs-storagecluster-ceph-rbd", "blockpool"), ("ocs-storagecluster-cephfs", "sharedfilesystem")];
+const CATALOG_NAME: &str = "managed-fusion-offering-catalog";
+const KMS_NAME: &str = "csi-kms-connection-details";
+const KMS_KEY: &str = "aws-sts-metadata-test";
+const KMS_ENTRY: &str = r#"{"encryptionKMSType":"aws-sts-metadata","secretName":"ceph-csi-aws-credentials"}"#;
+
+/// An offering, and what is in the cluster around it.
+#[derive(Clone, Copy)]
+pub struct Children<'a> {
+    pub offering: &'a Meta,
+    pub objects: &'a Snapshot,
+}
+
+impl<'a> Children<'a> {
+    /// What makes OLM install the client operator.
+    pub fn operator(self, release: Release) -> [Child; 3] {
+        let catalog = json!({
+            "sourceType": "grpc",
+            "image": format!("registry.redhat.io/redhat/redhat-operator-index:v{release}"),
+        });
+        let subscription = json!({
+            "name": OPERATOR,
+            "channel": format!("stable-{release}"),
+            "source": CATALOG_NAME,
+            "sourceNamespace": self.offering.namespace,
+            "installPlanApproval": "Automatic",
+        });
+        [
+            self.controlled(&OPERATOR_GROUPS, "managed-fusion-offering-og", json!({})),
+            self.controlled(&CATALOGS, CATALOG_NAME, catalog),
+            self.controlled(&SUBSCRIPTIONS, "managed-fusion-offering", subscription),
+        ]
+    }
+
+    /// Only the installed CRD tells the client operator's two eras apart.
+    pub fn is_namespaced_era(self) -> bool {
+        self.objects.definition(&CLIENT).is_none_or(|crd| crd.namespaced)
+    }
+
+    pub fn client(self, endpoint: &str, ticket: &str) -> Child {
+        let spec = json!({"storageProviderEndpoint": endpoint, "onboardingTicket": ticket});
+        if self.is_namespaced_era() {
+            return self.controlled(&CLIENTS, CLIENT_NAME, spec);
+        }
+        // A namespaced offering cannot own it. Only the same ticket shows that an unmarked one is its.
+        let ticket = ticket.to_owned();
+        Child::new(&CLIENTS, Key::cluster_scoped(CLIENT_NAME), json!({"spec": spec}))
+            .adopting(move |existing| existing.value("spec.onboardingTicket") == ticket)
+    }
+
+    pub fn stored_client(self) -> Option<&'a Arc<Stored>> {
+        let namespace = if self.is_namespaced_era() { self.offering.namespace.as_str() } else { "" };
+        self.objects.all(&CLIENTS).get(&Key::new(namespace, CLIENT_NAME))
+    }
+
+    /// How a claim refers to this offering's client.
+    pub fn client_reference(self) -> Value {
+        json!({"name": CLIENT_NAME, "namespace": self.offering.namespace})
+    }
+
+    pub fn claims(self) -> [Child; 2] {
+        CLAIM_TYPES.map(|(name, kind)| {
+            let client = self.client_reference();
+            Child::new(
+                &CLAIMS,
+                Key::cluster_scoped(name),
+                json!({"spec": {"type": kind, "storageClient": client}}),
+            )
+            .adopting(move |existing| existing.value("spec.storageClient") == client)
+        })
+    }
+
+    /// Our one key. Once the ConfigMap holds others, it must outlive the offering.
+    pub fn kms_config(self) -> Child {
+        let key = Key::new(&self.offering.namespace, KMS_NAME);
+        let child = Child::new(&KMS_CONFIGS, key, json!({"data": {KMS_KEY: KMS_ENTRY}})).adopting(|_| true);
+        match self.shared_kms_config() {
+            Some(_) => child,
+            None => child.controlled_by(&OFFERING, self.offering),
+        }
+    }
+
+    pub fn disown_shared_kms_config(self) -> Option<Step> {
+        Step::disown(&CONFIG_MAP, self.shared_kms_config()?, self.offering)
+    }
+
+    fn shared_kms_config(self) -> Option<&'a Arc<Stored>> {
+        self.objects.all(&KMS_CONFIGS).get(&Key::new(&self.offering.namespace, KMS_NAME)).filter(|config| {
+            let keys =
+                |field| config.field::<Map<_, _>>(field).unwrap_or_default().into_iter().map(|(key, _)| key);
+            keys("data").chain(keys("binaryData")).any(|key| key != KMS_KEY)
+        })
+    }
+
+    /// Takes over what the upstream agent made for this offering, or a restore left ownerless.
+    fn controlled(self, source: &'static Source, name: &str, spec: Value) -> Child {
+        let uid = self.offering.uid.clone();
+        let is_ours_or_free = move |existing: &Stored| {
+            existing
+                .meta
+                .owner_references
+                .iter()
+                .all(|owner| owner.controller != Some(true) || owner.uid == uid)
+        };
+        Child::new(source, Key::new(&self.offering.namespace, name), json!({"spec": spec}))
+            .controlled_by(&OFFERING, self.offering)
+            .adopting(is_ours_or_free)
+    }
+}

@@ -1,0 +1,64 @@
+//! The Managed Fusion agent's offering: connects a cluster to a Data Foundation provider.
+
+mod api;
+mod children;
+mod config;
+mod defaults;
+mod plan;
+mod release;
+mod rules;
+mod teardown;
+mod ticket;
+
+use super::Family;
+use crate::{
+    policy::Policy,
+    reconcile::{Reconciler, Wakes, Watch},
+};
+
+pub static FAMILY: Family = Family {
+    name: "offering",
+    guards: &[&POLICY],
+    reconcilers: &[&RECONCILER],
+    crds: &[&api::CRD],
+    rules: &[rules::lifecycle::RULES, rules::connection::RULES],
+};
+
+static POLICY: Policy<api::Spec> = Policy {
+    sources: &[&api::OFFERINGS],
+    defaults: Some(defaults::apply),
+    checks: rules::CHECKS,
+    deletion_checks: &[rules::lifecycle::deletion],
+    ..Policy::of(&api::OFFERING)
+};
+
+static RECONCILER: Reconciler = Reconciler {
+    subjects: &api::OFFERINGS,
+    guard: &POLICY,
+    watches: &[
+        Watch(&api::OFFERINGS, Wakes::All),
+        Watch(&children::OPERATOR_GROUPS, Wakes::SameNamespace),
+        Watch(&children::CATALOGS, Wakes::SameNamespace),
+        Watch(&children::SUBSCRIPTIONS, Wakes::SameNamespace),
+        Watch(&children::CSVS, Wakes::SameNamespace),
+        Watch(&children::CLIENTS, Wakes::All),
+        Watch(&children::CLAIMS, Wakes::All),
+        Watch(&children::KMS_CONFIGS, Wakes::SameNamespace),
+        Watch(&teardown::VOLUMES, Wakes::Where(|offering, _| offering.meta.is_deleting())),
+    ],
+    plan: plan::connect,
+    teardown: Some(teardown::disconnect),
+    singleton: None,
+};
+
+#[derive(Clone, Default, clap::Args)]
+#[group(id = "offering")]
+pub struct Options {
+    /// The provider's RSA public key, in PEM. With it, tickets' signatures are verified too
+    #[arg(long, env = "STOWGATE_TICKET_PUBLIC_KEY", value_name = "FILE", value_parser = read_key)]
+    ticket_public_key: Option<ticket::PublicKey>,
+}
+
+fn read_key(path: &str) -> anyhow::Result<ticket::PublicKey> {
+    Ok(ticket::PublicKey::parse(&std::fs::read_to_string(path)?)?)
+}

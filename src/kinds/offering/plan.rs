@@ -1,0 +1,165 @@
+//! Connecting: the operator through OLM, then its CSV, the client, the claims and the KMS entry.
+
+use std::sync::Arc;
+
+use serde_json::json;
+
+use super::{
+    api::{FINALIZER, OFFERING, OFFERINGS, Role, Spec},
+    children::{CLAIM, CLIENT, CSV, CSVS, Children, OPERATOR},
+    config::{Config, ENDPOINT, TICKET},
+    release::Release,
+    rules::{connection, lifecycle::are_rivals},
+};
+use crate::reconcile::{Note, Plan, Step, Subject};
+
+pub fn connect(subject: &Subject<'_>) -> Result<Plan, Note> {
+    if Role::of(subject.object) == Role::Provider {
+        return Ok(Plan::hands_off());
+    }
+    let children = Children { offering: &subject.object.meta, objects: &subject.facts.objects };
+    if let Some(yielding) = yield_to_rival(children) {
+        return Ok(Plan::new().then([yielding]));
+    }
+    let spec: Spec = subject.object.spec()?;
+    let release =
+        Release::parse(&spec.release).ok_or_else(|| Note::invalid_spec("spec.release is not a version"))?;
+    let (endpoint, ticket) = connection_of(&spec, subject, children)?;
+
+    let has_claims = children.is_namespaced_era();
+    Ok(Plan::new()
+        .then([Step::AddFinalizer(FINALIZER)])
+        .then(children.disown_shared_kms_config())
+        .then(children.operator(release).map(Step::Apply))
+        .then([&CLIENT].into_iter().chain(has_claims.then_some(&CLAIM)).map(Step::Require))
+        .then(own_csvs(children))
+        .then([Step::Apply(children.client(&endpoint, &ticket))])
+        .then(children.claims().into_iter().filter(|_| has_claims).map(Step::Apply))
+        .then([Step::Apply(children.kms_config())])
+        .settles_as(Note::new("Reconciled", format!("the client of release {release} is set up"))))
+}
+
+/// Admission lets two through when their creates race. The older one keeps the names.
+fn yield_to_rival(Children { offering, objects }: Children<'_>) -> Option<Step> {
+    let mut seniors =
+        objects.all(&OFFERINGS).iter().filter(|other| other.meta.seniority() < offering.seniority());
+    let rival = &seniors.find(|other| are_rivals(offering, Role::Client, other))?.meta;
+    Some(match rival.is_deleting() {
+        true => {
+            Step::Wait(Note::new("RivalDeleting", format!("waiting for the offering {} to go", rival.key())))
+        }
+        false => Step::Halt(Note::new(
+            "Duplicate",
+            format!("the older offering {} is in force; delete one", rival.key()),
+        )),
+    })
+}
+
+/// The endpoint and the ticket. Values that break a rule are never handed to the client, but a
+/// client that already runs on them is still looked after.
+fn connection_of(
+    spec: &Spec,
+    subject: &Subject<'_>,
+    children: Children<'_>,
+) -> Result<(String, String), Note> {
+    let config =
+        Config::parse(&spec.config).map_err(|error| Note::invalid_spec(format!("spec.config {error}")))?;
+    let value = |key| {
+        let value = config.get(key).ok().filter(|value| !value.is_empty());
+        value.ok_or_else(|| Note::invalid_spec(format!("spec.config has no {key}")))
+    };
+    let (endpoint, ticket) = (value(ENDPOINT)?, value(TICKET)?);
+    let is_running = children.stored_client().is_some_and(|client| {
+        let holds = |field, value: &str| client.value(field).as_str().map(str::trim) == Some(value);
+        holds("spec.storageProviderEndpoint", &endpoint) && holds("spec.onboardingTicket", &ticket)
+    });
+    let mut denials = subject.verdict.denials();
+    match denials.find(|finding| connection::RULES.iter().any(|rule| rule.id == finding.rule.id)) {
+        Some(broken) if !is_running => Err(Note::invalid_spec(broken)),
+        _ => Ok((endpoint, ticket)),
+    }
+}
+
+/// OLM leaves a CSV behind when its Subscription goes, so the offering owns each. An upgrade has two.
+fn own_csvs(Children { offering, objects }: Children<'_>) -> Vec<Step> {
+    let prefix = format!("{OPERATOR}.v");
+    let csvs: Vec<_> = objects
+        .all(&CSVS)
+        .in_namespace(&offering.namespace)
+        .filter(|csv| csv.meta.name.starts_with(&prefix))
+        .collect();
+    if csvs.is_empty() {
+        return vec![Step::Wait(Note::new(
+            "OperatorInstalling",
+            format!("waiting for OLM to install {OPERATOR}"),
+        ))];
+    }
+    let unowned = csvs.into_iter().filter(|csv| !csv.meta.is_owned_by(offering) && !csv.meta.is_deleting());
+    let own = unowned.map(|csv| {
+        let owners =
+            [csv.meta.owner_references.clone(), vec![offering.owner_reference(&OFFERING, false)]].concat();
+        Step::Patch(&CSV, Arc::clone(csv), json!({"metadata": {"ownerReferences": owners}}))
+    });
+    own.collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::Value;
+
+    use super::*;
+    use crate::{
+        kinds::offering::{RECONCILER, children::CLIENTS},
+        testing::{Scene, outline},
+    };
+
+    fn offering(name: &str, endpoint: &str) -> Value {
+        let config = format!("{ENDPOINT}: {endpoint}\n{TICKET}: e30=.c2ln");
+        json!({"metadata": {"name": name, "namespace": "n", "uid": name}, "spec": {"config": config}})
+    }
+
+    fn csv(name: &str) -> Value {
+        json!({"metadata": {"name": name, "namespace": "n"}})
+    }
+
+    #[test]
+    fn the_steps_come_in_order_and_an_expired_ticket_stops_none() {
+        let csvs =
+            ["ocs-client-operator.v4.12.0", "ocs-client-operator.v4.12.1", "ocs-client-operator-ui.v1"];
+        let plan = Scene::cluster().with(&CSVS, csvs.map(csv)).plan(&RECONCILER, offering("a", "a:1"));
+        assert_eq!(
+            outline(&plan),
+            [
+                "add finalizer misf.ibm.com/finalizer",
+                "apply OperatorGroup n/managed-fusion-offering-og",
+                "apply CatalogSource n/managed-fusion-offering-catalog",
+                "apply Subscription n/managed-fusion-offering",
+                "require StorageClient",
+                "require StorageClassClaim",
+                "patch ClusterServiceVersion n/ocs-client-operator.v4.12.0",
+                "patch ClusterServiceVersion n/ocs-client-operator.v4.12.1",
+                "apply StorageClient n/ocs-storageclient",
+                "apply StorageClassClaim ocs-storagecluster-ceph-rbd",
+                "apply StorageClassClaim ocs-storagecluster-cephfs",
+                "apply ConfigMap n/csi-kms-connection-details",
+            ]
+        );
+    }
+
+    #[test]
+    fn a_bad_config_creates_nothing_but_stops_no_repair() {
+        let broken = || offering("a", "no-port");
+        assert_eq!(outline(&Scene::cluster().plan(&RECONCILER, broken())), ["halt InvalidSpec"]);
+
+        let spec = json!({"storageProviderEndpoint": "no-port", "onboardingTicket": "e30=.c2ln"});
+        let client = json!({"metadata": {"name": "ocs-storageclient", "namespace": "n"}, "spec": spec});
+        let steps = outline(&Scene::cluster().with(&CLIENTS, [client]).plan(&RECONCILER, broken()));
+        assert!(steps.contains(&"apply StorageClient n/ocs-storageclient".to_owned()), "{steps:?}");
+    }
+
+    #[test]
+    fn the_younger_of_two_halts() {
+        let scene = Scene::cluster().with(&OFFERINGS, [offering("a", "a:1"), offering("b", "a:1")]);
+        assert_eq!(outline(&scene.plan(&RECONCILER, offering("b", "a:1"))), ["halt Duplicate"]);
+    }
+}

@@ -1,0 +1,325 @@
+//! Rules for `spec.config`: the provider's endpoint and the onboarding ticket.
+
+use super::Case;
+use crate::{
+    kinds::offering::{
+        api::Role,
+        config::{Config, ENDPOINT, TICKET},
+        release::Release,
+        ticket::{self, Ticket},
+    },
+    object::Path,
+    policy::{Findings, Rule, rules},
+    syntax::endpoint::{self, Endpoint},
+    text::{self, quote},
+};
+
+rules! {
+    /// `spec.config` is not a YAML mapping of single values.
+    ///
+    /// It may be 64 KiB long and nest 32 deep. Only its first document counts.
+    CONFIG_FORMAT = Deny "config-format";
+
+    /// `spec.config` sets the endpoint or the ticket twice.
+    ///
+    /// Keys match in any letter case, and the one that wins is not always the last.
+    CONFIG_KEY_REPEATED = Deny "config-key-repeated";
+
+    /// `spec.config` has no `providerEndpoint`.
+    ///
+    /// The key was once called `dataFoundationProviderEndpoint`; that name is ignored now.
+    ENDPOINT_MISSING = Deny "endpoint-missing";
+
+    /// The provider's endpoint cannot be dialled.
+    ///
+    /// It is a DNS name, an IPv4 address or a bracketed IPv6 address, then a port. There is no
+    /// default port and no scheme. gRPC's own `dns:///` and `passthrough:///` prefixes work.
+    ENDPOINT_FORMAT = Deny "endpoint-format";
+
+    /// The provider's endpoint is a loopback address.
+    ///
+    /// The client operator would dial its own pod.
+    ENDPOINT_LOOPBACK = Warn "endpoint-loopback";
+
+    /// `spec.config` has no `onboardingTicket`.
+    ///
+    /// The provider issues one for each client.
+    TICKET_MISSING = Deny "ticket-missing";
+
+    /// The ticket is not two base64 parts joined by a dot.
+    ///
+    /// It was probably cut short or rewrapped on its way. It is not a JWT.
+    TICKET_FORMAT = Deny "ticket-format";
+
+    /// The ticket's payload is not what a provider issues.
+    ///
+    /// It is a JSON object whose `expirationDate` is a string of Unix seconds.
+    TICKET_PAYLOAD = Deny "ticket-payload";
+
+    /// The ticket was issued for something other than a client.
+    ///
+    /// Its `subjectRole` must be `ocs-client`. Providers before 4.18 set no role, so an absent one
+    /// is accepted, with a warning from release 4.18 on.
+    TICKET_ROLE = Deny "ticket-role";
+
+    /// The ticket has expired.
+    ///
+    /// This is judged only on create and when the ticket changes: a ticket lasts 48 hours, and is
+    /// not used again after onboarding. Waive it to restore an offering from a backup.
+    TICKET_EXPIRED = Deny "ticket-expired" on Clock;
+
+    /// The ticket was not signed by the provider.
+    ///
+    /// This is judged only with `--ticket-public-key`, on create and when the ticket changes.
+    TICKET_SIGNATURE = Deny "ticket-signature";
+}
+
+const CONFIG: Path<'_> = Path::new("spec.config");
+
+pub fn config(case: &Case<'_>, findings: &mut Findings) {
+    if case.spec.kind != Role::Client {
+        return;
+    }
+    let config = match Config::parse(&case.spec.config) {
+        Ok(config) => config,
+        Err(error) => {
+            return findings.add_about(&case.spec.config, &CONFIG_FORMAT, CONFIG, error.to_string());
+        }
+    };
+    let example = "add it as host:port, such as 10.0.0.5:31659";
+    if let Some(value) = required(&config, ENDPOINT, &ENDPOINT_MISSING, example, findings) {
+        endpoint(&value, findings);
+    }
+    // Nothing may hold up a deletion, and the ticket plays no part in one.
+    if !case.meta.is_deleting()
+        && let Some(value) = required(&config, TICKET, &TICKET_MISSING, "ask the provider for one", findings)
+    {
+        ticket(&value, case, findings);
+    }
+}
+
+fn required(
+    config: &Config,
+    key: &str,
+    missing: &'static Rule,
+    fix: &str,
+    findings: &mut Findings,
+) -> Option<String> {
+    let path = CONFIG.field(key);
+    if config.is_repeated(key) {
+        findings.add(&CONFIG_KEY_REPEATED, path, "is set more than once, letter case aside; keep one");
+    }
+    let value =
+        config.get(key).inspect_err(|error| findings.add(&CONFIG_FORMAT, path, error.to_string())).ok()?;
+    if value.is_empty() {
+        let is_meant = |other: &&str| {
+            other.len() < 40
+                && (text::closest(other, [key]).is_some()
+                    || other.to_lowercase().ends_with(&key.to_lowercase()))
+        };
+        let fix = config
+            .unknown_keys()
+            .find(is_meant)
+            .map_or(fix.to_owned(), |other| format!("rename {} to {key}", quote(other)));
+        findings.add(missing, path, format!("is missing; {fix}"));
+        return None;
+    }
+    Some(value)
+}
+
+fn endpoint(value: &str, findings: &mut Findings) {
+    let path = CONFIG.field(ENDPOINT);
+    match Endpoint::parse(value) {
+        Err(error) => {
+            let fix = match error {
+                endpoint::Error::BareIpv6 => r#"write it in quotes, such as "[fd00::5]:31659""#,
+                _ => "write host:port, such as 10.0.0.5:31659",
+            };
+            findings.add(&ENDPOINT_FORMAT, path, format!("{} {error}; {fix}", quote(value)));
+        }
+        Ok(endpoint) if endpoint.is_local() => {
+            let message = format!("{} is the client's own pod; use the provider's address", quote(value));
+            findings.add(&ENDPOINT_LOOPBACK, path, message);
+        }
+        Ok(_) => {}
+    }
+}
+
+fn ticket(value: &str, case: &Case<'_>, findings: &mut Findings) {
+    let path = CONFIG.field(TICKET);
+    let mut deny = |rule, message: &str| findings.add_about(value, rule, path, message);
+    let ticket = match Ticket::parse(value) {
+        Ok(ticket) => ticket,
+        Err(error) => {
+            let is_payload = matches!(error, ticket::Error::Payload | ticket::Error::Field(..));
+            let rule = if is_payload { &TICKET_PAYLOAD } else { &TICKET_FORMAT };
+            return deny(rule, &format!("{error}; copy it again from the provider, whole and unchanged"));
+        }
+    };
+    if !["", "ocs-client"].contains(&ticket.role.as_str()) {
+        let purpose = if ticket.role == "ocs-peer" { "a peer" } else { "another role" };
+        deny(&TICKET_ROLE, &format!("was issued for {purpose}; ask the provider for a client's ticket"));
+    }
+    if is_new(value, case) {
+        let overdue = case.facts.now.as_second().saturating_sub(ticket.expires);
+        if overdue > 0 {
+            let when = match ticket.expires {
+                0 => "has no expiration date, which counts as expired".to_owned(),
+                _ => format!("expired {} ago", roughly(overdue.unsigned_abs())),
+            };
+            deny(&TICKET_EXPIRED, &format!("{when}; ask the provider for a new ticket"));
+        }
+        if case
+            .facts
+            .settings
+            .offering
+            .ticket_public_key
+            .as_ref()
+            .is_some_and(|key| !ticket.is_signed_by(key))
+        {
+            deny(
+                &TICKET_SIGNATURE,
+                "is not signed with the provider's key; ask that provider for a new ticket",
+            );
+        }
+    }
+    if ticket.role.is_empty() && Release::parse(&case.spec.release) >= Some(Release::NEEDS_ROLE) {
+        findings.warn(&TICKET_ROLE, path, "has no role, which providers from 4.18 need for onboarding");
+    }
+}
+
+fn is_new(ticket: &str, case: &Case<'_>) -> bool {
+    case.old.is_none_or(|old| {
+        let stored = || Config::parse(&old.spec.config).ok()?.get(TICKET).ok();
+        old.spec.config != case.spec.config && stored().as_deref() != Some(ticket)
+    })
+}
+
+fn roughly(seconds: u64) -> String {
+    let units = [(86_400, "day"), (3600, "hour"), (60, "minute")];
+    let (length, unit) = units.into_iter().find(|(length, _)| seconds >= *length).unwrap_or((1, "second"));
+    text::count(seconds / length, unit)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::{
+        kinds::offering::{
+            POLICY,
+            ticket::tests::{provider_key, signed},
+        },
+        testing::{NOW, Scene},
+    };
+
+    fn expiring(seconds_from_now: i64) -> String {
+        signed(&json!({"expirationDate": (NOW + seconds_from_now).to_string()}).to_string())
+    }
+
+    fn offering(endpoint: &str, ticket: &str) -> Value {
+        json!({"spec": {"config": format!("{ENDPOINT}: {endpoint}\n{TICKET}: {ticket}\n")}})
+    }
+
+    #[test]
+    fn the_endpoint_must_be_dialable() {
+        for (endpoint, expected) in [
+            ("10.0.0.5:31659", ""),
+            ("|\n  10.0.0.5:31659", ""),
+            ("''", "deny endpoint-missing spec.config.providerEndpoint"),
+            ("https://10.0.0.5", "deny endpoint-format spec.config.providerEndpoint"),
+            ("localhost:50051", "warn endpoint-loopback spec.config.providerEndpoint"),
+            ("[a, b]", "deny config-format spec.config.providerEndpoint"),
+            ("[::1]:50051", "deny config-format spec.config"),
+            ("a:1\nProviderEndpoint: b:2", "deny config-key-repeated spec.config.providerEndpoint"),
+            ("a:1\nproviderEndpoint: a:1", "deny config-key-repeated spec.config.providerEndpoint"),
+        ] {
+            assert_eq!(
+                Scene::offline().create(&POLICY, offering(endpoint, &expiring(1))),
+                expected,
+                "{endpoint}"
+            );
+        }
+    }
+
+    #[test]
+    fn the_ticket_must_be_one_that_the_provider_takes() {
+        let with_role =
+            |role| signed(&json!({"expirationDate": "9999999999", "subjectRole": role}).to_string());
+        for (ticket, rule) in [
+            (expiring(0), ""),
+            (with_role("ocs-client"), ""),
+            (expiring(-1), "ticket-expired"),
+            (signed("{}"), "ticket-expired"),
+            (signed(r#"{"expirationDate":"-9223372036854775808"}"#), "ticket-expired"),
+            (with_role("ocs-peer"), "ticket-role"),
+            (signed(r#"{"expirationDate":9999999999}"#), "ticket-payload"),
+            ("garbage".to_owned(), "ticket-format"),
+            (String::new(), "ticket-missing"),
+        ] {
+            let expected = if rule.is_empty() {
+                String::new()
+            } else {
+                format!("deny {rule} spec.config.onboardingTicket")
+            };
+            assert_eq!(Scene::offline().create(&POLICY, offering("a:1", &ticket)), expected);
+        }
+    }
+
+    #[test]
+    fn a_ticket_is_judged_again_only_when_it_changes() {
+        let (stale, scene) = (expiring(-100), Scene::offline());
+        let update = |old: &str, new: &str| scene.update(&POLICY, offering("a:1", old), offering("b:2", new));
+        assert_eq!(update(&stale, &stale), "");
+        assert_eq!(update(&stale, &format!("' {stale} '")), "");
+        assert_eq!(update(&stale, &expiring(-101)), "deny ticket-expired spec.config.onboardingTicket");
+        assert_eq!(update("garbage", "garbage"), "warn ticket-format spec.config.onboardingTicket");
+        assert_eq!(update("garbage", "rubbish"), "deny ticket-format spec.config.onboardingTicket");
+
+        let mut deleting = offering("a:1", "garbage");
+        deleting["metadata"] = json!({"deletionTimestamp": "2026-01-01T00:00:00Z"});
+        assert_eq!(scene.update(&POLICY, offering("a:1", &stale), deleting), "");
+    }
+
+    #[test]
+    fn the_signature_counts_only_with_a_key() {
+        let genuine = expiring(1);
+        let forged = format!("{}.c2ln", genuine.split_once('.').unwrap().0);
+        let mut scene = Scene::offline();
+        assert_eq!(scene.create(&POLICY, offering("a:1", &forged)), "");
+        scene.settings.offering.ticket_public_key = Some(provider_key());
+        assert_eq!(scene.create(&POLICY, offering("a:1", &genuine)), "");
+        assert_eq!(
+            scene.create(&POLICY, offering("a:1", &forged)),
+            "deny ticket-signature spec.config.onboardingTicket"
+        );
+    }
+
+    #[test]
+    fn messages_say_how_to_fix_it_and_never_show_the_ticket() {
+        let ticket = expiring(-3 * 86_400);
+        let messages = |offering| Scene::offline().messages(&POLICY, offering);
+        assert_eq!(
+            messages(offering("https://10.0.0.5", &ticket)),
+            [
+                r#""https://10.0.0.5" has a scheme and no port; write host:port, such as 10.0.0.5:31659"#,
+                "expired 3 days ago; ask the provider for a new ticket"
+            ]
+        );
+        let renamed = json!({"spec": {"config": format!("dataFoundationProviderEndpoint: a:1\nonboarding_ticket: {ticket}")}});
+        assert_eq!(
+            messages(renamed),
+            [
+                r#"is missing; rename "dataFoundationProviderEndpoint" to providerEndpoint"#,
+                r#"is missing; rename "onboarding_ticket" to onboardingTicket"#
+            ]
+        );
+        for misplaced in
+            [offering(&ticket, "a:1"), offering("a:1", &format!("{ticket}: [")), json!({"spec": ticket})]
+        {
+            let messages = messages(misplaced).concat();
+            assert!(!messages.is_empty() && !messages.contains(&ticket[..12]), "{messages}");
+        }
+    }
+}

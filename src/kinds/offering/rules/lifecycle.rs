@@ -1,0 +1,227 @@
+//! Rules for what an offering is: its kind, its release, its neighbours and its end.
+
+use super::Case;
+use crate::{
+    kinds::offering::{
+        api::{OFFERING, OFFERINGS, Role},
+        release::Release,
+    },
+    object::{Meta, Stored},
+    policy::{Findings, Operator, rules},
+    text::quote,
+};
+
+rules! {
+    /// `spec.kind` changed.
+    ///
+    /// The objects of the former kind would be stranded.
+    KIND_IMMUTABLE = Deny "offering-kind-immutable";
+
+    /// The offering is of kind `DF`.
+    ///
+    /// Stowgate sets up clients only, and leaves a provider's offering alone.
+    KIND_PROVIDER = Warn "offering-kind-provider";
+
+    /// The offering has a rival.
+    ///
+    /// A namespace holds one offering and a cluster one client, since their objects have fixed
+    /// names. A rival that is being deleted only warns: the new offering waits for it.
+    SINGLETON = Deny "offering-singleton" on Cluster;
+
+    /// `spec.release` is not a version.
+    ///
+    /// Its major and minor pick the operator's catalog and channel. A release before 4.12, the
+    /// first with a client operator that we know of, only warns.
+    RELEASE_FORMAT = Deny "release-format";
+
+    /// `spec.release` moves in a way that the client operator cannot follow.
+    ///
+    /// It upgrades one minor version at a time and never goes back. It cannot cross from 4.15 to
+    /// 4.16, where the StorageClient's scope changes.
+    RELEASE_CHANGE = Deny "release-change";
+
+    /// `spec.release` is not the release that gets installed.
+    ///
+    /// The upstream agent installs 4.12 whatever the field says. Where it reconciles, this
+    /// warning takes the place of the other rules for the field.
+    RELEASE_IGNORED = Warn "release-ignored";
+
+    /// The offering is being deleted.
+    ///
+    /// Stowgate waits for its volumes to go, then offboards the cluster. Foreground deletion does
+    /// not wait. The upstream agent deletes the whole namespace.
+    DELETION = Warn "offering-deletion";
+}
+
+pub fn kind(case: &Case<'_>, findings: &mut Findings) {
+    if let Some(old) = case.old.filter(|old| old.spec.kind != case.spec.kind) {
+        let (from, to) = (old.spec.kind.as_str(), case.spec.kind.as_str());
+        let message = format!("cannot change from {from} to {to}; delete the offering and create a new one");
+        findings.add(&KIND_IMMUTABLE, "spec.kind", message);
+    } else if case.spec.kind == Role::Provider && case.facts.operator_of(&OFFERING) != Operator::Upstream {
+        findings.add(&KIND_PROVIDER, "spec.kind", "Stowgate does not reconcile DF; a client is DFC");
+    }
+}
+
+pub fn release(case: &Case<'_>, findings: &mut Findings) {
+    const FIELD: &str = "spec.release";
+    let (written, release) = (&case.spec.release, Release::parse(&case.spec.release));
+    match (case.spec.kind, case.facts.operator_of(&OFFERING), release) {
+        (Role::Provider, ..)
+        | (_, Operator::Unknown, _)
+        | (_, Operator::Upstream, Some(Release::DEFAULT)) => {}
+        (_, Operator::Upstream, _) => {
+            findings.add(
+                &RELEASE_IGNORED,
+                FIELD,
+                format!("the upstream agent installs 4.12, not {}", quote(written)),
+            );
+        }
+        (_, Operator::Stowgate, None) => {
+            findings.add(
+                &RELEASE_FORMAT,
+                FIELD,
+                format!(r#"{} is not a version; write one such as "4.12""#, quote(written)),
+            );
+        }
+        (_, Operator::Stowgate, Some(release)) => {
+            if release < Release::DEFAULT {
+                findings.warn(
+                    &RELEASE_FORMAT,
+                    FIELD,
+                    format!("{release} may have no client operator; use 4.12 or later"),
+                );
+            }
+            // A release that had no operator to install can be corrected freely.
+            let installed = case
+                .old
+                .and_then(|old| Release::parse(&old.spec.release))
+                .filter(|old| *old >= Release::DEFAULT);
+            if let Some(problem) = installed.and_then(|installed| upgrade_problem(installed, release)) {
+                findings.add(&RELEASE_CHANGE, FIELD, problem);
+            }
+        }
+    }
+}
+
+fn upgrade_problem(from: Release, to: Release) -> Option<String> {
+    let problem = if to < from {
+        format!("is a downgrade, which OLM cannot do; keep {from}")
+    } else if from < Release::CLUSTER_SCOPED && to >= Release::CLUSTER_SCOPED {
+        "changes the StorageClient's scope, which cannot be done in place; stay below 4.16, or offboard first"
+            .to_owned()
+    } else if to != from && !to.directly_follows(from) {
+        format!("skips a minor version; go to {} first", from.next())
+    } else {
+        return None;
+    };
+    Some(format!("{from} to {to} {problem}"))
+}
+
+/// Whether the two would write objects of the same names.
+pub fn are_rivals(offering: &Meta, role: Role, other: &Stored) -> bool {
+    offering.namespace == other.meta.namespace || (role == Role::Client && Role::of(other) == Role::Client)
+}
+
+pub fn singleton(case: &Case<'_>, findings: &mut Findings) {
+    let rivals = case.seniors(&OFFERINGS).filter(|other| are_rivals(case.meta, case.spec.kind, other));
+    let Some(rival) = rivals.map(|rival| &rival.meta).min_by_key(|rival| rival.is_deleting()) else {
+        return;
+    };
+    if rival.is_deleting() {
+        let message = format!("{} is still being deleted; this offering waits for that", rival.key());
+        return findings.warn(&SINGLETON, "metadata.name", message);
+    }
+    let place = if rival.namespace == case.meta.namespace { "the namespace" } else { "the cluster" };
+    let message =
+        format!("{place} already has the offering {}; edit that one, or delete it first", rival.key());
+    findings.add(&SINGLETON, "metadata.name", message);
+}
+
+pub fn deletion(case: &Case<'_>, findings: &mut Findings) {
+    let message = match (case.facts.operator_of(&OFFERING), case.spec.kind) {
+        (Operator::Upstream, _) => "the upstream agent deletes the whole namespace with its offering",
+        (_, Role::Client) => "offboards once its volumes are gone; --cascade=foreground would not wait",
+        (_, Role::Provider) => return,
+    };
+    findings.add(&DELETION, "metadata.name", message);
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::{kinds::offering::POLICY, testing::Scene};
+
+    /// The ticket expires in 2286.
+    const CONFIG: &str = "providerEndpoint: a:1\nonboardingTicket: \
+        eyJleHBpcmF0aW9uRGF0ZSI6Ijk5OTk5OTk5OTkiLCJzdWJqZWN0Um9sZSI6Im9jcy1jbGllbnQifQ==.c2ln";
+
+    fn offering(key: &str, kind: &str, release: &str) -> Value {
+        let (namespace, name) = key.split_once('/').unwrap();
+        json!({"metadata": {"namespace": namespace, "name": name}, "spec": {"kind": kind, "release": release, "config": CONFIG}})
+    }
+
+    #[test]
+    fn a_release_moves_up_one_minor_at_a_time() {
+        let denied = "deny release-change spec.release";
+        for (from, to, expected) in [
+            ("4.12", "4.12.5", ""),
+            ("", "4.13", ""),
+            ("4.16", "4.17", ""),
+            ("4.22", "5.0", ""),
+            ("4.1", "4.14", ""),
+            ("latest", "4.14", ""),
+            ("4.13", "4.12", denied),
+            ("4.12", "4.14", denied),
+            ("4.15", "4.16", denied),
+            ("4.12", "latest", "deny release-format spec.release"),
+            ("4.11", "4.11", "warn release-format spec.release"),
+        ] {
+            let found =
+                Scene::offline().update(&POLICY, offering("a/a", "DFC", from), offering("a/a", "DFC", to));
+            assert_eq!(found, expected, "{from} to {to}");
+        }
+    }
+
+    #[test]
+    fn beside_the_upstream_agent_the_release_only_warns() {
+        let scene = Scene::cluster().beside_upstream(&OFFERING);
+        let change =
+            |from, to| scene.update(&POLICY, offering("a/a", "DFC", from), offering("a/a", "DFC", to));
+        assert_eq!(
+            [change("4.12", "4.14"), change("4.14", "4.12")],
+            ["warn release-ignored spec.release", ""]
+        );
+    }
+
+    #[test]
+    fn a_provider_is_left_alone_and_cannot_become_a_client() {
+        let provider = json!({"spec": {"kind": "DF", "release": "any", "config": "["}});
+        assert_eq!(
+            Scene::offline().create(&POLICY, provider.clone()),
+            "warn offering-kind-provider spec.kind"
+        );
+        let changed = Scene::offline().update(&POLICY, provider, offering("a/a", "DFC", ""));
+        assert_eq!(changed, "deny offering-kind-immutable spec.kind");
+    }
+
+    #[test]
+    fn one_offering_a_namespace_and_one_client_a_cluster() {
+        let beside =
+            |other| Scene::cluster().with(&OFFERINGS, [other]).create(&POLICY, offering("a/a", "DFC", ""));
+        let mut deleting = offering("b/b", "DFC", "");
+        deleting["metadata"]["deletionTimestamp"] = json!("2026-01-01T00:00:00Z");
+        assert_eq!(beside(offering("b/b", "DFC", "")), "deny offering-singleton metadata.name");
+        assert_eq!(beside(offering("a/b", "DF", "")), "deny offering-singleton metadata.name");
+        assert_eq!(beside(offering("b/b", "DF", "")), "");
+        assert_eq!(beside(deleting), "warn offering-singleton metadata.name");
+    }
+
+    #[test]
+    fn deleting_a_client_warns() {
+        let delete = |kind| Scene::offline().delete(&POLICY, offering("a/a", kind, ""));
+        assert_eq!([delete("DFC"), delete("DF")], ["warn offering-deletion metadata.name", ""]);
+    }
+}

@@ -1,0 +1,158 @@
+//! Disconnecting: wait for the volumes, delete the claims, then the client, then let go. The
+//! garbage collector removes the operator after that, and the namespace stays.
+
+use std::sync::Arc;
+
+use super::{
+    api::{FINALIZER, Role},
+    children::{CLAIM, CLAIM_TYPES, CLAIMS, CLIENT, CLIENT_NAME, Children},
+};
+use crate::{
+    object::{Keep, Resource, Source, Stored},
+    reconcile::{Note, Owner, Plan, Step, Subject},
+    text,
+};
+
+static VOLUME: Resource =
+    Resource::built_in("", "v1", "PersistentVolume", "persistentvolumes").cluster_scoped();
+pub static VOLUMES: Source =
+    Source::all(&VOLUME).keeping(Keep::Only(&["spec.csi.driver", "spec.storageClassName"]));
+
+pub fn disconnect(subject: &Subject<'_>) -> Plan {
+    let Subject { object: offering, owner, facts, .. } = *subject;
+    if Role::of(offering) == Role::Provider || !offering.meta.has_finalizer(FINALIZER) {
+        return Plan::hands_off();
+    }
+    let release = [Step::RemoveFinalizer(FINALIZER)];
+    // `kubectl delete --cascade=orphan` asks that everything stay.
+    if offering.meta.has_finalizer("orphan") {
+        return Plan::new().then(release);
+    }
+
+    let children = Children { offering: &offering.meta, objects: &facts.objects };
+    let client = children
+        .stored_client()
+        .filter(|client| owner.owns(client) || client.meta.is_owned_by(&offering.meta));
+    let reference = children.client_reference();
+    let claims =
+        facts.objects.all(&CLAIMS).iter().filter(|claim| claim.value("spec.storageClient") == reference);
+    // The upstream agent's objects carry no mark of ours, and go with the offering all the same.
+    let is_standard = |claim: &Stored| CLAIM_TYPES.iter().any(|(name, _)| *name == claim.meta.name);
+    let (ours, others): (Vec<_>, Vec<_>) = claims.partition(|claim| {
+        owner.owns(claim) || (client.is_some() && is_standard(claim) && Owner::marked_on(claim).is_none())
+    });
+    let doomed: Vec<_> = client
+        .map(|client| (&CLIENT, client))
+        .into_iter()
+        .chain(ours.into_iter().map(|claim| (&CLAIM, claim)))
+        .collect();
+
+    let in_use = (!doomed.is_empty()).then(|| wait_for_users(children, &others)).flatten();
+    Plan::new()
+        .then(children.disown_shared_kms_config())
+        .then(in_use)
+        .then(doomed.iter().flat_map(|(resource, object)| Step::adopt(resource, object, owner)))
+        .then(Step::prune(doomed.iter().copied()))
+        .then(release)
+}
+
+fn wait_for_users(children: Children<'_>, other_claims: &[&Arc<Stored>]) -> Option<Step> {
+    let volumes = children.objects.all(&VOLUMES).iter();
+    let volumes: Vec<_> =
+        volumes.filter(|volume| is_served_by(volume, &children.offering.namespace)).collect();
+    let (reason, noun, users) = match (volumes.as_slice(), other_claims) {
+        ([], []) => return None,
+        ([], claims) => ("ClaimsInUse", "StorageClassClaims", claims),
+        (volumes, _) => ("VolumesInUse", "PersistentVolumes", volumes),
+    };
+    let names = text::list(users.iter().map(|user| &user.meta.name));
+    Some(Step::Wait(Note::new(reason, format!("waiting for these {noun} to be deleted: {names}"))))
+}
+
+/// Errs towards waiting. The client operator names its CSI drivers after its own namespace, or
+/// after `openshift-storage`; anyone can make another StorageClass for them.
+fn is_served_by(volume: &Stored, namespace: &str) -> bool {
+    let (driver, class) = (volume.value("spec.csi.driver"), volume.value("spec.storageClassName"));
+    let driver_prefix =
+        driver.as_str().and_then(|driver| driver.strip_suffix(".csi.ceph.com")?.split('.').next());
+    driver_prefix.is_some_and(|prefix| prefix == namespace || prefix == "openshift-storage")
+        || class.as_str().is_some_and(|class| {
+            class.starts_with(CLIENT_NAME) || CLAIM_TYPES.iter().any(|(name, _)| *name == class)
+        })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::{
+        kinds::offering::{RECONCILER, api::OFFERING, children::CLIENTS},
+        testing::{Scene, outline, stored},
+    };
+
+    const RELEASE: &str = "remove finalizer misf.ibm.com/finalizer";
+
+    /// Its spec cannot be read, which must not matter.
+    fn deleting(finalizers: &[&str]) -> Value {
+        let deleted = "2026-01-01T00:00:00Z";
+        let metadata = json!({"name": "a", "namespace": "n", "uid": "a", "finalizers": finalizers, "deletionTimestamp": deleted});
+        json!({"metadata": metadata, "spec": "broken"})
+    }
+
+    fn connected(more_claims: &[Value]) -> Scene {
+        let offering = stored(deleting(&[]));
+        let children = Children { offering: &offering.meta, objects: &Default::default() };
+        let owner = Owner::of(&OFFERING, &offering.meta);
+        let claims = children.claims().map(|claim| claim.manifest(&owner));
+        Scene::cluster()
+            .with(&CLIENTS, [children.client("a:1", "t").manifest(&owner)])
+            .with(&CLAIMS, claims.into_iter().chain(more_claims.iter().cloned()))
+    }
+
+    fn claim(namespace: &str) -> Value {
+        json!({"metadata": {"name": "extra"}, "spec": {"storageClient": {"name": CLIENT_NAME, "namespace": namespace}}})
+    }
+
+    fn steps(scene: &Scene) -> Vec<String> {
+        outline(&scene.plan(&RECONCILER, deleting(&[FINALIZER])))
+    }
+
+    #[test]
+    fn only_our_claims_go_and_then_the_client() {
+        assert_eq!(
+            steps(&connected(&[claim("elsewhere")])),
+            [
+                "delete StorageClassClaim ocs-storagecluster-cephfs",
+                "delete StorageClassClaim ocs-storagecluster-ceph-rbd",
+                "delete StorageClient n/ocs-storageclient",
+                RELEASE
+            ]
+        );
+    }
+
+    #[test]
+    fn volumes_and_other_claims_on_the_client_hold_everything() {
+        for (driver, class, waits) in [
+            ("n.rbd.csi.ceph.com", "custom", true),
+            ("openshift-storage.cephfs.csi.ceph.com", "", true),
+            ("other", "ocs-storagecluster-cephfs", true),
+            ("other", "ocs-storageclient-ceph-rbd", true),
+            ("rook-ceph.rbd.csi.ceph.com", "rook-block", false),
+        ] {
+            let volume = json!({"metadata": {"name": "v"}, "spec": {"csi": {"driver": driver}, "storageClassName": class}});
+            assert_eq!(
+                steps(&connected(&[]).with(&VOLUMES, [volume]))[0] == "wait VolumesInUse",
+                waits,
+                "{driver}"
+            );
+        }
+        assert_eq!(steps(&connected(&[claim("n")]))[0], "wait ClaimsInUse");
+    }
+
+    #[test]
+    fn an_offering_that_made_nothing_or_orphans_it_goes_at_once() {
+        assert_eq!(steps(&Scene::cluster().with(&CLAIMS, [claim("n")])), [RELEASE]);
+        assert_eq!(outline(&connected(&[]).plan(&RECONCILER, deleting(&[FINALIZER, "orphan"]))), [RELEASE]);
+    }
+}

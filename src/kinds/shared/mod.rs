@@ -1,0 +1,49 @@
+//! Fields that several families have, and the rules for them.
+
+pub mod image;
+pub mod placement;
+pub mod resources;
+
+crate::policy::rules! {
+    /// An image reference cannot be parsed.
+    ///
+    /// The kubelet would leave the pod in `InvalidImageName`.
+    IMAGE_FORMAT = Deny "image-format";
+
+    /// An image has no tag, or the tag `latest`.
+    ///
+    /// Any restart may then pull a different version.
+    IMAGE_UNPINNED = Warn "image-unpinned";
+
+    /// A resource amount is malformed or negative.
+    ///
+    /// The API server would refuse the workload that carries it.
+    RESOURCES_QUANTITY = Deny "resources-quantity";
+
+    /// A resource limit is below its request.
+    ///
+    /// The API server would refuse the workload that carries it.
+    RESOURCES_LIMIT_BELOW_REQUEST = Deny "resources-limit-below-request";
+
+    /// A container cannot ask for a resource of this name, or not in this way.
+    ///
+    /// Besides `cpu`, `memory`, `ephemeral-storage` and `hugepages-*`, a name needs a domain, as in
+    /// `example.com/nic`. Such resources and huge pages need a limit, equal to the request.
+    RESOURCES_NAME = Deny "resources-name";
+
+    /// A toleration contradicts itself, or has a key, value or effect that no taint can have.
+    ///
+    /// The API server would refuse the workload that carries it. An unknown operator only warns,
+    /// since Kubernetes adds new ones.
+    PLACEMENT_TOLERATION = Deny "placement-toleration";
+
+    /// An affinity term is incomplete or out of range.
+    ///
+    /// The API server would refuse the workload that carries it.
+    PLACEMENT_AFFINITY = Deny "placement-affinity";
+
+    /// A topology spread constraint is incomplete, repeated or out of range.
+    ///
+    /// The API server would refuse the workload that carries it.
+    PLACEMENT_SPREAD = Deny "placement-spread";
+}

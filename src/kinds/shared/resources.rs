@@ -1,0 +1,125 @@
+//! Rules for a container's requests and limits.
+
+use std::collections::BTreeMap;
+
+use k8s_openapi::{
+    api::core::v1::ResourceRequirements, apimachinery::pkg::api::resource::Quantity as Amount,
+};
+
+use super::{RESOURCES_LIMIT_BELOW_REQUEST, RESOURCES_NAME, RESOURCES_QUANTITY};
+use crate::{
+    object::Path,
+    policy::{Findings, Severity},
+    syntax::{names, quantity::Quantity},
+    text::{closest, quote},
+};
+
+const STANDARD: [&str; 3] = ["cpu", "memory", "ephemeral-storage"];
+
+/// Everything that the API server would refuse in a container.
+pub fn check(resources: &ResourceRequirements, path: Path<'_>, findings: &mut Findings) {
+    for (side, amounts) in [("requests", &resources.requests), ("limits", &resources.limits)] {
+        for (name, amount) in amounts.iter().flatten() {
+            let path = path.field(side).key(name);
+            check_amount(amount, path, findings);
+            check_name(name, path, findings);
+        }
+    }
+    check_limits(resources, path, |_, _| Severity::Deny, findings);
+    check_exclusive(resources, path, findings);
+}
+
+/// `severity` is asked with the resource's name and its limit.
+pub fn check_limits(
+    resources: &ResourceRequirements,
+    path: Path<'_>,
+    severity: impl Fn(&str, Quantity) -> Severity,
+    findings: &mut Findings,
+) {
+    for (name, request) in resources.requests.iter().flatten() {
+        if let Some((written, limit)) = amount(&resources.limits, name)
+            && Quantity::parse(&request.0).is_ok_and(|request| limit < request)
+        {
+            let message = format!(
+                "{} is below the request of {}, so no pod can be made; raise the limit or lower the request",
+                quote(written),
+                quote(&request.0)
+            );
+            let path = path.field("limits").key(name);
+            findings.add_as(severity(name, limit), &RESOURCES_LIMIT_BELOW_REQUEST, path, message);
+        }
+    }
+}
+
+fn amount<'a>(amounts: &'a Option<BTreeMap<String, Amount>>, name: &str) -> Option<(&'a str, Quantity)> {
+    let Amount(written) = amounts.as_ref()?.get(name)?;
+    Some((written, Quantity::parse(written).ok()?))
+}
+
+fn check_amount(Amount(amount): &Amount, path: Path<'_>, findings: &mut Findings) {
+    let problem = match Quantity::parse(amount) {
+        Ok(quantity) if quantity >= Quantity::ZERO => return,
+        Ok(_) => "is negative; write 0 or more".to_owned(),
+        Err(error) => format!("{error}; write one such as 500m or 512Mi"),
+    };
+    findings.add(&RESOURCES_QUANTITY, path, format!("{} {problem}", quote(amount)));
+}
+
+fn check_name(name: &str, path: Path<'_>, findings: &mut Findings) {
+    let is_known = STANDARD.contains(&name) || name.starts_with("hugepages-") || name.contains('/');
+    if !(is_known && names::is_qualified_name(name)) {
+        let meant = closest(name, STANDARD).unwrap_or("cpu, memory or a name with a domain");
+        findings.add(
+            &RESOURCES_NAME,
+            path,
+            format!("containers have no resource {}; use {meant}", quote(name)),
+        );
+    }
+}
+
+/// Devices and huge pages cannot be overcommitted.
+fn check_exclusive(resources: &ResourceRequirements, path: Path<'_>, findings: &mut Findings) {
+    for (name, Amount(request)) in resources.requests.iter().flatten() {
+        let is_exclusive =
+            name.starts_with("hugepages-") || (name.contains('/') && !name.contains("kubernetes.io/"));
+        let limit = amount(&resources.limits, name).map(|(_, limit)| limit);
+        if is_exclusive
+            && Quantity::parse(request).is_ok_and(|request| limit.is_none_or(|limit| limit > request))
+        {
+            let message =
+                format!("{} cannot be overcommitted; set its limit to {}", quote(name), quote(request));
+            findings.add(&RESOURCES_NAME, path.field("limits").key(name), message);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::testing::assert_table;
+
+    #[test]
+    fn refuses_what_a_container_cannot_have() {
+        let table = [
+            (
+                json!({"requests": {"cpu": "1000m", "memory": "1G"}, "limits": {"cpu": 1, "memory": "1Gi"}}),
+                "",
+            ),
+            (
+                json!({"requests": {"cpu": 0, "a.io/nic": 1}, "limits": {"a.io/nic": "1", "hugepages-2Mi": "2Mi"}}),
+                "",
+            ),
+            (
+                json!({"requests": {"memory": "1Gi"}, "limits": {"memory": "1G"}}),
+                "deny resources-limit-below-request r.limits.memory",
+            ),
+            (json!({"requests": {"cpu": "-1"}}), "deny resources-quantity r.requests.cpu"),
+            (json!({"limits": {"memory": "1GB"}}), "deny resources-quantity r.limits.memory"),
+            (json!({"limits": {"memroy": "1Gi"}}), "deny resources-name r.limits.memroy"),
+            (json!({"requests": {"a.io/nic": 1}}), "deny resources-name r.limits[a.io/nic]"),
+        ];
+        assert_table(table, |resources, findings| check(resources, Path::new("r"), findings));
+    }
+}

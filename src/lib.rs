@@ -1,0 +1,25 @@
+//! Admission control and a slim reconciler for Ceph storage on Kubernetes.
+//!
+//! The product is the `stowgate` command. `docs/architecture.md` is the map of this crate.
+
+#![cfg_attr(
+    not(test),
+    deny(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing)
+)]
+
+mod admission;
+mod cli;
+mod cluster;
+mod crd;
+mod kinds;
+mod metrics;
+mod object;
+mod policy;
+mod reconcile;
+mod server;
+mod syntax;
+#[cfg(test)]
+mod testing;
+mod text;
+
+pub use cli::run;

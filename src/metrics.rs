@@ -1,0 +1,130 @@
+//! Prometheus metrics. No label holds anything that a user chose.
+
+use std::time::Duration;
+
+use prometheus_client::{
+    metrics::{
+        counter::Counter,
+        family::Family,
+        gauge::Gauge,
+        histogram::{Histogram, exponential_buckets},
+    },
+    registry::{Metric, Registry},
+};
+
+use crate::{policy::Verdict, reconcile::Progress};
+
+type Labelled<const N: usize, M> = Family<[(&'static str, &'static str); N], M>;
+
+pub struct Metrics {
+    registry: Registry,
+    reviews: Labelled<3, Counter>,
+    review_seconds: Labelled<1, Histogram>,
+    pub reviews_in_flight: Gauge,
+    pub panics: Counter,
+    findings: Labelled<2, Counter>,
+    reconciles: Labelled<2, Counter>,
+    reconcile_errors: Labelled<1, Counter>,
+    reconcile_seconds: Labelled<1, Histogram>,
+    pub leader: Gauge,
+    pub certificate_expiry: Gauge,
+    pub certificate_errors: Counter,
+}
+
+impl Metrics {
+    pub fn new() -> Self {
+        fn add<M: Metric + Clone>(registry: &mut Registry, name: &str, help: &str, metric: M) -> M {
+            registry.register(name, help, metric.clone());
+            metric
+        }
+        let from_25_microseconds =
+            Labelled::new_with_constructor(|| Histogram::new(exponential_buckets(25e-6, 4.0, 10)));
+        let from_a_millisecond =
+            Labelled::new_with_constructor(|| Histogram::new(exponential_buckets(1e-3, 4.0, 9)));
+        let mut registry = Registry::with_prefix("stowgate");
+        let r = &mut registry;
+        Self {
+            reviews: add(r, "webhook_requests", "Admission reviews", Family::default()),
+            review_seconds: add(
+                r,
+                "webhook_latency_seconds",
+                "Time to answer a review",
+                from_25_microseconds,
+            ),
+            reviews_in_flight: add(
+                r,
+                "webhook_requests_in_flight",
+                "Reviews being answered",
+                Gauge::default(),
+            ),
+            panics: add(r, "webhook_panics", "Reviews that failed on a bug", Counter::default()),
+            findings: add(r, "findings", "Findings reported at admission", Family::default()),
+            reconciles: add(r, "reconcile", "Reconciler passes", Family::default()),
+            reconcile_errors: add(r, "reconcile_errors", "Passes that failed", Family::default()),
+            reconcile_seconds: add(r, "reconcile_time_seconds", "Time of a pass", from_a_millisecond),
+            leader: add(r, "leader", "1 while this replica holds the Lease", Gauge::default()),
+            certificate_expiry: add(
+                r,
+                "certificate_expiry_timestamp_seconds",
+                "When the served certificate expires",
+                Gauge::default(),
+            ),
+            certificate_errors: add(
+                r,
+                "certificate_read_errors",
+                "Failed certificate reloads",
+                Counter::default(),
+            ),
+            registry,
+        }
+    }
+
+    pub fn reviewed(&self, webhook: &'static str, kind: &'static str, result: &'static str, took: Duration) {
+        self.reviews.get_or_create(&[("webhook", webhook), ("kind", kind), ("result", result)]).inc();
+        self.review_seconds.get_or_create(&[("webhook", webhook)]).observe(took.as_secs_f64());
+    }
+
+    pub fn found(&self, verdict: &Verdict) {
+        for finding in &verdict.findings {
+            self.findings
+                .get_or_create(&[("rule", finding.rule.id), ("severity", finding.severity.as_str())])
+                .inc();
+        }
+    }
+
+    pub fn reconciled(&self, kind: &'static str, progress: &Progress, took: Duration) {
+        let result = match progress {
+            Progress::Done => "done",
+            Progress::Waiting(_) => "waiting",
+            Progress::Halted(_) => "halted",
+            Progress::Failed(_) => "failed",
+            Progress::Raced => "raced",
+        };
+        self.reconciles.get_or_create(&[("kind", kind), ("result", result)]).inc();
+        self.reconcile_errors.get_or_create(&[("kind", kind)]).inc_by(u64::from(result == "failed"));
+        self.reconcile_seconds.get_or_create(&[("kind", kind)]).observe(took.as_secs_f64());
+    }
+
+    /// In the OpenMetrics text format.
+    pub fn render(&self) -> Result<String, std::fmt::Error> {
+        let mut text = String::new();
+        prometheus_client::encoding::text::encode(&mut text, &self.registry)?;
+        Ok(text)
+    }
+}
+
+/// Holds a gauge one higher until it is dropped, as a cancelled future also is.
+pub struct Raised<'a>(&'a Gauge);
+
+impl<'a> Raised<'a> {
+    pub fn by_one(gauge: &'a Gauge) -> Self {
+        gauge.inc();
+        Self(gauge)
+    }
+}
+
+impl Drop for Raised<'_> {
+    fn drop(&mut self) {
+        self.0.dec();
+    }
+}

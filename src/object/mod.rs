@@ -1,0 +1,19 @@
+//! Kubernetes objects as data, whether they come from a review, a watch or a file. No I/O.
+
+mod condition;
+mod decode;
+mod meta;
+mod path;
+mod resource;
+mod snapshot;
+mod source;
+mod stored;
+
+pub use condition::{Condition, Truth};
+pub use decode::{Undecodable, decode, explain, nests_deeper_than};
+pub use meta::{Key, Meta};
+pub use path::{FieldPath, Path, Segment};
+pub use resource::{Definition, Definitions, Resource};
+pub use snapshot::{Objects, Snapshot};
+pub use source::{Keep, Source};
+pub use stored::{Document, Stored};

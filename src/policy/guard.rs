@@ -1,0 +1,152 @@
+//! A kind's defaults and checks, typed for its author and untyped for their callers.
+
+use serde::de::DeserializeOwned;
+
+use super::{Defaulted, Draft, Facts, Findings, Rule, Severity, general::FIELD_TYPE};
+use crate::object::{Document, Meta, Path, Resource, Source, Stored};
+
+pub struct Object<'a, S> {
+    pub meta: &'a Meta,
+    pub spec: S,
+}
+
+/// What a check looks at. A stored object is judged as an update that changes nothing, so what
+/// holds only at the time of writing is not judged again.
+pub struct Case<'a, S> {
+    pub meta: &'a Meta,
+    pub spec: &'a S,
+    /// `None` on create.
+    pub old: Option<&'a Object<'a, S>>,
+    pub facts: &'a Facts<'a>,
+}
+
+impl<S> Case<'_, S> {
+    /// The other objects of `source` that were there before this one.
+    pub fn seniors(&self, source: &Source) -> impl Iterator<Item = &Stored> {
+        let others = self.facts.objects.all(source).iter().map(|other| &**other);
+        others.filter(|other| {
+            !other.meta.is_same_object(self.meta)
+                && (self.old.is_none() || other.meta.seniority() < self.meta.seniority())
+        })
+    }
+}
+
+pub type Check<S> = fn(&Case<'_, S>, &mut Findings);
+
+/// A right that the requester must hold.
+pub struct Access {
+    pub verb: &'static str,
+    pub resource: &'static Resource,
+    pub namespace: String,
+    pub rule: &'static Rule,
+    pub field: Path<'static>,
+    /// What to tell a requester who lacks it.
+    pub refusal: String,
+}
+
+type AccessCheck = fn(&Document<'_>, Option<&Document<'_>>, &Facts<'_>) -> Option<Access>;
+
+pub struct Policy<S: 'static> {
+    pub resource: &'static Resource,
+    /// The other objects that its checks read.
+    pub sources: &'static [&'static Source],
+    pub defaults: Option<fn(&mut Draft<'_>, &Facts<'_>)>,
+    pub checks: &'static [Check<S>],
+    /// These can only warn.
+    pub deletion_checks: &'static [Check<S>],
+    /// Untyped, so that a spec that cannot be read is no way around it.
+    pub access: Option<AccessCheck>,
+    /// How to report a spec that does not decode as `S`.
+    pub undecodable: Severity,
+}
+
+impl<S> Policy<S> {
+    pub const fn of(resource: &'static Resource) -> Self {
+        Self {
+            resource,
+            sources: &[],
+            defaults: None,
+            checks: &[],
+            deletion_checks: &[],
+            access: None,
+            undecodable: Severity::Deny,
+        }
+    }
+}
+
+/// A [`Policy`] whose spec type is hidden.
+pub trait Guard: Sync {
+    fn resource(&self) -> &'static Resource;
+    fn sources(&self) -> &'static [&'static Source];
+    #[cfg(test)]
+    fn has_defaults(&self) -> bool;
+    #[cfg(test)]
+    fn warns_of_deletion(&self) -> bool;
+    fn default(&self, object: &Document<'_>, old: Option<&Document<'_>>, facts: &Facts<'_>) -> Defaulted;
+    fn access(&self, object: &Document<'_>, old: Option<&Document<'_>>, facts: &Facts<'_>) -> Option<Access>;
+    /// Every finding, before the ratchet and the waivers.
+    fn inspect(&self, object: &Document<'_>, old: Option<&Document<'_>>, facts: &Facts<'_>) -> Findings;
+    fn inspect_deletion(&self, object: &Document<'_>, facts: &Facts<'_>) -> Findings;
+}
+
+impl<S: DeserializeOwned + Default> Guard for Policy<S> {
+    fn resource(&self) -> &'static Resource {
+        self.resource
+    }
+
+    fn sources(&self) -> &'static [&'static Source] {
+        self.sources
+    }
+
+    #[cfg(test)]
+    fn has_defaults(&self) -> bool {
+        self.defaults.is_some()
+    }
+
+    #[cfg(test)]
+    fn warns_of_deletion(&self) -> bool {
+        !self.deletion_checks.is_empty()
+    }
+
+    fn default(&self, object: &Document<'_>, old: Option<&Document<'_>>, facts: &Facts<'_>) -> Defaulted {
+        let defaulted = self.defaults.and_then(|defaults| {
+            let mut draft = Draft::new(object, old)?;
+            defaults(&mut draft, facts);
+            Some(draft.finish())
+        });
+        defaulted.unwrap_or_default()
+    }
+
+    fn access(&self, object: &Document<'_>, old: Option<&Document<'_>>, facts: &Facts<'_>) -> Option<Access> {
+        self.access.and_then(|access| access(object, old, facts))
+    }
+
+    fn inspect(&self, object: &Document<'_>, old: Option<&Document<'_>>, facts: &Facts<'_>) -> Findings {
+        let mut findings = Findings::default();
+        let new = match object.spec() {
+            Ok(spec) => Object { meta: object.meta(), spec },
+            Err(error) => {
+                findings.add_as(self.undecodable, &FIELD_TYPE, error.field, error.cause);
+                return findings;
+            }
+        };
+        let changed_from = old
+            .filter(|old| !std::ptr::eq(*old, object))
+            .and_then(|old| Some(Object { meta: old.meta(), spec: old.spec().ok()? }));
+        // An old version that cannot be read forbids no change, so that it can be corrected.
+        let old = old.map(|_| changed_from.as_ref().unwrap_or(&new));
+        let case = Case { meta: new.meta, spec: &new.spec, old, facts };
+        self.checks.iter().for_each(|check| check(&case, &mut findings));
+        findings
+    }
+
+    fn inspect_deletion(&self, object: &Document<'_>, facts: &Facts<'_>) -> Findings {
+        let mut findings = Findings::default();
+        if let Ok(spec) = object.spec() {
+            let old = Object { meta: object.meta(), spec };
+            let case = Case { meta: old.meta, spec: &old.spec, old: Some(&old), facts };
+            self.deletion_checks.iter().for_each(|check| check(&case, &mut findings));
+        }
+        findings
+    }
+}

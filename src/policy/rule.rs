@@ -1,0 +1,76 @@
+//! A rule's identity and its documentation.
+
+use std::fmt;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Severity {
+    Deny,
+    Warn,
+}
+
+impl Severity {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Deny => "deny",
+            Self::Warn => "warn",
+        }
+    }
+}
+
+/// What a rule rests on besides the object, which decides how far it can be trusted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Basis {
+    Object,
+    /// The time of writing.
+    Clock,
+    /// Other objects. The webhook reads them afresh before it denies.
+    Cluster,
+    /// The requester's rights. Never ratcheted, waived or disabled.
+    Authorisation,
+}
+
+pub struct Rule {
+    pub id: &'static str,
+    /// The worst that it reports.
+    pub severity: Severity,
+    pub basis: Basis,
+    pub doc: &'static [&'static str],
+}
+
+impl Rule {
+    /// The summary, then the explanation, each paragraph on one line.
+    pub fn paragraphs(&self) -> impl Iterator<Item = String> {
+        let paragraphs = self.doc.split(|line| line.is_empty());
+        paragraphs.map(|lines| lines.concat().trim().to_owned())
+    }
+
+    pub fn summary(&self) -> String {
+        self.paragraphs().next().unwrap_or_default()
+    }
+}
+
+impl fmt::Debug for Rule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.id)
+    }
+}
+
+/// Declares rules, and `RULES` as the list of them. The doc comments are what users read in
+/// `stowgate rules` and `docs/rules.md`.
+macro_rules! rules {
+    (@basis) => { $crate::policy::Basis::Object };
+    (@basis $basis:ident) => { $crate::policy::Basis::$basis };
+    ($($(#[doc = $doc:literal])+ $name:ident = $severity:ident $id:literal $(on $basis:ident)?;)+) => {
+        $(
+            $(#[doc = $doc])+
+            pub static $name: $crate::policy::Rule = $crate::policy::Rule {
+                id: $id,
+                severity: $crate::policy::Severity::$severity,
+                basis: $crate::policy::rules!(@basis $($basis)?),
+                doc: &[$($doc),+],
+            };
+        )+
+        pub static RULES: &[&$crate::policy::Rule] = &[$(&$name),+];
+    };
+}
+pub(crate) use rules;

@@ -1,0 +1,247 @@
+//! Which findings stand: the ratchet, waivers and the operator's settings.
+
+use std::collections::HashMap;
+
+use super::{Basis, Facts, Finding, Findings, Guard, Rule, Severity, general::WAIVER_UNKNOWN};
+use crate::{
+    object::{Document, Meta, Path},
+    text,
+};
+
+const WAIVER: &str = "stowgate.dev/allow";
+const MOST_REPORTED: usize = 100;
+
+/// How strictly rules apply.
+#[derive(Debug, Default)]
+pub struct Enforcement {
+    pub warn_only: bool,
+    pub disabled: Vec<&'static Rule>,
+    /// Every rule there is, against which waivers are checked.
+    pub catalogue: Vec<&'static Rule>,
+}
+
+/// The findings that stand, denials first.
+#[derive(Debug, Default)]
+pub struct Verdict {
+    pub findings: Vec<Finding>,
+    /// How many more there are than fit in one answer.
+    pub omitted: usize,
+}
+
+impl Verdict {
+    pub fn denials(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| finding.denies())
+    }
+
+    pub fn warnings(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| !finding.denies())
+    }
+
+    pub fn is_denied(&self) -> bool {
+        self.denials().next().is_some()
+    }
+}
+
+impl Enforcement {
+    /// Judges a create, or with `old` an update.
+    pub fn judge_write(
+        &self,
+        guard: &dyn Guard,
+        object: &Document<'_>,
+        old: Option<&Document<'_>>,
+        facts: &Facts<'_>,
+    ) -> Verdict {
+        let mut findings = guard.inspect(object, old, facts);
+        if let Some(old) = old.filter(|_| findings.iter().any(Finding::denies)) {
+            if lets_go(object.meta(), old.meta()) {
+                relieve(&mut findings, "being deleted", |_| true);
+            } else {
+                ratchet(&mut findings, &guard.inspect(old, Some(old), facts));
+            }
+        }
+        self.waive(findings, object.meta())
+    }
+
+    /// Judges an object as it stands in the cluster.
+    pub fn judge_stored(&self, guard: &dyn Guard, object: &Document<'_>, facts: &Facts<'_>) -> Verdict {
+        self.waive(guard.inspect(object, Some(object), facts), object.meta())
+    }
+
+    /// For deletions and defaults, which never deny.
+    pub fn advise(&self, mut findings: Findings) -> Verdict {
+        findings.list.iter_mut().for_each(|finding| finding.severity = Severity::Warn);
+        self.conclude(findings)
+    }
+
+    fn waive(&self, mut findings: Findings, meta: &Meta) -> Verdict {
+        let waived = || meta.annotation_list(WAIVER).take(MOST_REPORTED);
+        for id in waived() {
+            if let Some(problem) = self.why_not_waivable(id) {
+                findings.add(&WAIVER_UNKNOWN, Path::annotation(WAIVER), problem);
+            }
+        }
+        relieve(&mut findings, "waived", |finding| waived().any(|id| id == finding.rule.id));
+        relieve(&mut findings, "not enforced", |_| self.warn_only);
+        self.conclude(findings)
+    }
+
+    fn why_not_waivable(&self, id: &str) -> Option<String> {
+        match self.catalogue.iter().find(|rule| rule.id == id) {
+            Some(rule) if rule.basis == Basis::Authorisation => {
+                Some(format!("{id} cannot be waived; remove it"))
+            }
+            Some(_) => None,
+            None => Some(Self::no_such_rule(id, &self.catalogue)),
+        }
+    }
+
+    pub fn no_such_rule(id: &str, catalogue: &[&'static Rule]) -> String {
+        let advice = match text::closest(id, catalogue.iter().map(|rule| rule.id)) {
+            Some(meant) => format!("did you mean {meant}?"),
+            None => "`stowgate rules` lists them".to_owned(),
+        };
+        format!("there is no rule {}; {advice}", text::quote(id))
+    }
+
+    fn conclude(&self, findings: Findings) -> Verdict {
+        let mut findings = findings.list;
+        findings.retain(|finding| self.disabled.iter().all(|rule| rule.id != finding.rule.id));
+        findings.sort_by_key(|finding| finding.severity);
+        let omitted = findings.len().saturating_sub(MOST_REPORTED);
+        findings.truncate(MOST_REPORTED);
+        Verdict { findings, omitted }
+    }
+}
+
+/// Whether the update removes a finalizer from an object that is being deleted. Denying that
+/// would strand it. On a live object the ratchet already lets a bare removal through.
+fn lets_go(new: &Meta, old: &Meta) -> bool {
+    old.is_deleting() && old.finalizers.iter().any(|finalizer| !new.has_finalizer(finalizer))
+}
+
+/// Each fault of the stored version excuses one like it, and no other.
+fn ratchet(findings: &mut Findings, stored: &Findings) {
+    let mut excuses: HashMap<u64, usize> = HashMap::new();
+    for finding in stored.iter() {
+        *excuses.entry(finding.identity).or_default() += 1;
+    }
+    relieve(findings, "already stored", |finding| {
+        let excuse = excuses.get_mut(&finding.identity).filter(|left| **left > 0);
+        excuse.map(|left| *left -= 1).is_some() || stored.overflowed()
+    });
+}
+
+/// Turns the denials that `applies` picks into warnings that say why.
+fn relieve(findings: &mut Findings, why: &str, mut applies: impl FnMut(&Finding) -> bool) {
+    for finding in &mut findings.list {
+        if finding.denies() && applies(finding) {
+            finding.severity = Severity::Warn;
+            finding.message = format!("{} ({why})", finding.message);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::{
+        kinds::Settings,
+        object::Resource,
+        policy::{Case, Policy, rules},
+        testing::stored,
+    };
+
+    rules! {
+        /// Odd numbers are refused.
+        ODD = Deny "odd";
+    }
+
+    static NUMBERS: Policy<Vec<i64>> = Policy {
+        checks: &[|case: &Case<'_, Vec<i64>>, findings| {
+            for (path, number) in Path::new("spec").entries(case.spec).filter(|(_, n)| *n % 2 == 1) {
+                findings.add(&ODD, path, format!("{number} is odd"));
+            }
+        }],
+        ..Policy::of(&Resource::custom("example.com", "v1", "Numbers", "numbers"))
+    };
+
+    fn judge(enforcement: Enforcement, new: Value, old: Option<Value>) -> Vec<String> {
+        let enforcement = Enforcement { catalogue: RULES.to_vec(), ..enforcement };
+        let (new, old) = (stored(new), old.map(stored));
+        let old = old.as_ref().map(|old| old.document());
+        let settings = Settings::default();
+        let verdict =
+            enforcement.judge_write(&NUMBERS, &new.document(), old.as_ref(), &Facts::offline(&settings));
+        verdict.findings.iter().map(|f| format!("{} {f}", f.severity.as_str())).collect()
+    }
+
+    fn update(old: Value, new: Value) -> Vec<String> {
+        judge(Enforcement::default(), json!({"spec": new}), Some(json!({"spec": old})))
+    }
+
+    #[test]
+    fn an_update_is_denied_only_for_what_it_adds() {
+        assert_eq!(
+            update(json!([1]), json!([2, 1, 3, 1])),
+            [
+                "deny spec[2]: 3 is odd [odd]",
+                "deny spec[3]: 1 is odd [odd]",
+                "warn spec[1]: 1 is odd (already stored) [odd]"
+            ]
+        );
+    }
+
+    #[test]
+    fn an_unreadable_object_can_be_kept_or_corrected() {
+        let kept = "warn spec: must be a list, not a string (already stored) [field-type]";
+        assert_eq!(update(json!("x"), json!("x")), [kept]);
+        assert_eq!(update(json!("x"), json!([2])), [""; 0]);
+    }
+
+    #[test]
+    fn only_a_deleting_object_may_change_freely_as_it_drops_a_finalizer() {
+        let edit = |deletion: Value, finalizers: Value| {
+            let meta = |finalizers| json!({"deletionTimestamp": deletion, "finalizers": finalizers});
+            let old = json!({"metadata": meta(json!(["a"])), "spec": []});
+            judge(Enforcement::default(), json!({"metadata": meta(finalizers), "spec": [1]}), Some(old))
+        };
+        let now = || json!("2026-01-01T00:00:00Z");
+        assert_eq!(edit(now(), json!([])), ["warn spec[0]: 1 is odd (being deleted) [odd]"]);
+        assert_eq!(edit(now(), json!(["a"])), ["deny spec[0]: 1 is odd [odd]"]);
+        assert_eq!(edit(Value::Null, json!([])), ["deny spec[0]: 1 is odd [odd]"]);
+    }
+
+    #[test]
+    fn a_waiver_warns_and_a_misspelt_one_waives_nothing() {
+        let waive = |ids| {
+            let object = json!({"metadata": {"annotations": {WAIVER: ids}}, "spec": [1]});
+            judge(Enforcement::default(), object, None)
+        };
+        assert_eq!(waive(" odd,"), ["warn spec[0]: 1 is odd (waived) [odd]"]);
+        assert_eq!(
+            waive("od"),
+            [
+                "deny spec[0]: 1 is odd [odd]",
+                "warn metadata.annotations[stowgate.dev/allow]: there is no rule \"od\"; did you mean odd? [waiver-unknown]"
+            ]
+        );
+    }
+
+    #[test]
+    fn the_operator_can_soften_or_drop_a_rule() {
+        let create = |enforcement| judge(enforcement, json!({"spec": [1]}), None);
+        let softened = create(Enforcement { warn_only: true, ..Enforcement::default() });
+        assert_eq!(softened, ["warn spec[0]: 1 is odd (not enforced) [odd]"]);
+        assert_eq!(create(Enforcement { disabled: vec![&ODD], ..Enforcement::default() }), [""; 0]);
+    }
+
+    #[test]
+    fn a_new_denial_is_not_crowded_out_by_old_ones() {
+        let old = vec![1; 500];
+        let findings = update(json!(old), json!([old, vec![3]].concat()));
+        assert_eq!(findings.len(), MOST_REPORTED);
+        assert_eq!(findings[0], "deny spec[500]: 3 is odd [odd]");
+    }
+}

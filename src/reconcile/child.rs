@@ -1,0 +1,89 @@
+//! An object that a plan wants to exist.
+
+use serde_json::{Value, json};
+
+use super::{Note, Owner};
+use crate::{
+    object::{Key, Meta, Resource, Source, Stored},
+    text,
+};
+
+/// A digest of what we applied. It shows a field that we no longer want, which comparing the
+/// fields that we do want cannot.
+const REVISION: &str = "stowgate.dev/revision";
+
+type Test<T> = Box<dyn Fn(&Stored) -> T + Send + Sync>;
+
+pub struct Child {
+    pub source: &'static Source,
+    pub key: Key,
+    /// The fields that we manage, besides type, name and our labels.
+    pub body: Value,
+    adopts: Option<Test<bool>>,
+    gate: Option<Test<Result<(), Note>>>,
+}
+
+impl Child {
+    pub fn new(source: &'static Source, key: Key, body: Value) -> Self {
+        Self { source, key, body, adopts: None, gate: None }
+    }
+
+    /// Lets the garbage collector delete it with `parent`. Never for an object that holds data.
+    pub fn controlled_by(mut self, resource: &Resource, parent: &Meta) -> Self {
+        let references = [parent.owner_reference(resource, true)];
+        json_patch::merge(&mut self.body, &json!({"metadata": {"ownerReferences": references}}));
+        self
+    }
+
+    /// Takes over an unmarked object of this name if it passes `test`. Without this, one is in
+    /// the way.
+    pub fn adopting(self, test: impl Fn(&Stored) -> bool + Send + Sync + 'static) -> Self {
+        Self { adopts: Some(Box::new(test)), ..self }
+    }
+
+    /// Holds the following steps until `gate` passes. It sees the object as our write left it,
+    /// so it cannot be fooled by a readiness that speaks of the previous spec.
+    pub fn until(self, gate: impl Fn(&Stored) -> Result<(), Note> + Send + Sync + 'static) -> Self {
+        Self { gate: Some(Box::new(gate)), ..self }
+    }
+
+    pub fn check_gate(&self, object: &Stored) -> Result<(), Note> {
+        self.gate.as_ref().map_or(Ok(()), |gate| gate(object))
+    }
+
+    /// Refuses to write over `existing` unless it is `owner`'s, or free and fit to adopt.
+    pub fn check_claim(&self, owner: &Owner, existing: &Stored) -> Result<(), Note> {
+        let holder = match Owner::marked_on(existing) {
+            _ if owner.owns(existing) => return Ok(()),
+            None if self.adopts.as_ref().is_some_and(|adopts| adopts(existing)) => return Ok(()),
+            None => "was not made by Stowgate".to_owned(),
+            Some(other) => format!("belongs to {other}"),
+        };
+        Err(Note::new("NameTaken", format!("{self} {holder}, so it is left alone")))
+    }
+
+    /// The whole object, as it is sent.
+    pub fn manifest(&self, owner: &Owner) -> Value {
+        let resource = self.source.resource;
+        let mut labels = Value::from_iter(owner.labels());
+        json_patch::merge(&mut labels, &json!({REVISION: text::digest(&self.body.to_string(), 8)}));
+        let identity = json!({
+            "apiVersion": resource.api_version(),
+            "kind": resource.kind,
+            "metadata": {
+                "name": self.key.name,
+                "namespace": Some(&self.key.namespace).filter(|namespace| !namespace.is_empty()),
+                "labels": labels,
+            },
+        });
+        let mut manifest = self.body.clone();
+        json_patch::merge(&mut manifest, &identity);
+        manifest
+    }
+}
+
+impl std::fmt::Display for Child {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} {}", self.source.resource.kind, self.key)
+    }
+}

@@ -1,0 +1,189 @@
+//! Gives a subject a pass whenever something that concerns it changes.
+
+use std::{collections::HashMap, convert::Infallible, panic::AssertUnwindSafe, sync::Arc};
+
+use futures::{FutureExt, StreamExt, stream::FuturesUnordered};
+use tokio::time::Instant;
+use tracing::{Instrument, info, info_span};
+
+use super::{
+    Note, Progress, Reconciler, Wakes, Watch,
+    pass::{Memory, Pass},
+    queue::{Cause, Queue},
+};
+use crate::{
+    cluster::{Cache, Change},
+    metrics::Metrics,
+    object::{Key, Meta, Snapshot, Source, Stored},
+    policy::Enforcement,
+};
+
+const PASSES_AT_ONCE: usize = 8;
+
+/// What all reconcilers share.
+pub struct Context {
+    pub cache: Arc<Cache>,
+    pub enforcement: Arc<Enforcement>,
+    pub metrics: Arc<Metrics>,
+    pub identity: String,
+}
+
+/// A subject, or with `None` a singleton's own plan.
+type Job = Option<Key>;
+
+impl Context {
+    /// Reconciles for as long as the kind is ours to. It spawns no pass, so dropping the future
+    /// stops every write.
+    pub async fn reconcile(&self, reconciler: &'static Reconciler) -> Infallible {
+        let resource = reconciler.subjects.resource;
+        let insists = self.cache.settings.reconcile.insists_on(resource);
+        let controller = Controller { context: self, reconciler, sources: reconciler.sources() };
+        self.cache.while_defined(resource, |crd| crd.ours || insists, || controller.run()).await
+    }
+}
+
+struct Controller<'a> {
+    context: &'a Context,
+    reconciler: &'static Reconciler,
+    sources: Vec<&'static Source>,
+}
+
+impl Controller<'_> {
+    async fn run(&self) -> Infallible {
+        let cache = &self.context.cache;
+        let _running = Running::announce(self.reconciler);
+        let mut changes = cache.changes();
+        let _subscriptions: Vec<_> = self.watched().map(|source| cache.subscribe(source)).collect();
+        let at_once = if self.reconciler.singleton.is_some() { 1 } else { PASSES_AT_ONCE };
+        let mut queue = Queue::new();
+        let mut memories: HashMap<Job, Memory> = HashMap::new();
+        let mut passes = FuturesUnordered::new();
+        self.wake_all(&mut queue);
+        loop {
+            while passes.len() < at_once
+                && let Some(objects) = self.observe()
+                && let Some(job) = queue.start()
+            {
+                let memory = memories.remove(&job).unwrap_or_default();
+                passes.push(self.pass(job, objects, memory).boxed());
+            }
+            tokio::select! {
+                // Changes first, so that a burst of them leads to one pass.
+                biased;
+                change = changes.recv() => {
+                    let backlog = std::iter::from_fn(|| (!changes.is_empty()).then(|| changes.try_recv().ok()));
+                    for change in std::iter::once(change.ok()).chain(backlog) {
+                        self.wake(&mut queue, change);
+                    }
+                }
+                Some((job, memory, progress)) = passes.next() => {
+                    memories.extend(memory.map(|memory| (job.clone(), memory)));
+                    queue.finish(job, matches!(progress, Progress::Failed(_) | Progress::Raced));
+                }
+                () = queue.rested() => {}
+            }
+        }
+    }
+
+    fn watched(&self) -> impl Iterator<Item = &'static Source> {
+        self.sources.iter().copied().chain([self.reconciler.subjects])
+    }
+
+    /// `None` while anything is unknown: a cache that is not ready is not an empty one.
+    fn observe(&self) -> Option<Snapshot> {
+        let cache = &self.context.cache;
+        let objects = cache.snapshot(&self.sources);
+        let is_complete = self.sources.iter().all(|source| objects.known(source).is_some());
+        (is_complete && cache.objects(self.reconciler.subjects).is_some()).then_some(objects)
+    }
+
+    /// Returns no memory once the subject is gone.
+    async fn pass(&self, job: Job, objects: Snapshot, mut memory: Memory) -> (Job, Option<Memory>, Progress) {
+        let Self { context, reconciler, .. } = *self;
+        let find = |key| context.cache.objects(reconciler.subjects)?.get(key).cloned();
+        let subject = job.as_ref().and_then(find);
+        if job.is_some() && subject.is_none() {
+            return (job, None, Progress::Done);
+        }
+        if let Some(subject) = subject.as_ref().filter(|subject| subject.meta.uid != memory.uid) {
+            memory = Memory::default();
+            memory.uid.clone_from(&subject.meta.uid);
+        }
+
+        let kind = reconciler.subjects.resource.kind;
+        let span =
+            info_span!("reconcile", subject = %format_args!("{kind} {}", job.clone().unwrap_or_default()));
+        let started = Instant::now();
+        let pass = Pass { context, reconciler, subject, objects, memory: &mut memory }.run().instrument(span);
+        let progress = AssertUnwindSafe(pass).catch_unwind().await;
+        let progress = progress.unwrap_or_else(|_| Progress::Failed(Note::new("Panicked", "")));
+        context.metrics.reconciled(kind, &progress, started.elapsed());
+        (job, Some(memory), progress)
+    }
+
+    /// `None` stands for changes that were missed.
+    fn wake(&self, queue: &mut Queue<Job>, change: Option<Change>) {
+        match change {
+            Some(Change::Object { source, old, new }) => {
+                self.wake_for(queue, source, old.as_deref(), new.as_deref())
+            }
+            Some(Change::Resource(resource)) if self.watched().all(|source| source.resource != resource) => {}
+            _ => self.wake_all(queue),
+        }
+    }
+
+    fn wake_for(&self, queue: &mut Queue<Job>, source: &Source, old: Option<&Stored>, new: Option<&Stored>) {
+        let Some(changed) = new.or(old).filter(|_| self.watched().any(|watched| watched == source)) else {
+            return;
+        };
+        if self.reconciler.singleton.is_some() {
+            queue.wake(None, Cause::Other);
+        }
+        if source == self.reconciler.subjects {
+            let is_status_only = old.zip(new).is_some_and(|(old, new)| is_status_only(&old.meta, &new.meta));
+            queue.wake(Some(changed.meta.key()), if is_status_only { Cause::Status } else { Cause::Other });
+        }
+        let subjects = self.context.cache.objects(self.reconciler.subjects).unwrap_or_default();
+        for Watch(_, wakes) in self.reconciler.watches.iter().filter(|Watch(watched, _)| *watched == source) {
+            let is_concerned = |subject: &Stored| match wakes {
+                Wakes::All => true,
+                Wakes::SameNamespace => subject.meta.namespace == changed.meta.namespace,
+                Wakes::Where(concerns) => {
+                    old.into_iter().chain(new).any(|version| concerns(subject, version))
+                }
+            };
+            for subject in subjects
+                .iter()
+                .filter(|subject| subject.meta.uid != changed.meta.uid && is_concerned(subject))
+            {
+                queue.wake(Some(subject.meta.key()), Cause::Other);
+            }
+        }
+    }
+
+    fn wake_all(&self, queue: &mut Queue<Job>) {
+        let subjects = self.context.cache.objects(self.reconciler.subjects).unwrap_or_default();
+        let jobs = subjects.iter().map(|subject| Some(subject.meta.key()));
+        jobs.chain(self.reconciler.singleton.map(|_| None)).for_each(|job| queue.wake(job, Cause::Other));
+    }
+}
+
+fn is_status_only(old: &Meta, new: &Meta) -> bool {
+    *new == Meta { resource_version: new.resource_version.clone(), ..old.clone() }
+}
+
+/// Logs when a reconciler starts, and when it is dropped.
+struct Running(&'static Reconciler);
+
+impl Running {
+    fn announce(reconciler: &'static Reconciler) -> Self {
+        info!(resource = %reconciler.subjects.resource, "reconciling");
+        Self(reconciler)
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        info!(resource = %self.0.subjects.resource, "stopped reconciling");
+    }
+}

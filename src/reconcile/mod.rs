@@ -1,0 +1,104 @@
+//! Turns stored objects into the objects that they ask for. Knows no kind.
+//!
+//! A kind declares a [`Reconciler`], whose pure functions return a [`Plan`]. The `controller`
+//! decides when an object gets a `pass`; the `runner` carries out the plan's steps; `status` and
+//! `events` tell the user.
+
+mod child;
+mod controller;
+mod drift;
+mod events;
+mod outcome;
+mod owner;
+mod pass;
+mod plan;
+mod queue;
+mod runner;
+mod status;
+
+pub use child::Child;
+pub use controller::Context;
+pub use outcome::{Note, Outcome, Progress};
+pub use owner::{OWNED, Owner};
+pub use plan::{Lane, Plan, Step};
+
+use crate::{
+    object::{Source, Stored},
+    policy::{Enforcement, Facts, Guard, Verdict},
+};
+
+pub struct Reconciler {
+    pub subjects: &'static Source,
+    /// Its rules are run again on every pass, and what a stored object breaks is reported.
+    pub guard: &'static dyn Guard,
+    /// Everything that its plans read or write. No plan is made until all of it is known.
+    pub watches: &'static [Watch],
+    /// An error halts: the spec cannot be read, or acting on it would be unsafe.
+    pub plan: fn(&Subject<'_>) -> Result<Plan, Note>,
+    /// For a subject that is being deleted. It cannot halt, since finalizers must always run.
+    pub teardown: Option<fn(&Subject<'_>) -> Plan>,
+    /// For a kind of which a cluster runs one, with or without an object. Its children belong to
+    /// the kind as a whole, its passes take turns, and this plan runs besides the subjects' own.
+    pub singleton: Option<fn(&Owner, &Facts<'_>) -> Plan>,
+}
+
+/// The object that a plan is made for, and all that the plan may know.
+pub struct Subject<'a> {
+    pub object: &'a Stored,
+    pub owner: &'a Owner,
+    pub verdict: &'a Verdict,
+    pub facts: &'a Facts<'a>,
+}
+
+pub struct Watch(pub &'static Source, pub Wakes);
+
+/// Which subjects get a pass when a watched object changes.
+pub enum Wakes {
+    All,
+    SameNamespace,
+    Where(fn(subject: &Stored, changed: &Stored) -> bool),
+}
+
+impl Reconciler {
+    /// The pure half of a pass. Without an `object`, it is the singleton's own.
+    pub fn decide(
+        &self,
+        object: Option<&Stored>,
+        enforcement: &Enforcement,
+        facts: &Facts<'_>,
+    ) -> (Plan, Verdict) {
+        let owner = &self.owner(object);
+        let Some(object) = object else {
+            return (
+                self.singleton.map_or_else(Plan::hands_off, |plan| plan(owner, facts)),
+                Verdict::default(),
+            );
+        };
+        let verdict = enforcement.judge_stored(self.guard, &object.document(), facts);
+        let subject = Subject { object, owner, verdict: &verdict, facts };
+        let plan = match self.teardown {
+            _ if !object.meta.is_deleting() => (self.plan)(&subject).unwrap_or_else(Plan::halted),
+            Some(teardown) => teardown(&subject),
+            None => Plan::hands_off(),
+        };
+        (plan, verdict)
+    }
+
+    fn owner(&self, object: Option<&Stored>) -> Owner {
+        match object {
+            Some(object) if self.singleton.is_none() => Owner::of(self.subjects.resource, &object.meta),
+            _ => Owner::singleton(self.subjects.resource),
+        }
+    }
+
+    /// What its plans and its rules see.
+    pub fn sources(&self) -> Vec<&'static Source> {
+        let mut sources: Vec<_> = self.watches.iter().map(|Watch(source, _)| *source).collect();
+        for source in self.guard.sources() {
+            if !sources.contains(source) {
+                sources.push(source);
+            }
+        }
+        sources
+    }
+}

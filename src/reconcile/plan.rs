@@ -1,0 +1,198 @@
+//! What a kind wants done, as data.
+
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use super::{Child, Note, Outcome, Owner};
+use crate::object::{Condition, Meta, Resource, Snapshot, Stored, Truth};
+
+pub enum Step {
+    /// Creates or repairs the child by server-side apply, and writes nothing if nothing differs.
+    Apply(Child),
+    /// A merge patch, which is refused if the object has changed since it was seen.
+    Patch(&'static Resource, Arc<Stored>, Value),
+    /// Deletes the object, provided that it is marked as ours, and waits until it is gone.
+    Delete(&'static Resource, Arc<Stored>),
+    /// Waits until the resource's CRD is established.
+    Require(&'static Resource),
+    Wait(Note),
+    Halt(Note),
+    AddFinalizer(&'static str),
+    RemoveFinalizer(&'static str),
+}
+
+impl Step {
+    /// Marks `object` as `owner`'s unless it is already, and leaves the rest to the next pass.
+    pub fn adopt(resource: &'static Resource, object: &Arc<Stored>, owner: &Owner) -> Vec<Self> {
+        if owner.owns(object) {
+            return Vec::new();
+        }
+        let patch = json!({"metadata": {"labels": Value::from_iter(owner.labels())}});
+        let note = Note::new("Adopting", format!("taking over {} {}", resource.kind, object.meta.key()));
+        vec![Self::Patch(resource, Arc::clone(object), patch), Self::Wait(note)]
+    }
+
+    /// Takes `parent` out of the owner references of `object`, if it is among them.
+    pub fn disown(resource: &'static Resource, object: &Arc<Stored>, parent: &Meta) -> Option<Self> {
+        object.meta.is_owned_by(parent).then(|| {
+            let others: Vec<_> =
+                object.meta.owner_references.iter().filter(|owner| owner.uid != parent.uid).collect();
+            Self::Patch(resource, Arc::clone(object), json!({"metadata": {"ownerReferences": others}}))
+        })
+    }
+
+    /// Deletes `objects`, given in the order of their creation, last first and one by one.
+    pub fn prune<'a>(
+        objects: impl IntoIterator<Item = (&'static Resource, &'a Arc<Stored>)>,
+    ) -> impl Iterator<Item = Self> {
+        let steps = objects.into_iter().map(|(resource, object)| Self::Delete(resource, Arc::clone(object)));
+        steps.collect::<Vec<_>>().into_iter().rev()
+    }
+
+    /// Whether the lane certainly ends here in this pass.
+    fn blocks(&self, objects: &Snapshot) -> bool {
+        match self {
+            Self::Wait(_) | Self::Halt(_) => true,
+            Self::Delete(_, object) => object.meta.is_deleting(),
+            Self::Require(resource) => !objects.is_installed(resource),
+            _ => false,
+        }
+    }
+
+    fn is_irreversible(&self, subject: Option<&Stored>) -> bool {
+        match self {
+            Self::Delete(..) => true,
+            Self::RemoveFinalizer(name) => subject.is_some_and(|subject| subject.meta.has_finalizer(name)),
+            _ => false,
+        }
+    }
+}
+
+/// Steps that run in order, up to the first that cannot finish.
+pub struct Lane {
+    /// Tells it from the others of its stage, in status and Events.
+    pub name: String,
+    pub steps: Vec<Step>,
+}
+
+/// Something worth an Event, besides progress.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Notice {
+    pub is_warning: bool,
+    pub note: Note,
+}
+
+type StatusFields = Box<dyn Fn(&Outcome) -> Value + Send + Sync>;
+
+/// Stages that run in order. The lanes of a stage are independent of each other, and the next
+/// stage begins when all of them are done.
+#[derive(Default)]
+pub struct Plan {
+    pub stages: Vec<Vec<Lane>>,
+    /// What `Ready` says once every step is done.
+    pub settled: Option<Note>,
+    pub notices: Vec<Notice>,
+    pub conditions: Vec<Condition>,
+    pub status: Option<StatusFields>,
+    /// Where Events go when there is no subject.
+    pub regarding: Option<(&'static Resource, Arc<Stored>)>,
+    /// Nothing at all is written, not even status.
+    pub is_hands_off: bool,
+}
+
+impl Plan {
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// For an object that is none of our business.
+    pub fn hands_off() -> Self {
+        Self { is_hands_off: true, ..Self::new() }
+    }
+
+    pub fn halted(note: Note) -> Self {
+        Self::new().then([Step::Halt(note)])
+    }
+
+    pub fn then(self, steps: impl IntoIterator<Item = Step>) -> Self {
+        self.then_each([Lane { name: String::new(), steps: steps.into_iter().collect() }])
+    }
+
+    pub fn then_each(mut self, lanes: impl IntoIterator<Item = Lane>) -> Self {
+        self.stages.push(lanes.into_iter().collect());
+        self
+    }
+
+    pub fn settles_as(self, note: Note) -> Self {
+        Self { settled: Some(note), ..self }
+    }
+
+    pub fn tell(mut self, note: Note) -> Self {
+        self.notices.push(Notice { is_warning: false, note });
+        self
+    }
+
+    pub fn warn(mut self, note: Note) -> Self {
+        self.notices.push(Notice { is_warning: true, note });
+        self
+    }
+
+    /// A condition of the kind's own, besides `Ready`.
+    pub fn with_condition(mut self, kind: &str, status: Truth, note: Note) -> Self {
+        self.conditions.push(super::status::condition(kind, status, note));
+        self
+    }
+
+    /// The kind's own fields of `status`. Each replaces the stored one, and null removes it.
+    pub fn with_status(self, fields: impl Fn(&Outcome) -> Value + Send + Sync + 'static) -> Self {
+        Self { status: Some(Box::new(fields)), ..self }
+    }
+
+    pub(super) fn settled_note(&self) -> Note {
+        self.settled.clone().unwrap_or_else(|| Note::new("Reconciled", "every object is as the spec asks"))
+    }
+
+    /// Whether running it may do something that a later pass could not take back.
+    pub(super) fn is_irreversible(&self, subject: Option<&Stored>, objects: &Snapshot) -> bool {
+        for stage in &self.stages {
+            let mut reachable =
+                stage.iter().flat_map(|lane| lane.steps.iter().take_while(|step| !step.blocks(objects)));
+            if reachable.any(|step| step.is_irreversible(subject)) {
+                return true;
+            }
+            if stage.iter().flat_map(|lane| &lane.steps).any(|step| step.blocks(objects)) {
+                break;
+            }
+        }
+        false
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{outline, stored};
+
+    static THING: Resource = Resource::built_in("", "v1", "Thing", "things");
+
+    fn thing(name: &str) -> Arc<Stored> {
+        Arc::new(stored(json!({"metadata": {"name": name}})))
+    }
+
+    #[test]
+    fn pruning_goes_in_reverse() {
+        let plan = Plan::new().then(Step::prune([(&THING, &thing("first")), (&THING, &thing("second"))]));
+        assert_eq!(outline(&plan), ["delete Thing second", "delete Thing first"]);
+    }
+
+    #[test]
+    fn only_a_deletion_within_reach_is_irreversible() {
+        let (delete, wait) = (|| Step::Delete(&THING, thing("a")), || Step::Wait(Note::new("Slow", "")));
+        let is_irreversible = |plan: Plan| plan.is_irreversible(None, &Snapshot::default());
+        assert!(is_irreversible(Plan::new().then([delete(), wait()])));
+        assert!(is_irreversible(Plan::new().then([]).then([delete()])));
+        assert!(!is_irreversible(Plan::new().then([wait(), delete()])));
+        assert!(!is_irreversible(Plan::new().then([wait()]).then([delete()])));
+    }
+}

@@ -1,0 +1,141 @@
+//! `/mutate` and `/validate`: whatever happens, a review gets an answer with its uid.
+
+use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
+
+use axum::{
+    Router,
+    extract::{Request, State},
+    http::{HeaderMap, HeaderValue, StatusCode, header::CONTENT_TYPE},
+    response::{IntoResponse, Response},
+    routing::post,
+};
+use futures::FutureExt;
+use tokio::{sync::Mutex, time::Instant};
+
+use super::body::{Budget, Received};
+use crate::{
+    admission::{Answer, Refusal, Reviewer, Webhook, salvage},
+    metrics::Raised,
+};
+
+/// Within the 5 s that the webhook configurations allow, so that the user gets our message.
+pub const DEADLINE: Duration = Duration::from_secs(4);
+
+struct Desk {
+    reviewer: Reviewer,
+    budget: Budget,
+    /// Large reviews are judged one at a time, since their typed form is larger still.
+    large_turn: Mutex<()>,
+}
+
+pub fn routes(reviewer: Reviewer) -> Router {
+    let route = |webhook| {
+        post(async move |State(desk): State<Arc<Desk>>, request| desk.answer(webhook, request).await)
+    };
+    Router::new()
+        .route("/mutate", route(Webhook::Mutate))
+        .route("/validate", route(Webhook::Validate))
+        .with_state(Arc::new(Desk { reviewer, budget: Budget::default(), large_turn: Mutex::default() }))
+}
+
+impl Desk {
+    async fn answer(&self, webhook: Webhook, request: Request) -> Response {
+        let started = Instant::now();
+        let metrics = &self.reviewer.metrics;
+        let _in_flight = Raised::by_one(&metrics.reviews_in_flight);
+
+        let mut body = Received::default();
+        let judging = AssertUnwindSafe(self.judge(webhook, request, &mut body)).catch_unwind();
+        let judged = match tokio::time::timeout_at(started + DEADLINE, judging).await {
+            Ok(Ok(judged)) => judged,
+            Ok(Err(_panic)) => {
+                metrics.panics.inc();
+                Err(Refusal::new(500, "InternalError", "a bug in Stowgate stopped it; its log has the place"))
+            }
+            Err(_) => Err(Refusal::new(408, "Timeout", "it was not received and judged within 4 s")),
+        };
+        let answer =
+            judged.unwrap_or_else(|refusal| Answer::admit(&salvage(body.bytes()).uid).refused(refusal));
+
+        let kind = answer.kind.map_or("other", |resource| resource.kind);
+        metrics.reviewed(webhook.as_str(), kind, answer.result(), started.elapsed());
+        match (StatusCode::from_u16(answer.http_status()), answer.to_json()) {
+            (Ok(status), Ok(json)) => {
+                (status, [(CONTENT_TYPE, HeaderValue::from_static("application/json"))], json).into_response()
+            }
+            _ => StatusCode::INTERNAL_SERVER_ERROR.into_response(),
+        }
+    }
+
+    async fn judge<'a>(
+        &'a self,
+        webhook: Webhook,
+        request: Request,
+        body: &mut Received<'a>,
+    ) -> Result<Answer, Refusal> {
+        let is_json = is_json(request.headers());
+        body.read(request.into_body(), &self.budget).await?;
+        if !is_json {
+            return Err(Refusal::new(
+                415,
+                "UnsupportedMediaType",
+                "its Content-Type is not application/json",
+            ));
+        }
+        let _turn = if body.is_large() { Some(self.large_turn.lock().await) } else { None };
+        Ok(self.reviewer.review(webhook, body.bytes()).await)
+    }
+}
+
+fn is_json(headers: &HeaderMap) -> bool {
+    let media_type = headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok()?.split(';').next());
+    media_type.is_some_and(|media_type| media_type.trim().eq_ignore_ascii_case("application/json"))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::{
+        metrics::Metrics,
+        object::Resource,
+        policy::{Case, Policy},
+    };
+
+    static FRAGILE: Policy<bool> = Policy {
+        checks: &[|case: &Case<'_, bool>, _| assert!(!case.spec)],
+        ..Policy::of(&Resource::custom("example.com", "v1", "Fragile", "fragiles"))
+    };
+
+    #[tokio::test]
+    async fn a_panic_fails_its_own_review_alone() {
+        let metrics = Arc::new(Metrics::new());
+        let reviewer = Reviewer {
+            guards: vec![&FRAGILE],
+            settings: Arc::default(),
+            enforcement: Arc::default(),
+            metrics: Arc::clone(&metrics),
+            cache: None,
+        };
+        let desk = Desk { reviewer, budget: Budget::default(), large_turn: Mutex::default() };
+        let review = async |panics: bool| {
+            let kind = json!({"group": "example.com", "version": "v1", "kind": "Fragile"});
+            let request =
+                json!({"uid": "u1", "kind": kind, "operation": "CREATE", "object": {"spec": panics}});
+            let review =
+                json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request});
+            let request = Request::builder().header(CONTENT_TYPE, "application/json");
+            let response =
+                desk.answer(Webhook::Validate, request.body(review.to_string().into()).unwrap()).await;
+            let body = axum::body::to_bytes(response.into_body(), usize::MAX).await.unwrap();
+            serde_json::from_slice::<Value>(&body).unwrap()["response"].take()
+        };
+
+        let failed = review(true).await;
+        assert_eq!((&failed["uid"], &failed["allowed"]), (&json!("u1"), &json!(false)));
+        assert_eq!(failed["status"]["code"], 500);
+        assert_eq!(review(false).await, json!({"uid": "u1", "allowed": true}));
+        assert_eq!((metrics.panics.get(), metrics.reviews_in_flight.get()), (1, 0));
+    }
+}

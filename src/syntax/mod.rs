@@ -1,0 +1,8 @@
+//! Small languages inside string fields, parsed once into types.
+//!
+//! An error reads as the rest of a sentence that begins with the quoted value.
+
+pub mod endpoint;
+pub mod image;
+pub mod names;
+pub mod quantity;

@@ -1,0 +1,129 @@
+//! Users' text in our messages: bounded, on one line, and free of credentials.
+
+use std::{borrow::Cow, fmt::Display};
+
+const LONGEST_QUOTE: usize = 100;
+const LONGEST_LIST: usize = 5;
+/// A cephx key, the shortest credential that we meet, has 38 base64 digits.
+const SHORTEST_CREDENTIAL: usize = 38;
+
+/// A user's value in double quotes, fit to stand in a message.
+pub fn quote(value: &str) -> String {
+    format!("{:?}", shorten(&mask(&shorten(value, 4 * LONGEST_QUOTE)), LONGEST_QUOTE))
+}
+
+/// Cuts `text` to at most `limit` bytes, the ellipsis included.
+pub fn shorten(text: &str, limit: usize) -> Cow<'_, str> {
+    if text.len() <= limit {
+        return text.into();
+    }
+    let (kept, _) = text.split_at(text.floor_char_boundary(limit.saturating_sub(3)));
+    format!("{kept}...").into()
+}
+
+/// Hides whatever looks like a ticket or a key, since people paste them into the wrong field.
+pub fn mask(text: &str) -> String {
+    let is_base64 = |c: char| c.is_ascii_alphanumeric() || matches!(c, '+' | '/' | '=');
+    let mut masked = String::with_capacity(text.len());
+    for piece in text.split_inclusive(|c| !is_base64(c)) {
+        let (run, separator) = piece.split_at(piece.trim_end_matches(|c| !is_base64(c)).len());
+        masked.push_str(if looks_random(run) { "***" } else { run });
+        masked.push_str(separator);
+    }
+    masked
+}
+
+/// Half of base64's letters are capitals; in camelCase names and paths, few are.
+fn looks_random(run: &str) -> bool {
+    let capitals = run.bytes().filter(u8::is_ascii_uppercase).count();
+    run.len() >= SHORTEST_CREDENTIAL && capitals * 5 > run.len()
+}
+
+/// Escapes control characters, which would forge a log line or drive a terminal.
+pub fn one_line(text: String) -> String {
+    if !text.contains(char::is_control) {
+        return text;
+    }
+    let mut line = String::with_capacity(text.len());
+    for c in text.chars() {
+        if c.is_control() {
+            line.extend(c.escape_default());
+        } else {
+            line.push(c);
+        }
+    }
+    line
+}
+
+/// The first few of `items`, then how many more there are.
+pub fn list(items: impl IntoIterator<Item = impl Display>) -> String {
+    let mut items = items.into_iter();
+    let first: Vec<_> = items.by_ref().take(LONGEST_LIST).map(|item| item.to_string()).collect();
+    match items.count() {
+        0 => first.join(", "),
+        more => format!("{} and {more} more", first.join(", ")),
+    }
+}
+
+/// `1 day`, `3 days`.
+pub fn count(number: u64, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// The candidate that `word` is most likely a misspelling of. The first one wins a tie.
+pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let word = shorten(word, LONGEST_QUOTE).to_lowercase();
+    let tolerance = (word.len() / 4).clamp(1, 3);
+    candidates
+        .into_iter()
+        .map(|candidate| (strsim::osa_distance(&word, &candidate.to_lowercase()), candidate))
+        .filter(|(distance, _)| *distance <= tolerance)
+        .min_by_key(|(distance, _)| *distance)
+        .map(|(_, candidate)| candidate)
+}
+
+/// A digest in hex that is the same in every release, so it may be stored.
+pub fn digest(text: &str, bytes: usize) -> String {
+    let digest = aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, text.as_bytes());
+    digest.as_ref().iter().take(bytes).map(|byte| format!("{byte:02x}")).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn quotes_stay_short_and_on_one_line() {
+        assert_eq!(quote("a\n\u{1b}[2J\"b"), r#""a\n\u{1b}[2J\"b""#);
+        assert_eq!(quote(&"é".repeat(500)), format!("\"{}...\"", "é".repeat(48)));
+    }
+
+    #[test]
+    fn credentials_are_masked_and_long_names_are_not() {
+        assert_eq!(mask("key = AQCthi5cZicBABAAIo+6fedJ7TSzOKoAw6Ivmg==;"), "key = ***;");
+        for plain in [
+            "requiredDuringSchedulingIgnoredDuringExecution",
+            "sha256:9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08",
+            "/var/lib/rook/clusters/production/east/monitors é",
+        ] {
+            assert_eq!(mask(plain), plain);
+        }
+    }
+
+    #[test]
+    fn long_lists_are_counted() {
+        assert_eq!(list(1..=5), "1, 2, 3, 4, 5");
+        assert_eq!(list(1..=7), "1, 2, 3, 4, 5 and 2 more");
+    }
+
+    #[test]
+    fn only_near_misses_get_a_suggestion() {
+        assert_eq!(closest("imgae", ["name", "image"]), Some("image"));
+        assert_eq!(closest("colour", ["name", "image"]), None);
+    }
+
+    #[test]
+    fn the_digest_is_sha256() {
+        assert_eq!(digest("test", 4), "9f86d081");
+    }
+}

@@ -1,0 +1,27 @@
+# The rights that belong to no family. Those that do are under kinds/.
+definitions:
+  - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [get, list, watch]}
+events:
+  - {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
+lease:
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [stowgate], verbs: [get, patch]}
+deployments:
+  - {apiGroups: [apps], resources: [deployments], verbs: [get, list, watch, create, patch, delete]}
+cosiDriver:
+  - apiGroups: [objectstorage.k8s.io]
+    resources:
+      - buckets
+      - buckets/status
+      - bucketaccesses
+      - bucketaccesses/status
+      - bucketclaims
+      - bucketclaims/status
+      - bucketaccessclasses
+      - bucketaccessclasses/status
+    verbs: [get, list, watch, update, create, delete]
+  # The sidecar reads the class of a bucket that already exists.
+  - {apiGroups: [objectstorage.k8s.io], resources: [bucketclasses], verbs: [get]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, list, watch, update, create, delete]}
+  - {apiGroups: [""], resources: [secrets, events], verbs: [get, update, create, delete]}
+  - {apiGroups: [events.k8s.io], resources: [events], verbs: [create, patch, update]}

@@ -1,0 +1,27 @@
+resources:
+  - {group: misf.ibm.com, version: v1alpha1, plural: managedfusionofferings, defaults: true, deletion: true}
+crds: [managedfusionofferings.misf.ibm.com]
+admission:
+  - {apiGroups: [misf.ibm.com], resources: [managedfusionofferings], verbs: [list, watch]}
+reconciler:
+  - {apiGroups: [misf.ibm.com], resources: [managedfusionofferings], verbs: [get, patch]}
+  - {apiGroups: [misf.ibm.com], resources: [managedfusionofferings/status], verbs: [patch]}
+  - apiGroups: [operators.coreos.com]
+    resources: [operatorgroups, catalogsources, subscriptions]
+    verbs: [list, watch]
+  - apiGroups: [operators.coreos.com]
+    resources: [operatorgroups, catalogsources, subscriptions]
+    resourceNames: [managed-fusion-offering-og, managed-fusion-offering-catalog, managed-fusion-offering]
+    # Where owner references are enforced, as on OpenShift, changing them takes the right to delete.
+    verbs: [get, create, patch, delete]
+  - {apiGroups: [operators.coreos.com], resources: [clusterserviceversions], verbs: [list, watch, patch, delete]}
+  - {apiGroups: [ocs.openshift.io], resources: [storageclients, storageclassclaims], verbs: [list, watch]}
+  - apiGroups: [ocs.openshift.io]
+    resources: [storageclients, storageclassclaims]
+    resourceNames: [ocs-storageclient, ocs-storagecluster-ceph-rbd, ocs-storagecluster-cephfs]
+    verbs: [get, create, patch, delete]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [csi-kms-connection-details]
+    verbs: [get, list, watch, create, patch, delete]
+  - {apiGroups: [""], resources: [persistentvolumes], verbs: [list, watch]}

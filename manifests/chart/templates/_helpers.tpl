@@ -1,0 +1,90 @@
+{{/* A cluster has one Stowgate, so names are fixed and the docs can give exact commands. */}}
+{{- define "stowgate.labels" -}}
+app.kubernetes.io/name: stowgate
+{{- end }}
+
+{{/* The enabled families by name: each one's file, and whether it may be reconciled. */}}
+{{- define "stowgate.families" -}}
+{{- $families := dict }}
+{{- $reconcile := .Values.reconcile }}
+{{- range $name, $enabled := .Values.kinds }}
+{{- if $enabled }}
+{{- $family := $.Files.Get (printf "kinds/%s.yaml" $name) | fromYaml }}
+{{- $chosen := ternary (list $reconcile) $reconcile (kindIs "string" $reconcile) }}
+{{- $allowed := or (has "auto" $chosen) (has "all" $chosen) (has $name $chosen) }}
+{{- $_ := set $family "reconciled" (and $allowed (hasKey $family "reconciler")) }}
+{{- $_ := set $families $name $family }}
+{{- end }}
+{{- end }}
+{{- if not $families }}{{ fail "enable at least one family under kinds" }}{{ end }}
+{{- toYaml $families }}
+{{- end }}
+
+{{/* Not empty if any family is reconciled. */}}
+{{- define "stowgate.reconciles" -}}
+{{- range include "stowgate.families" . | fromYaml }}{{ if .reconciled }}true{{ end }}{{ end }}
+{{- end }}
+
+{{- define "stowgate.image" -}}
+image: {{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
+imagePullPolicy: {{ .Values.image.pullPolicy }}
+terminationMessagePolicy: FallbackToLogsOnError
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities:
+    drop: [ALL]
+{{- with .Values.resources }}
+resources:
+  {{- toYaml . | nindent 2 }}
+{{- end }}
+{{- end }}
+
+{{/* No runAsUser: the image has its own, and OpenShift assigns another. */}}
+{{- define "stowgate.pod" -}}
+securityContext:
+  runAsNonRoot: true
+  seccompProfile:
+    type: RuntimeDefault
+enableServiceLinks: false
+{{- with .Values.image.pullSecrets }}
+imagePullSecrets:
+  {{- range . }}
+  - name: {{ quote . }}
+  {{- end }}
+{{- end }}
+{{- range $field := list "priorityClassName" "nodeSelector" "tolerations" }}
+{{- with get $.Values $field }}
+{{ toYaml (dict $field .) }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{/* A role and its binding to one ServiceAccount. With a namespace it is a Role, else a ClusterRole. */}}
+{{- define "stowgate.grant" -}}
+{{- $kind := ternary "Role" "ClusterRole" (hasKey . "namespace") }}
+{{- $metadata := dict "name" .name "labels" (include "stowgate.labels" . | fromYaml) }}
+{{- $metadata = merge $metadata (pick . "namespace" "annotations") -}}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}
+metadata:
+  {{- toYaml $metadata | nindent 2 }}
+rules:
+  {{- range .rules }}
+  - {{ toJson . | replace "\":" "\": " | replace ",\"" ", \"" }}
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}Binding
+metadata:
+  {{- toYaml $metadata | nindent 2 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: {{ $kind }}
+  name: {{ .name }}
+subjects:
+  - kind: ServiceAccount
+    name: {{ .account }}
+    namespace: {{ quote .accountNamespace }}
+{{- end }}

@@ -1,0 +1,53 @@
+{{- define "stowgate.webhookMetadata" -}}
+name: stowgate
+labels:
+  {{- include "stowgate.labels" . | nindent 2 }}
+{{- if not .Values.certificates.existingSecret }}
+annotations:
+  cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/stowgate
+{{- end }}
+{{- end }}
+
+{{/* One webhook. Every field that the API server would default is spelt out, against GitOps drift. */}}
+{{- define "stowgate.webhook" -}}
+- name: {{ .name }}.stowgate.dev
+  admissionReviewVersions: [v1]
+  failurePolicy: {{ .failurePolicy }}
+  matchPolicy: Equivalent
+  sideEffects: None
+  timeoutSeconds: 5
+  namespaceSelector: {}
+  objectSelector: {}
+  clientConfig:
+    service: {namespace: {{ quote .root.Release.Namespace }}, name: stowgate, port: 443, path: {{ .path }}}
+    {{- with .root.Values.certificates }}
+    {{- if .existingSecret }}
+    caBundle: {{ required "certificates.existingSecret needs certificates.caBundle" .caBundle | b64enc }}
+    {{- end }}
+    {{- end }}
+  rules:
+    {{- range .resources }}
+    - apiGroups: [{{ .group }}]
+      apiVersions: [{{ .version }}]
+      resources: [{{ .plural }}]
+      operations: [{{ $.operations }}]
+      scope: {{ .scope | default "Namespaced" }}
+    {{- end }}
+{{- end }}
+
+{{/* The API server decides these itself, so what they skip goes through while Stowgate is down. */}}
+{{- define "stowgate.matchConditions" -}}
+matchConditions:
+  - name: changes-what-is-judged
+    expression: >-
+      request.operation != 'UPDATE'
+      || object.?spec != oldObject.?spec
+      || [[object, oldObject], [oldObject, object]].exists(pair,
+      pair[0].metadata.?annotations.orValue({}).exists(key, key.startsWith('stowgate.dev/')
+      && pair[0].metadata.?annotations[?key] != pair[1].metadata.?annotations[?key]))
+  - name: is-not-the-end-of-a-deletion
+    expression: >-
+      request.operation != 'UPDATE'
+      || !has(oldObject.metadata.deletionTimestamp)
+      || oldObject.metadata.?finalizers.orValue([]).all(name, name in object.metadata.?finalizers.orValue([]))
+{{- end }}

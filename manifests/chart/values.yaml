@@ -1,0 +1,80 @@
+image:
+  # No image is published: build one with `make image`, push it, and name it here.
+  repository: stowgate
+  # The chart's appVersion if empty. May end in @sha256:...
+  tag: ""
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+# The families to serve. Each brings its own webhook rules, RBAC and CRDs.
+kinds:
+  cosi: true
+  offering: true
+
+# auto: reconcile the kinds whose CRD is Stowgate's own. all, or a list of families: reconcile
+# them under any CRD. none: admission only, with no right to read a Secret or write a workload.
+reconcile: auto
+
+# With warn, every denial is a warning, except those of authorisation.
+enforcement: deny
+# Rule ids to drop altogether.
+disabledRules: []
+logLevel: info
+
+crds:
+  # Runs `stowgate crds --install` before each install and upgrade. It never overwrites another
+  # project's CRD, and uninstalling removes none.
+  install: true
+
+cosi:
+  # Where the driver runs. The release's namespace if empty.
+  namespace: ""
+  # Other namespaces in which a CephCOSIDriver is served.
+  sourceNamespaces: [default]
+  defaultStrategy: Auto
+  # Turn off where Rook has already made objectstorage-provisioner in that namespace.
+  createServiceAccount: true
+
+offering:
+  # The provider's RSA public key in PEM. With it, tickets' signatures are verified.
+  ticketPublicKey: ""
+
+certificates:
+  # A kubernetes.io/tls Secret to use in place of cert-manager, valid for
+  # stowgate.<namespace>.svc. It needs caBundle, the PEM of its CA.
+  existingSecret: ""
+  caBundle: ""
+  # The serving certificate's lifetime, and how long before its end it is renewed.
+  duration: 2160h
+  renewBefore: 720h
+
+webhook:
+  # A private GKE control plane reaches pods only on 443 and 10250.
+  port: 10250
+  # For a control plane that cannot reach pod addresses, as on EKS with a custom CNI. It needs
+  # another port, since 10250 is the kubelet's, and breaks Pod Security restricted.
+  hostNetwork: false
+
+metrics:
+  port: 9090
+  # These two need the Prometheus operator's CRDs.
+  serviceMonitor: false
+  alerts: false
+  # A ConfigMap that Grafana's sidecar picks up.
+  dashboard: false
+  # Added to all three, for your Prometheus' selectors.
+  labels: {}
+
+replicas: 2
+# How long a stopping pod goes on serving, while the Service's endpoints catch up.
+drainSeconds: 10
+resources:
+  requests:
+    cpu: 10m
+    memory: 32Mi
+  limits:
+    memory: 256Mi
+priorityClassName: ""
+nodeSelector: {}
+tolerations: []
+podAnnotations: {}

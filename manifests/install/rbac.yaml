@@ -1,0 +1,122 @@
+# Generated from manifests/chart by `make generate`.
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: stowgate
+  namespace: "stowgate-system"
+  labels:
+    app.kubernetes.io/name: stowgate
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/name: stowgate
+  name: stowgate
+rules:
+  - {"apiGroups": ["apiextensions.k8s.io"], "resources": ["customresourcedefinitions"], "verbs": ["get", "list", "watch"]}
+  - {"apiGroups": ["events.k8s.io"], "resources": ["events"], "verbs": ["create"]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/name: stowgate
+  name: stowgate-cosi
+rules:
+  - {"apiGroups": ["ceph.rook.io"], "resources": ["cephcosidrivers"], "verbs": ["list", "watch"]}
+  - {"apiGroups": ["authorization.k8s.io"], "resources": ["subjectaccessreviews"], "verbs": ["create"]}
+  - {"apiGroups": ["ceph.rook.io"], "resources": ["cephcosidrivers"], "verbs": ["get"]}
+  - {"apiGroups": ["ceph.rook.io"], "resources": ["cephcosidrivers/status"], "verbs": ["patch"]}
+  - {"apiGroups": ["ceph.rook.io"], "resources": ["cephobjectstores"], "verbs": ["list", "watch"]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/name: stowgate
+  name: stowgate-offering
+rules:
+  - {"apiGroups": ["misf.ibm.com"], "resources": ["managedfusionofferings"], "verbs": ["list", "watch"]}
+  - {"apiGroups": ["misf.ibm.com"], "resources": ["managedfusionofferings"], "verbs": ["get", "patch"]}
+  - {"apiGroups": ["misf.ibm.com"], "resources": ["managedfusionofferings/status"], "verbs": ["patch"]}
+  - {"apiGroups": ["operators.coreos.com"], "resources": ["operatorgroups", "catalogsources", "subscriptions"], "verbs": ["list", "watch"]}
+  - {"apiGroups": ["operators.coreos.com"], "resourceNames": ["managed-fusion-offering-og", "managed-fusion-offering-catalog", "managed-fusion-offering"], "resources": ["operatorgroups", "catalogsources", "subscriptions"], "verbs": ["get", "create", "patch", "delete"]}
+  - {"apiGroups": ["operators.coreos.com"], "resources": ["clusterserviceversions"], "verbs": ["list", "watch", "patch", "delete"]}
+  - {"apiGroups": ["ocs.openshift.io"], "resources": ["storageclients", "storageclassclaims"], "verbs": ["list", "watch"]}
+  - {"apiGroups": ["ocs.openshift.io"], "resourceNames": ["ocs-storageclient", "ocs-storagecluster-ceph-rbd", "ocs-storagecluster-cephfs"], "resources": ["storageclients", "storageclassclaims"], "verbs": ["get", "create", "patch", "delete"]}
+  - {"apiGroups": [""], "resourceNames": ["csi-kms-connection-details"], "resources": ["configmaps"], "verbs": ["get", "list", "watch", "create", "patch", "delete"]}
+  - {"apiGroups": [""], "resources": ["persistentvolumes"], "verbs": ["list", "watch"]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/name: stowgate
+  name: stowgate
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: stowgate
+subjects:
+  - kind: ServiceAccount
+    name: stowgate
+    namespace: "stowgate-system"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/name: stowgate
+  name: stowgate-cosi
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: stowgate-cosi
+subjects:
+  - kind: ServiceAccount
+    name: stowgate
+    namespace: "stowgate-system"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/name: stowgate
+  name: stowgate-offering
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: stowgate-offering
+subjects:
+  - kind: ServiceAccount
+    name: stowgate
+    namespace: "stowgate-system"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  labels:
+    app.kubernetes.io/name: stowgate
+  name: stowgate-lease
+  namespace: stowgate-system
+rules:
+  - {"apiGroups": ["coordination.k8s.io"], "resources": ["leases"], "verbs": ["create"]}
+  - {"apiGroups": ["coordination.k8s.io"], "resourceNames": ["stowgate"], "resources": ["leases"], "verbs": ["get", "patch"]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/name: stowgate
+  name: stowgate-lease
+  namespace: stowgate-system
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: stowgate-lease
+subjects:
+  - kind: ServiceAccount
+    name: stowgate
+    namespace: "stowgate-system"

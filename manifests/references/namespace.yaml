@@ -1,0 +1,14 @@
+# Carries the namespace into the strings that kustomize cannot know to hold it.
+apiVersion: builtin
+kind: ReplacementTransformer
+metadata:
+  name: namespace
+replacements:
+  - source: {kind: Service, name: stowgate, fieldPath: metadata.namespace}
+    targets:
+      - select: {kind: Certificate, name: stowgate}
+        fieldPaths: [spec.dnsNames.0]
+        options: {delimiter: ., index: 1}
+      - select: {group: admissionregistration.k8s.io, name: stowgate}
+        fieldPaths: ["metadata.annotations.[cert-manager.io/inject-ca-from]"]
+        options: {delimiter: /, index: 0}

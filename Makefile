@@ -1,0 +1,44 @@
+CARGO ?= cargo
+IMAGE ?= stowgate:$(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+WITH := scripts/with-tools.sh
+CLUSTER := etcd kube-apiserver kubectl openssl
+STOWGATE := $(or $(CARGO_TARGET_DIR),target)/debug/stowgate
+
+.NOTPARALLEL:
+.PHONY: help build demo playground test lint generate certs image
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "%-11s %s\n", $$1, $$2 }' Makefile
+
+build: ## Build the debug binary
+	$(CARGO) build --locked
+
+demo: ## Show Stowgate at work on a throwaway API server
+	@$(CARGO) build --locked --bins --example demo
+	@$(WITH) $(CLUSTER) -- $(dir $(STOWGATE))examples/demo
+
+playground: ## Keep such an API server up for your own manifests, until Ctrl-C
+	@$(CARGO) build --locked --bins --example demo
+	@$(WITH) $(CLUSTER) -- $(dir $(STOWGATE))examples/demo --playground
+
+test: ## Run every test. With STOWGATE_UPSTREAM, those on an API server run again on the real CRDs
+	STOWGATE_UPSTREAM= $(WITH) $(CLUSTER) helm -- $(CARGO) test --locked
+ifneq ($(STOWGATE_UPSTREAM),)
+	$(WITH) $(CLUSTER) helm -- $(CARGO) test --locked --test suite
+endif
+
+lint: ## Check formatting, clippy's lints, the scripts and the chart
+	$(CARGO) fmt --all --check
+	$(CARGO) check --locked
+	$(CARGO) clippy --locked --all-targets --all-features -- -D warnings
+	$(WITH) shellcheck -- shellcheck --external-sources .ci/run $$(find benches certs scripts tests -name '*.sh' 2>/dev/null)
+	$(WITH) helm -- helm lint --strict --quiet manifests/chart
+
+generate: build ## Rewrite docs/rules.md, the CRDs and the kustomization's objects
+	$(WITH) helm -- scripts/generate.sh $(STOWGATE)
+
+certs: ## Make development certificates in certs/dev
+	$(WITH) openssl -- certs/dev.sh
+
+image: ## Build the container image, named by IMAGE
+	scripts/image.sh $(IMAGE)

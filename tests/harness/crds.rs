@@ -1,0 +1,83 @@
+//! Other projects' CRDs: the real ones under `STOWGATE_UPSTREAM`, else stand-ins that take anything.
+
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use super::{Api, CRD, Type, eventually, read_objects};
+
+/// The folder of other projects' CRDs and examples, where one is given.
+pub fn upstream() -> Option<PathBuf> {
+    std::env::var_os("STOWGATE_UPSTREAM").filter(|folder| !folder.is_empty()).map(PathBuf::from)
+}
+
+#[derive(Clone, Copy)]
+pub struct Foreign {
+    kind: Type<'static>,
+    scope: &'static str,
+    folder: &'static str,
+}
+
+impl Type<'static> {
+    pub const fn namespaced(self) -> Foreign {
+        Foreign { kind: self, scope: "Namespaced", folder: "crds" }
+    }
+
+    pub const fn cluster_scoped(self) -> Foreign {
+        Foreign { scope: "Cluster", ..self.namespaced() }
+    }
+
+    pub fn crd_name(self) -> String {
+        format!("{}.{}", self.plural(), self.0.split_once('/').unwrap().0)
+    }
+}
+
+impl Foreign {
+    /// The version of upstream's latest release, where that differs.
+    pub const fn latest(self) -> Self {
+        Self { folder: "crds-latest", ..self }
+    }
+
+    pub fn manifest(self) -> Value {
+        let name = self.kind.crd_name();
+        if let Some(upstream) = upstream() {
+            let mut crd = read_objects(upstream.join(self.folder).join(format!("{name}.yaml"))).remove(0);
+            json_patch::merge(&mut crd, &json!({"status": null, "metadata": {"creationTimestamp": null}}));
+            return crd;
+        }
+        let (group, version) = self.kind.0.split_once('/').unwrap();
+        let schema =
+            json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
+        let version = json!({"name": version, "served": true, "storage": true, "schema": schema, "subresources": {"status": {}}});
+        let names = json!({"kind": self.kind.1, "plural": self.kind.plural()});
+        CRD.object(
+            &name,
+            json!({"spec": {"group": group, "scope": self.scope, "names": names, "versions": [version]}}),
+        )
+    }
+}
+
+impl Api {
+    /// Applies the CRDs, over any that are there, and waits until they are served.
+    pub fn install(&self, crds: &[Foreign]) {
+        for crd in crds {
+            self.apply(&crd.manifest()).admitted();
+        }
+        for crd in crds {
+            eventually("a CRD to be served", || {
+                let status = self.get(CRD, &crd.kind.crd_name())["status"].take();
+                status["conditions"]
+                    .as_array()?
+                    .iter()
+                    .find(|c| c["type"] == "Established" && c["status"] == "True")?;
+                (self.request("GET", &crd.kind.path(""), "application/json", &Value::Null).code == 200)
+                    .then_some(())
+            });
+        }
+    }
+
+    /// Stowgate's own CRDs for these families.
+    pub fn install_ours(&self, families: &[&str]) {
+        self.stowgate(&[&["crds", "--install"], families].concat()).success();
+    }
+}

@@ -1,0 +1,79 @@
+//! Objects and files that several tests need.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    time::{SystemTime, UNIX_EPOCH},
+};
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use serde_json::{Value, json};
+
+use super::{Foreign, Type};
+
+pub const DRIVER: Type = Type("ceph.rook.io/v1", "CephCOSIDriver");
+pub const OFFERING: Type = Type("misf.ibm.com/v1alpha1", "ManagedFusionOffering");
+pub const OPERATOR_GROUP: Type = Type("operators.coreos.com/v1", "OperatorGroup");
+pub const CATALOG: Type = Type("operators.coreos.com/v1alpha1", "CatalogSource");
+pub const SUBSCRIPTION: Type = Type("operators.coreos.com/v1alpha1", "Subscription");
+pub const CSV: Type = Type("operators.coreos.com/v1alpha1", "ClusterServiceVersion");
+pub const STORAGE_CLIENT: Type = Type("ocs.openshift.io/v1alpha1", "StorageClient");
+pub const CLAIM: Type = Type("ocs.openshift.io/v1alpha1", "StorageClassClaim");
+
+pub const OLM_CRDS: [Foreign; 4] =
+    [OPERATOR_GROUP.namespaced(), CATALOG.namespaced(), SUBSCRIPTION.namespaced(), CSV.namespaced()];
+pub const CLIENT_CRDS: [Foreign; 2] = [STORAGE_CLIENT.namespaced(), CLAIM.cluster_scoped()];
+
+pub fn parse_objects(yaml: &str) -> Vec<Value> {
+    let documents: Vec<Value> = serde_saphyr::from_multiple(yaml).unwrap();
+    documents.into_iter().filter(Value::is_object).collect()
+}
+
+pub fn read_objects(path: impl AsRef<Path>) -> Vec<Value> {
+    let path = path.as_ref();
+    parse_objects(&fs::read_to_string(path).unwrap_or_else(|error| panic!("{path:?}: {error}")))
+}
+
+pub fn yaml_files(folder: impl AsRef<Path>) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let mut files: Vec<_> =
+        entries.filter(|path| path.extension().is_some_and(|extension| extension == "yaml")).collect();
+    files.sort();
+    assert!(!files.is_empty());
+    files
+}
+
+/// A well-formed ticket with a made-up signature.
+pub fn ticket(hours_left: i64) -> String {
+    let now = i64::try_from(SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_secs()).unwrap();
+    let payload = json!({"id": "example", "expirationDate": (now + hours_left * 3600).to_string(), "subjectRole": "ocs-client"});
+    format!("{}.{}", BASE64_STANDARD.encode(payload.to_string()), BASE64_STANDARD.encode("not a signature"))
+}
+
+pub fn offering(key: &str, endpoint: &str, ticket: &str) -> Value {
+    let config = format!("providerEndpoint: {endpoint}\nonboardingTicket: {ticket}\n");
+    OFFERING.object(key, json!({"spec": {"kind": "DFC", "release": "4.12", "config": config}}))
+}
+
+/// What OLM would install for the offering's Subscription.
+pub fn client_operator(namespace: &str, version: &str) -> Value {
+    let spec = json!({"displayName": "Client", "install": {"strategy": "deployment"}});
+    CSV.object(&format!("{namespace}/ocs-client-operator.v{version}"), json!({"spec": spec}))
+}
+
+/// An AdmissionReview with the uid `u1`, which comes early as it does from an API server.
+pub fn review(object: &Value, old: Option<&Value>) -> String {
+    let Type(api_version, kind) = Type::of(object);
+    let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+    let request = json!({
+        "kind": {"group": group, "version": version, "kind": kind},
+        "operation": if old.is_some() { "UPDATE" } else { "CREATE" },
+        "userInfo": {"username": "test"},
+        "object": object,
+        "oldObject": old,
+    });
+    let rest = &request.to_string()[1..];
+    format!(
+        r#"{{"kind":"AdmissionReview","apiVersion":"admission.k8s.io/v1","request":{{"uid":"u1",{rest}}}"#
+    )
+}

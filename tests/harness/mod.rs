@@ -1,0 +1,18 @@
+//! A real etcd and kube-apiserver on loopback, with Stowgate in front of them as it is shipped.
+//! The tests and the demo share it.
+
+mod api;
+mod cluster;
+mod crds;
+mod fixtures;
+mod process;
+mod server;
+mod wait;
+
+pub use api::*;
+pub use cluster::*;
+pub use crds::*;
+pub use fixtures::*;
+pub use process::*;
+pub use server::*;
+pub use wait::*;

@@ -1,0 +1,302 @@
+//! ManagedFusionOffering on a real API server. The tests play OLM and the client operator.
+
+use serde_json::{Value, json};
+
+use crate::harness::*;
+
+const KEY: &str = "fusion-storage/client";
+const CLIENT: &str = "fusion-storage/ocs-storageclient";
+const KMS: &str = "fusion-storage/csi-kms-connection-details";
+const OPERATOR: &str = "fusion-storage/ocs-client-operator.v4.12.0";
+const RBD: &str = "ocs-storagecluster-ceph-rbd";
+const VOLUME: Type = Type("v1", "PersistentVolume");
+
+/// In the order of their creation.
+const CHILDREN: [(Type, &str); 7] = [
+    (OPERATOR_GROUP, "fusion-storage/managed-fusion-offering-og"),
+    (CATALOG, "fusion-storage/managed-fusion-offering-catalog"),
+    (SUBSCRIPTION, "fusion-storage/managed-fusion-offering"),
+    (STORAGE_CLIENT, CLIENT),
+    (CLAIM, RBD),
+    (CLAIM, "ocs-storagecluster-cephfs"),
+    (CONFIG_MAP, KMS),
+];
+
+fn good() -> Value {
+    offering(KEY, "provider.example.com:31659", &ticket(48))
+}
+
+/// With our CRD, OLM's, and the operator's CSV.
+fn cluster(client_crds: &[Foreign]) -> Cluster {
+    let cluster = Cluster::start();
+    cluster.install_ours(&["offering"]);
+    cluster.install(&[&OLM_CRDS, client_crds].concat());
+    cluster.namespace("fusion-storage");
+    cluster.create(&client_operator("fusion-storage", "4.12.0")).admitted();
+    cluster
+}
+
+fn connect(cluster: &Cluster) {
+    cluster.create(&good()).admitted();
+    cluster.await_ready(OFFERING, KEY, "True Reconciled");
+}
+
+fn hold(cluster: &Cluster, kind: Type<'_>, key: &str, is_held: bool) {
+    cluster
+        .patch(kind, key, json!({"metadata": {"finalizers": is_held.then_some(["example.com/hold"])}}))
+        .admitted();
+}
+
+fn owners(object: &Value) -> usize {
+    object["metadata"]["ownerReferences"].as_array().map_or(0, Vec::len)
+}
+
+/// Without what the server or we add, and without fields that are empty or the CRD's default.
+fn comparable(mut object: Value) -> Value {
+    fn drop_filler(value: &mut Value) {
+        if let Some(fields) = value.as_object_mut() {
+            fields.values_mut().for_each(drop_filler);
+            fields.retain(|name, field| {
+                name != "uid"
+                    && ![json!(""), json!({}), json!({"enabled": false}), json!("Default")].contains(field)
+            });
+        }
+        value.as_array_mut().into_iter().flatten().for_each(drop_filler);
+    }
+    let metadata = object["metadata"].as_object_mut().unwrap();
+    metadata.retain(|name, _| {
+        !["resourceVersion", "generation", "creationTimestamp", "managedFields"].contains(&name.as_str())
+    });
+    if let Some(labels) = metadata.get_mut("labels").and_then(Value::as_object_mut) {
+        labels.retain(|key, _| !key.starts_with("stowgate.dev/"));
+    }
+    drop_filler(&mut object);
+    object
+}
+
+#[test]
+fn the_expected_objects_come_in_order_as_their_crds_arrive() {
+    let folder =
+        upstream().map_or_else(|| in_repository("tests/fixtures"), |upstream| upstream.join("golden"));
+    let cluster = Cluster::start();
+    let server = cluster.serve(&["--reconcile=offering", "--log-level=trace"]);
+    cluster.install(&[OFFERING.namespaced()]);
+    let [namespace, csv, input] = read_objects(folder.join("offering-input.yaml")).try_into().unwrap();
+    cluster.create(&namespace).admitted();
+    assert_eq!(cluster.create(&input).findings(), [""; 0]);
+
+    // Upstream's CRD keeps no status, so Events carry the news.
+    cluster.await_event("client", "Normal CRDMissing: waiting for the CRD operatorgroups");
+    cluster.install(&OLM_CRDS);
+    cluster.await_event("client", "Normal CRDMissing: waiting for the CRD storageclients");
+    cluster.install(&CLIENT_CRDS);
+    cluster.await_event("client", "Normal OperatorInstalling");
+    assert_eq!(cluster.keys(STORAGE_CLIENT), [""; 0]);
+    cluster.create(&csv).admitted();
+    cluster.await_event("client", "Normal Reconciled");
+    cluster.settle();
+
+    let expected = read_objects(folder.join("offering.yaml"));
+    for object in &expected {
+        assert_eq!(comparable(cluster.get(Type::of(object), &key_of(object))), comparable(object.clone()));
+    }
+    let write = |object: &Value| {
+        format!("patch {} {}", Type::of(object).plural(), object["metadata"]["name"].as_str().unwrap())
+    };
+    let mut writes = cluster.writes();
+    writes.retain(|write| !write.starts_with("create events"));
+    assert_eq!(writes, expected.iter().map(write).collect::<Vec<_>>());
+
+    let ticket =
+        cluster.get(STORAGE_CLIENT, CLIENT)["spec"]["onboardingTicket"].as_str().unwrap()[..24].to_owned();
+    let said = [server.daemon.log(), cluster.events("client").concat(), server.probe("/metrics").unwrap().1]
+        .concat();
+    assert!(!said.contains(&ticket));
+}
+
+#[test]
+fn kubectl_prints_every_fault_of_a_bad_offering() {
+    let cluster = cluster(&[]);
+    let _server = cluster.serve(&[]);
+
+    let refused =
+        cluster.kubectl(&["apply", "-f", "-"], offering(KEY, "https://10.0.0.5", &ticket(-72)).to_string());
+    let readme = std::fs::read_to_string(in_repository("README.md")).unwrap();
+    let lines: Vec<_> = refused.stderr.lines().map(str::trim_end).collect();
+    assert_eq!((refused.code, lines.len()), (Some(1), 3), "{lines:#?}");
+    assert!(readme.contains(&lines.join("\n")), "the README should show {lines:#?}");
+
+    let mut restored = offering(KEY, "provider:31659", &ticket(-72));
+    restored["spec"] = json!({"config": restored["spec"]["config"]});
+    restored["metadata"]["annotations"] = json!({"stowgate.dev/allow": "ticket-expired"});
+    let created = cluster.create(&restored);
+    assert_eq!(created.findings(), ["warn ticket-expired spec.config.onboardingTicket"]);
+    assert_eq!(
+        (&created.body["spec"]["kind"], &created.body["spec"]["release"]),
+        (&json!("DFC"), &json!("4.12"))
+    );
+
+    let edit = |patch| cluster.patch(OFFERING, KEY, patch).findings();
+    assert_eq!(edit(json!({"metadata": {"annotations": null}, "spec": {"release": "4.13"}})), [""; 0]);
+    assert_eq!(edit(json!({"spec": {"release": "4.12"}})), ["deny release-change spec.release"]);
+    assert_eq!(edit(json!({"spec": {"kind": "DF"}})), ["deny offering-kind-immutable spec.kind"]);
+    let second = offering("default/second", "provider:31659", &ticket(1));
+    assert_eq!(cluster.create(&second).findings(), ["deny offering-singleton metadata.name"]);
+    let provider = OFFERING.object("default/provider", json!({"spec": {"kind": "DF", "config": ""}}));
+    let writes = cluster.writes_during(|| {
+        assert_eq!(cluster.create(&provider).findings(), ["warn offering-kind-provider spec.kind"])
+    });
+    assert_eq!(writes, [""; 0]);
+}
+
+#[test]
+fn children_are_restored_and_what_others_add_is_kept() {
+    let cluster = cluster(&CLIENT_CRDS);
+    let mut server = cluster.serve(&[]);
+    connect(&cluster);
+    cluster
+        .kubectl(
+            &["wait", "--for=condition=Ready", "-n", "fusion-storage", "managedfusionoffering/client"],
+            "",
+        )
+        .success();
+    cluster.assert_settled(&mut server, OFFERING, KEY);
+
+    for (kind, key) in CHILDREN {
+        let before = comparable(cluster.get(kind, key));
+        cluster.delete(kind, key).admitted();
+        assert_eq!(comparable(cluster.await_object(kind, key)), before);
+    }
+    cluster
+        .patch(CLAIM, RBD, json!({"spec": {"type": "sharedfilesystem", "storageProfile": "fast"}}))
+        .admitted();
+    eventually_eq(|| cluster.get(CLAIM, RBD)["spec"]["type"].take(), "blockpool");
+    assert_eq!(cluster.get(CLAIM, RBD)["spec"]["storageProfile"], "fast");
+
+    cluster.patch(CSV, OPERATOR, json!({"metadata": {"ownerReferences": null}})).admitted();
+    let upgrade = cluster.create(&client_operator("fusion-storage", "4.12.1")).admitted();
+    for key in [OPERATOR, &key_of(&upgrade)] {
+        eventually_eq(|| owners(&cluster.get(CSV, key)), 1);
+    }
+
+    cluster
+        .patch(CONFIG_MAP, KMS, json!({"data": {"vault": "{}", "aws-sts-metadata-test": null}}))
+        .admitted();
+    let kms = || cluster.get(CONFIG_MAP, KMS);
+    eventually_eq(|| (owners(&kms()), kms()["data"].as_object().unwrap().len()), (0, 2));
+
+    cluster.patch(OFFERING, KEY, json!({"spec": {"release": "4.13.2"}})).admitted();
+    cluster.await_ready(OFFERING, KEY, "True Reconciled");
+    assert_eq!(cluster.get(SUBSCRIPTION, CHILDREN[2].1)["spec"]["channel"], "stable-4.13");
+    cluster.assert_settled(&mut server, OFFERING, KEY);
+}
+
+#[test]
+fn a_kill_between_any_two_steps_converges() {
+    let cluster = cluster(&CLIENT_CRDS);
+    let mut server = cluster.serve(&[]);
+    connect(&cluster);
+    let children =
+        || CHILDREN.map(|(kind, key)| Some(cluster.get(kind, key)).filter(Value::is_object).map(comparable));
+    let settled = children();
+
+    // A step is one write, so a kill leaves a prefix of the children and a status that lags.
+    for done in 0..CHILDREN.len() {
+        server.daemon.kill();
+        CHILDREN[done..].iter().for_each(|(kind, key)| drop(cluster.delete(*kind, key).admitted()));
+        if done <= 3 {
+            cluster.patch(CSV, OPERATOR, json!({"metadata": {"ownerReferences": null}})).admitted();
+        }
+        if done == 0 {
+            cluster.patch(OFFERING, KEY, json!({"metadata": {"finalizers": null}})).admitted();
+        }
+        cluster.patch_status(OFFERING, KEY, json!({"conditions": null}));
+        server.restart();
+        cluster.await_ready(OFFERING, KEY, "True Reconciled");
+        assert_eq!((children(), owners(&cluster.get(CSV, OPERATOR))), (settled.clone(), 1));
+    }
+}
+
+#[test]
+fn deletion_waits_for_volumes_and_goes_in_reverse() {
+    let cluster = cluster(&CLIENT_CRDS);
+    let mut server = cluster.serve(&[]);
+    connect(&cluster);
+    let elsewhere =
+        json!({"type": "blockpool", "storageClient": {"name": "ocs-storageclient", "namespace": "other"}});
+    cluster.create(&CLAIM.object("theirs", json!({"spec": elsewhere}))).admitted();
+    let csi = json!({"driver": "fusion-storage.rbd.csi.ceph.com", "volumeHandle": "1"});
+    let spec = json!({"capacity": {"storage": "1Gi"}, "accessModes": ["ReadWriteOnce"], "csi": csi});
+    cluster.create(&VOLUME.object("data", json!({"spec": spec}))).admitted();
+    hold(&cluster, CLAIM, RBD, true);
+    hold(&cluster, STORAGE_CLIENT, CLIENT, true);
+
+    assert_eq!(cluster.delete(OFFERING, KEY).findings(), ["warn offering-deletion metadata.name"]);
+    assert!(cluster.await_event("client", "Normal VolumesInUse").ends_with(": data"));
+    assert_eq!(cluster.keys(CLAIM).len(), 3);
+
+    cluster.delete(VOLUME, "data").admitted();
+    hold(&cluster, VOLUME, "data", false);
+    cluster.await_event("client", &format!("Normal Deleting: waiting for StorageClassClaim {RBD}"));
+    server.restart();
+    cluster.settle();
+    assert_eq!(cluster.get(STORAGE_CLIENT, CLIENT)["metadata"]["deletionTimestamp"], Value::Null);
+
+    hold(&cluster, CLAIM, RBD, false);
+    cluster.await_event("client", "Normal Deleting: waiting for StorageClient");
+    assert_eq!(cluster.keys(OFFERING), [KEY]);
+    hold(&cluster, STORAGE_CLIENT, CLIENT, false);
+    cluster.await_gone(OFFERING, KEY);
+    assert_eq!(cluster.keys(CLAIM), ["theirs"]);
+    assert_eq!(cluster.get(NAMESPACE, "fusion-storage")["status"]["phase"], "Active");
+}
+
+#[test]
+fn from_4_16_the_client_is_cluster_scoped_and_has_no_claims() {
+    let cluster = cluster(&[STORAGE_CLIENT.cluster_scoped().latest()]);
+    let _server = cluster.serve(&[]);
+    let mut offering = good();
+    offering["spec"]["release"] = json!("4.20");
+    cluster.create(&offering).admitted();
+    cluster.await_ready(OFFERING, KEY, "True Reconciled");
+
+    assert_eq!(
+        cluster.get(CATALOG, CHILDREN[1].1)["spec"]["image"],
+        "registry.redhat.io/redhat/redhat-operator-index:v4.20"
+    );
+    let client = cluster.get(STORAGE_CLIENT, "ocs-storageclient");
+    assert_eq!(
+        (owners(&client), &client["spec"]["storageProviderEndpoint"]),
+        (0, &json!("provider.example.com:31659"))
+    );
+    cluster.delete(OFFERING, KEY).admitted();
+    cluster.await_gone(OFFERING, KEY);
+    assert_eq!(cluster.keys(STORAGE_CLIENT), [""; 0]);
+}
+
+#[test]
+fn what_was_stored_unchecked_is_reported_and_takes_nothing_over() {
+    let cluster = cluster(&CLIENT_CRDS);
+    cluster.create(&offering(KEY, "no-port", &ticket(48))).admitted();
+    cluster.namespace("later");
+    cluster.create(&offering("later/second", "provider:1", &ticket(48))).admitted();
+    let elsewhere =
+        json!({"type": "blockpool", "storageClient": {"name": "ocs-storageclient", "namespace": "other"}});
+    cluster.create(&CLAIM.object(RBD, json!({"spec": elsewhere}))).admitted();
+    let _server = cluster.serve(&[]);
+
+    assert!(cluster.await_event("client", "Warning InvalidSpec").ends_with("[endpoint-format]"));
+    cluster.await_ready(OFFERING, "later/second", "False Duplicate");
+    assert_eq!(condition(&cluster.get(OFFERING, KEY), "Invalid"), "True RulesBroken");
+    assert_eq!(cluster.keys(SUBSCRIPTION), [""; 0]);
+    let inherited = cluster.patch(OFFERING, KEY, json!({"spec": {"release": "4.13"}}));
+    assert_eq!(inherited.findings(), ["warn endpoint-format spec.config.providerEndpoint"]);
+
+    cluster.patch(OFFERING, KEY, json!({"spec": {"config": good()["spec"]["config"]}})).admitted();
+    cluster.await_ready(OFFERING, KEY, "False NameTaken");
+    assert_eq!(condition(&cluster.get(OFFERING, KEY), "Invalid"), "");
+    cluster.delete(OFFERING, KEY).admitted();
+    cluster.await_gone(OFFERING, KEY);
+    assert_eq!(cluster.get(CLAIM, RBD)["spec"], elsewhere);
+    cluster.await_ready(OFFERING, "later/second", "False OperatorInstalling");
+}

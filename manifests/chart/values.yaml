@@ -10,6 +10,10 @@ image:
 kinds:
   cosi: true
   offering: true
+  fleet: true
+  provider: true
+  monitors: true
+  rook: true
 
 # auto: reconcile the kinds whose CRD is Stowgate's own. all, or a list of families: reconcile
 # them under any CRD. none: admission only, with no right to read a Secret or write a workload.

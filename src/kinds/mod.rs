@@ -1,7 +1,11 @@
 //! The families of kinds that Stowgate serves. A new one is a folder and a line in [`FAMILIES`].
 
 mod cosi;
+mod fleet;
+mod monitors;
 mod offering;
+mod provider;
+mod rook;
 mod settings;
 mod shared;
 
@@ -13,10 +17,8 @@ use crate::{
     reconcile::Reconciler,
 };
 
-pub static FAMILIES: &[&Family] = &[
-    &cosi::FAMILY, //
-    &offering::FAMILY,
-];
+pub static FAMILIES: &[&Family] =
+    &[&cosi::FAMILY, &offering::FAMILY, &fleet::FAMILY, &provider::FAMILY, &monitors::FAMILY, &rook::FAMILY];
 
 /// Kinds that are enabled, installed and documented together.
 pub struct Family {

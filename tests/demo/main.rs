@@ -5,7 +5,10 @@
 mod harness;
 
 mod cosi;
+mod fleet;
 mod offering;
+mod provider;
+mod rook;
 
 use std::io::{IsTerminal, stdout};
 
@@ -16,6 +19,9 @@ const SCENES: &[fn(&Stage)] = &[
     cosi::a_bare_driver_is_defaulted,
     offering::a_bad_offering_is_refused,
     offering::a_good_offering_becomes_its_objects,
+    fleet::scene,
+    provider::scene,
+    rook::scene,
 ];
 
 fn main() {

@@ -4,5 +4,10 @@
 #[path = "../harness/mod.rs"]
 mod harness;
 
+mod check;
 mod cosi;
+mod fleet;
+mod monitors;
 mod offering;
+mod provider;
+mod rook;

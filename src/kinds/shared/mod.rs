@@ -1,5 +1,6 @@
 //! Fields that several families have, and the rules for them.
 
+pub mod cluster;
 pub mod image;
 pub mod placement;
 pub mod resources;
@@ -46,4 +47,26 @@ crate::policy::rules! {
     ///
     /// The API server would refuse the workload that carries it.
     PLACEMENT_SPREAD = Deny "placement-spread";
+
+    /// The data directory is one that Rook uses itself.
+    ///
+    /// Rook refuses `/etc/ceph`, `/rook` and `/var/log/ceph` in one log line, and builds nothing. A
+    /// directory below one of them only warns.
+    DATA_DIR_RESERVED = Deny "data-dir-reserved";
+
+    /// The number of monitors is even.
+    ///
+    /// A quorum is a majority, so four monitors survive one failure, as three do.
+    MON_COUNT_EVEN = Warn "mon-count-even";
+
+    /// Nodes are listed while `useAllNodes` is true.
+    ///
+    /// Rook ignores the list. On a CephCluster this is a warning. A Fleet is denied, because its
+    /// chart would then take every empty disk on every node.
+    STORAGE_NODES_IGNORED = Deny "storage-nodes-ignored";
+
+    /// No node and no device set is selected.
+    ///
+    /// The cluster comes up without OSDs.
+    STORAGE_NO_NODES = Warn "storage-no-nodes";
 }

@@ -1,0 +1,3 @@
+use super::Family;
+
+pub static FAMILY: Family = Family { name: "provider", guards: &[], reconcilers: &[], crds: &[], rules: &[] };

@@ -1,0 +1,3 @@
+use crate::Stage;
+
+pub fn scene(_: &Stage) {}

@@ -5,7 +5,7 @@ CLUSTER := etcd kube-apiserver kubectl openssl
 STOWGATE := $(or $(CARGO_TARGET_DIR),target)/debug/stowgate
 
 .NOTPARALLEL:
-.PHONY: help build demo playground test lint generate certs image
+.PHONY: help build demo playground test e2e lint generate certs image
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "%-11s %s\n", $$1, $$2 }' Makefile
@@ -27,10 +27,14 @@ ifneq ($(STOWGATE_UPSTREAM),)
 	$(WITH) $(CLUSTER) helm -- $(CARGO) test --locked --test suite
 endif
 
+e2e: ## As root on Linux: run the built image in pods on a real node. E2E picks tests by name
+	$(WITH) $(CLUSTER) helm kubelet kube-proxy kube-scheduler kube-controller-manager -- tests/e2e/run.sh $(E2E)
+
 lint: ## Check formatting, clippy's lints, the scripts and the chart
 	$(CARGO) fmt --all --check
 	$(CARGO) check --locked
-	$(CARGO) clippy --locked --all-targets --all-features -- -D warnings
+	$(CARGO) clippy --locked --all-targets -- -D warnings
+	$(CARGO) clippy --locked --test e2e -- -D warnings
 	$(WITH) shellcheck -- shellcheck --external-sources .ci/run $$(find benches certs scripts tests -name '*.sh' 2>/dev/null)
 	$(WITH) helm -- helm lint --strict --quiet manifests/chart
 

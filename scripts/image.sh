@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
-# Usage: scripts/image.sh [NAME]
+# Usage: scripts/image.sh NAME
 # Builds the container image with the first of docker, podman and buildah that works.
 set -euo pipefail
 
-name=${1:-stowgate:dev}
+name=${1:?usage: image.sh NAME}
 cd "$(dirname "$0")/.."
 
 # `info` fails where a client is installed but its engine is out of reach.

@@ -90,7 +90,7 @@ spec:
             - serve
             - --listen=[::]:10250
             - --metrics-listen=[::]:9090
-            - --kinds=cosi,offering
+            - --kinds=cosi,fleet,monitors,offering,provider,rook
             - --reconcile=auto
             - --enforcement=deny
             - --cosi-source-namespaces=default

@@ -19,6 +19,11 @@ pub const DEPLOYMENT: Type = Type("apps/v1", "Deployment");
 pub const EVENT: Type = Type("v1", "Event");
 pub const LEASE: Type = Type("coordination.k8s.io/v1", "Lease");
 pub const NAMESPACE: Type = Type("v1", "Namespace");
+pub const SECRET: Type = Type("v1", "Secret");
+pub const WEBHOOK_CONFIGURATIONS: [Type; 2] = [
+    Type("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration"),
+    Type("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration"),
+];
 
 impl<'a> Type<'a> {
     pub fn of(object: &'a Value) -> Self {

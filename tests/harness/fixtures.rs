@@ -11,6 +11,8 @@ use serde_json::{Value, json};
 
 use super::{Foreign, Type};
 
+pub const CERTIFICATE: Type = Type("cert-manager.io/v1", "Certificate");
+pub const ISSUER: Type = Type("cert-manager.io/v1", "Issuer");
 pub const DRIVER: Type = Type("ceph.rook.io/v1", "CephCOSIDriver");
 pub const OFFERING: Type = Type("misf.ibm.com/v1alpha1", "ManagedFusionOffering");
 pub const OPERATOR_GROUP: Type = Type("operators.coreos.com/v1", "OperatorGroup");

@@ -90,6 +90,18 @@ impl Daemon {
         self.child.id()
     }
 
+    /// `VmRSS` is what it holds now, and `VmHWM` the most that it ever held.
+    pub fn memory_kib(&self, field: &str) -> u64 {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.pid())).unwrap();
+        status
+            .split_whitespace()
+            .skip_while(|word| word.trim_end_matches(':') != field)
+            .nth(1)
+            .unwrap()
+            .parse()
+            .unwrap()
+    }
+
     pub fn log(&self) -> String {
         fs::read_to_string(&self.log).unwrap_or_default()
     }

@@ -109,10 +109,14 @@ impl Server {
 
     /// The HTTP status, and the review's `response`.
     pub fn post(&self, path: &str, body: impl AsRef<[u8]>) -> (u16, Value) {
+        self.try_post(path, body).unwrap()
+    }
+
+    pub fn try_post(&self, path: &str, body: impl AsRef<[u8]>) -> io::Result<(u16, Value)> {
         let mut connection = self.connect();
         begin_post(&mut connection, path, body.as_ref().len());
-        connection.write_all(body.as_ref()).unwrap();
-        read_answer(&mut connection)
+        connection.write_all(body.as_ref())?;
+        read_response(&mut connection).map(into_answer)
     }
 }
 
@@ -124,7 +128,10 @@ pub fn begin_post(connection: &mut Connection, path: &str, length: usize) {
 }
 
 pub fn read_answer(connection: &mut Connection) -> (u16, Value) {
-    let (status, body) = read_response(connection).unwrap();
+    into_answer(read_response(connection).unwrap())
+}
+
+fn into_answer((status, body): (u16, String)) -> (u16, Value) {
     (status, serde_json::from_str::<Value>(&body).unwrap()["response"].take())
 }
 

@@ -5,9 +5,15 @@
 mod harness;
 
 mod check;
+mod commands;
 mod cosi;
 mod fleet;
+mod hardening;
+mod install;
+mod machinery;
 mod monitors;
 mod offering;
+mod operations;
 mod provider;
+mod reviews;
 mod rook;

@@ -1,0 +1,10 @@
+//! Stowgate in pods, on a real node. `make e2e` gives each test a fresh one.
+
+#[allow(dead_code, reason = "the other tests use the rest")]
+#[path = "../harness/mod.rs"]
+mod harness;
+
+mod cert_manager;
+mod install;
+mod monitors;
+mod real_node;

@@ -1,0 +1,21 @@
+#!/usr/bin/env bash
+# Runs the end-to-end tests whose names hold FILTER, each on a fresh node: run.sh [FILTER]
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+node=tests/e2e/node/node.sh
+
+"$node" prepare
+image=$("$node" image)
+tests=$(cargo test --locked --test e2e --no-run --message-format json-render-diagnostics |
+  sed -n 's|.*"executable":"\([^"]*/e2e-[^"]*\)".*|\1|p')
+mapfile -t names < <("$tests" --list --format terse "${1:-}" | sed -n 's/: test$//p')
+[[ ${#names[@]} -gt 0 ]] || { echo "no test matches ${1:-}" >&2 && exit 1; }
+
+trap '"$node" down' EXIT
+for name in "${names[@]}"; do
+  "$node" down
+  "$node" up
+  "$node" load "$image"
+  "$node" run "$tests" --exact --nocapture "$name"
+done
+echo "${#names[@]} passed, 0 failed"

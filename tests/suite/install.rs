@@ -1,0 +1,147 @@
+//! The chart and the kustomization.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use crate::harness::*;
+
+const CLUSTER_ROLE: Type = Type("rbac.authorization.k8s.io/v1", "ClusterRole");
+
+fn helm(namespace: &str, flags: &[&str]) -> Finished {
+    let mut helm = tool("helm");
+    helm.env("KUBECONFIG", "/dev/null").current_dir(in_repository(""));
+    run(helm.args(["template", "stowgate", "manifests/chart", "--namespace", namespace]).args(flags), "")
+}
+
+fn chart(flags: &[&str]) -> Vec<Value> {
+    parse_objects(&helm("stowgate-system", flags).success())
+}
+
+fn by_identity(yaml: &str) -> BTreeMap<String, Value> {
+    let objects = parse_objects(yaml).into_iter().filter(|object| object["kind"] != "Namespace");
+    objects.map(|object| (format!("{} {}", object["kind"], key_of(&object)), object)).collect()
+}
+
+fn rules(objects: &[Value]) -> impl Iterator<Item = &Value> {
+    objects
+        .iter()
+        .filter(|object| object["kind"].as_str().unwrap().ends_with("Role"))
+        .flat_map(|role| role["rules"].as_array().unwrap())
+}
+
+#[test]
+fn the_chart_and_the_kustomization_give_the_same_objects_in_any_namespace() {
+    for (namespace, folder) in [("stowgate-system", "manifests"), ("elsewhere", "tests/fixtures/overlay")] {
+        let mut kubectl = tool("kubectl");
+        let kustomized = by_identity(
+            &run(kubectl.env("KUBECONFIG", "/dev/null").arg("kustomize").arg(in_repository(folder)), "")
+                .success(),
+        );
+        let rendered = by_identity(&helm(namespace, &["--no-hooks"]).success());
+        assert_eq!(kustomized.keys().collect::<Vec<_>>(), rendered.keys().collect::<Vec<_>>());
+        for (identity, object) in &rendered {
+            assert_eq!(&kustomized[identity], object, "{identity} in {namespace}; run `make generate`");
+        }
+    }
+}
+
+#[test]
+fn no_role_has_a_wildcard_or_can_write_a_webhook() {
+    let objects = chart(&[]);
+    assert!(rules(&objects).count() > 20);
+    for rule in rules(&objects).map(Value::to_string) {
+        assert!(!rule.contains('*') && !rule.contains("admissionregistration"), "{rule}");
+    }
+    assert!(
+        objects.iter().all(|object| object["kind"] != CRD.1 && !object.to_string().contains("aggregate-to"))
+    );
+}
+
+#[test]
+fn admission_alone_reads_no_secret_and_writes_nothing() {
+    let objects = chart(&["--no-hooks", "--set=reconcile=none"]);
+    assert!(rules(&objects).count() > 3);
+    for rule in rules(&objects).filter(|rule| rule["resources"] != json!(["subjectaccessreviews"])) {
+        let only_reads = rule["verbs"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .all(|verb| ["get", "list", "watch"].contains(&verb.as_str().unwrap()));
+        assert!(only_reads && !rule.to_string().contains("secrets"), "{rule}");
+    }
+
+    let cluster = Cluster::start();
+    for role in cluster.keys(CLUSTER_ROLE).iter().filter(|name| name.starts_with("stowgate")) {
+        cluster.delete(CLUSTER_ROLE, role).admitted();
+    }
+    objects
+        .iter()
+        .filter(|object| object["kind"] == CLUSTER_ROLE.1)
+        .for_each(|role| drop(cluster.create(role).admitted()));
+    cluster.install_ours(&[]);
+    let server = cluster.serve(&["--reconcile=none"]);
+    cluster.create(&offering("default/a", "provider:1", &ticket(1))).admitted();
+    let second = offering("default/b", "provider:1", &ticket(1));
+    eventually_eq(|| cluster.dry_run(&second).findings(), ["deny offering-singleton metadata.name"]);
+    assert_eq!((cluster.writes(), cluster.get(LEASE, "stowgate-system/stowgate")), (Vec::new(), Value::Null));
+    assert!(!server.daemon.log().contains("forbidden"));
+}
+
+#[test]
+fn every_option_gives_objects_that_the_api_server_accepts() {
+    let cluster = Cluster::start();
+    let monitoring =
+        ["ServiceMonitor", "PrometheusRule"].map(|kind| Type("monitoring.coreos.com/v1", kind).namespaced());
+    cluster.install(&[monitoring, [CERTIFICATE.namespaced(), ISSUER.namespaced()]].concat());
+    let ca = format!("--set-file=certificates.caBundle={}", cluster.certificates.join("ca.crt").display());
+    let monitored = "--set=metrics.serviceMonitor=true,metrics.alerts=true,metrics.dashboard=true,metrics.labels.release=a";
+    let tuned = "--set=reconcile={cosi},disabledRules={image-unpinned},cosi.namespace=default,nodeSelector.a=b,offering.ticketPublicKey=x";
+    for flags in [&[monitored][..], &[tuned, "--set=certificates.existingSecret=mine", &ca]] {
+        let manifests = helm("stowgate-system", flags).success();
+        let applied = cluster.kubectl(
+            &["apply", "--server-side", "--force-conflicts", "--dry-run=server", "-f", "-"],
+            &manifests,
+        );
+        // Pod Security would warn here.
+        assert_eq!((applied.code, applied.stderr.as_str()), (Some(0), ""));
+        assert_eq!(manifests.contains("cert-manager.io"), flags.len() == 1);
+        assert_eq!(manifests.contains("caBundle"), flags.len() > 1);
+    }
+    // What the API server would add to a webhook configuration is permanent drift under GitOps.
+    for configuration in chart(&[]).iter().filter(|object| object["webhooks"].is_array()) {
+        assert_eq!(cluster.dry_run(configuration).admitted()["webhooks"], configuration["webhooks"]);
+    }
+}
+
+#[test]
+fn wrong_values_are_refused_by_name() {
+    for (values, named) in [
+        ("replica=2", "replica"),
+        ("enforcement=off", "enforcement"),
+        ("kinds.rok=true", "rok"),
+        ("certificates.existingSecret=mine", "certificates.caBundle"),
+        ("webhook.hostNetwork=true", "webhook.port"),
+    ] {
+        let refused = helm("a", &["--set", values]);
+        assert!(refused.code == Some(1) && refused.stderr.contains(named), "{values}: {}", refused.stderr);
+    }
+}
+
+#[test]
+fn the_alerts_and_the_dashboard_use_metrics_that_exist() {
+    let (_, metrics) = Server::without_cluster(&[]).probe("/metrics").unwrap();
+    let source = std::fs::read_to_string(in_repository("src/metrics.rs")).unwrap();
+    for file in ["alerts.yaml", "dashboard.json"] {
+        let text = std::fs::read_to_string(in_repository("manifests/chart/files").join(file)).unwrap();
+        let words = text.split(|c: char| !c.is_ascii_lowercase() && c != '_');
+        for name in words.filter_map(|word| word.strip_prefix("stowgate_")) {
+            let family = name.trim_end_matches("_total").trim_end_matches("_bucket");
+            // A labelled metric is not exposed before its first sample.
+            assert!(
+                metrics.contains(family) || source.contains(&format!("\"{family}\"")),
+                "{file} uses {name}"
+            );
+        }
+    }
+}

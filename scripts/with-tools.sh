@@ -24,6 +24,8 @@ conda_package() {
     kube*) echo "kubernetes-server=$kubernetes" ;;
     helm) echo kubernetes-helm=4.2.0 ;;
     shellcheck) echo shellcheck=0.11.0 ;;
+    opa) echo opa=1.17.0 ;;
+    h2load) die "h2load is missing; it is in nghttp2-client on Debian and Ubuntu" ;;
     *) echo "$1" ;;
   esac
 }

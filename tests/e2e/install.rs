@@ -33,8 +33,11 @@ fn the_kustomization_survives_a_renewal_a_restart_and_a_kill() {
     no_call_fails_through_a_renewal_and_a_restart(&node);
     the_other_replica_finishes_a_killed_leaders_work(&node);
 
-    node.kubectl_ok(&["delete", "--timeout=3m", "-k", in_repository("tests/e2e/overlay").to_str().unwrap()]);
+    node.create(&DRIVER.object("stowgate-system/mine", json!({"spec": {}}))).admitted();
+    let overlay = in_repository("tests/e2e/overlay");
+    node.kubectl_ok(&["delete", "-k", overlay.to_str().unwrap(), "--selector=app.kubernetes.io/name"]);
     assert_uninstalled(&node);
+    assert_eq!(node.keys(DRIVER), ["stowgate-system/mine"]);
     assert_eq!(node.keys(STORAGE_CLIENT), ["default/ocs-storageclient"]);
     node.patch(OFFERING, CLIENT, json!({"spec": {"release": "4.13"}})).admitted();
 }

@@ -126,7 +126,7 @@ fn sabotage(cluster: &Cluster, runtime: &tokio::runtime::Runtime) -> Arc<AtomicU
     let counter = Arc::clone(&calls);
     let answer = async move |body: String| {
         let uid = serde_json::from_str::<Value>(&body).unwrap()["request"]["uid"].take();
-        let code = [429, 409, 200, 500, 429, 200][counter.fetch_add(1, Ordering::Relaxed) % 6];
+        let code = [409, 429, 200, 500, 429, 200][counter.fetch_add(1, Ordering::Relaxed) % 6];
         let response =
             json!({"uid": uid, "allowed": code == 200, "status": {"code": code, "message": "sabotaged"}});
         let review =
@@ -138,14 +138,20 @@ fn sabotage(cluster: &Cluster, runtime: &tokio::runtime::Runtime) -> Arc<AtomicU
     let server = axum_server::bind_rustls(std::net::SocketAddr::from(([127, 0, 0, 1], port)), tls);
     runtime.spawn(server.serve(Router::new().route("/", post(answer)).into_make_service()));
 
-    let groups = ["", "misf.ibm.com", "operators.coreos.com", "ocs.openshift.io"];
+    let rule = |group, resource| json!({"apiGroups": [group], "apiVersions": ["*"], "resources": [resource], "operations": ["*"]});
+    let rules = [
+        rule("", "configmaps"),
+        rule("misf.ibm.com", "*/*"),
+        rule("operators.coreos.com", "*"),
+        rule("ocs.openshift.io", "*"),
+    ];
     let webhook = json!({
         "name": "sabotage.example.com",
         "admissionReviewVersions": ["v1"],
         "sideEffects": "None",
         "clientConfig": {"url": format!("https://127.0.0.1:{port}/"), "caBundle": BASE64_STANDARD.encode(std::fs::read(file("ca.crt")).unwrap())},
         "matchConditions": [{"name": "stowgate", "expression": "request.userInfo.username.endsWith(':stowgate')"}],
-        "rules": [{"apiGroups": groups, "apiVersions": ["*"], "resources": ["*"], "operations": ["*"]}],
+        "rules": rules,
     });
     cluster.create(&WEBHOOK_CONFIGURATIONS[1].object("sabotage", json!({"webhooks": [webhook]}))).admitted();
     calls
@@ -156,12 +162,13 @@ fn throttling_conflicts_and_errors_only_delay() {
     let cluster = ready_for_a_client();
     let runtime = tokio::runtime::Runtime::new().unwrap();
     let calls = sabotage(&cluster, &runtime);
-    let _server = cluster.serve(&[]);
+    let server = cluster.serve(&[]);
 
     cluster.create(&offering(CLIENT, "provider:1", &ticket(1))).admitted();
     cluster.await_ready(OFFERING, CLIENT, "True Reconciled");
     assert!(calls.load(Ordering::Relaxed) >= 27);
-    assert!(cluster.await_event("client", "Warning RequestFailed").ends_with("sabotaged"));
+    assert!(server.metric("stowgate_reconcile_errors_total") > 0.0);
+    assert!(server.metric(r#"stowgate_reconcile_total{kind="ManagedFusionOffering",result="raced"}"#) > 0.0);
     assert_eq!(cluster.keys(CLAIM).len(), 2);
     assert_nothing_deleted(&cluster);
 }

@@ -1,11 +1,12 @@
 CARGO ?= cargo
 IMAGE ?= stowgate:$(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+FUZZ_SECONDS ?= 180
 WITH := scripts/with-tools.sh
 CLUSTER := etcd kube-apiserver kubectl openssl
 STOWGATE := $(or $(CARGO_TARGET_DIR),target)/debug/stowgate
 
 .NOTPARALLEL:
-.PHONY: help build demo playground test e2e lint generate certs image
+.PHONY: help build demo playground test e2e bench fuzz lint generate certs image
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "%-11s %s\n", $$1, $$2 }' Makefile
@@ -29,6 +30,15 @@ endif
 
 e2e: ## As root on Linux: run the built image in pods on a real node. E2E picks tests by name
 	$(WITH) $(CLUSTER) helm kubelet kube-proxy kube-scheduler kube-controller-manager -- tests/e2e/run.sh $(E2E)
+
+bench: ## Measure speed and memory, on Linux with two cores. BENCH picks parts by name
+	$(WITH) $(CLUSTER) opa h2load -- $(CARGO) bench --locked --bench bench -- $(BENCH)
+
+fuzz: ## Run each fuzz target for FUZZ_SECONDS. Needs cargo-fuzz
+	for target in $(notdir $(wildcard tests/fuzz/seeds/*)); do \
+	  mkdir -p tests/fuzz/corpus/$$target && $(CARGO) fuzz run --sanitizer none --fuzz-dir tests/fuzz $$target \
+	    tests/fuzz/corpus/$$target tests/fuzz/seeds/$$target -- -max_total_time=$(FUZZ_SECONDS) || exit; \
+	done
 
 lint: ## Check formatting, clippy's lints, the scripts and the chart
 	$(CARGO) fmt --all --check

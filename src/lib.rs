@@ -3,7 +3,7 @@
 //! The product is the `stowgate` command. `docs/architecture.md` is the map of this crate.
 
 #![cfg_attr(
-    not(test),
+    not(any(test, fuzzing)),
     deny(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing)
 )]
 
@@ -11,6 +11,8 @@ mod admission;
 mod cli;
 mod cluster;
 mod crd;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod kinds;
 mod metrics;
 mod object;

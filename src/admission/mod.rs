@@ -55,7 +55,8 @@ impl Reviewer {
         };
         answer.kind = Some(guard.resource());
 
-        let (object, old) = (request.object.as_ref(), request.old_object.as_ref());
+        let [object, old] =
+            [&request.object, &request.old_object].map(|object| object.as_ref().map(|object| &object.0));
         let (object, old) = match (request.operation, object, old) {
             (Operation::Create, Some(object), _) => (object, None),
             (Operation::Update, Some(object), Some(old)) => (object, Some(old)),

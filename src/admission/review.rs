@@ -11,7 +11,7 @@ use serde::{
 use serde_json::value::RawValue;
 
 use crate::{
-    object::{Document, explain, nests_deeper_than},
+    object::{Document, MapOnly, explain, nests_deeper_than},
     text,
 };
 
@@ -41,9 +41,17 @@ pub struct Request<'a> {
     #[serde(borrow)]
     pub user_info: Option<&'a RawValue>,
     #[serde(borrow)]
-    pub object: Option<Document<'a>>,
+    pub object: Option<Object<'a>>,
     #[serde(borrow)]
-    pub old_object: Option<Document<'a>>,
+    pub old_object: Option<Object<'a>>,
+}
+
+pub struct Object<'a>(pub Document<'a>);
+
+impl<'de: 'a, 'a> Deserialize<'de> for Object<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Document::deserialize(MapOnly(deserializer)).map(Self)
+    }
 }
 
 impl Request<'_> {

@@ -9,6 +9,8 @@ mod rook;
 mod settings;
 mod shared;
 
+#[cfg(any(test, fuzzing))]
+pub use offering::{Config, Ticket, assert_both_readings_agree};
 pub use settings::{Selection, Settings};
 
 use crate::{

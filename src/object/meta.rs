@@ -8,7 +8,7 @@ use serde::{
     de::{IgnoredAny, MapAccess, Visitor},
 };
 
-use super::Resource;
+use super::{MapOnly, Resource};
 
 /// A second copy of the whole object, credentials included.
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
@@ -42,7 +42,7 @@ impl fmt::Display for Key {
 }
 
 #[derive(Clone, Debug, Default, Deserialize, PartialEq)]
-#[serde(default, rename_all = "camelCase", expecting = "an object")]
+#[serde(remote = "Self", default, rename_all = "camelCase", expecting = "an object")]
 pub struct Meta {
     #[serde(deserialize_with = "or_default")]
     pub name: String,
@@ -67,6 +67,12 @@ pub struct Meta {
     pub finalizers: Vec<String>,
     #[serde(deserialize_with = "or_default")]
     pub owner_references: Vec<OwnerReference>,
+}
+
+impl<'de> Deserialize<'de> for Meta {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::deserialize(MapOnly(deserializer))
+    }
 }
 
 impl Meta {

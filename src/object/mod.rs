@@ -2,6 +2,7 @@
 
 mod condition;
 mod decode;
+mod map_only;
 mod meta;
 mod path;
 mod resource;
@@ -11,6 +12,7 @@ mod stored;
 
 pub use condition::{Condition, Truth};
 pub use decode::{Undecodable, decode, explain, nests_deeper_than};
+pub use map_only::MapOnly;
 pub use meta::{Key, Meta};
 pub use path::{FieldPath, Path, Segment};
 pub use resource::{Definition, Definitions, Resource};

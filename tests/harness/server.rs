@@ -98,9 +98,14 @@ impl Server {
     }
 
     pub fn connect(&self) -> Connection {
+        self.connect_to(self.port)
+    }
+
+    /// To any server on loopback that has our certificate.
+    pub fn connect_to(&self, port: u16) -> Connection {
         let mut tls =
             ClientConnection::new(Arc::new(self.tls_config()), "localhost".try_into().unwrap()).unwrap();
-        let mut stream = TcpStream::connect(("127.0.0.1", self.port)).unwrap();
+        let mut stream = TcpStream::connect(("127.0.0.1", port)).unwrap();
         stream.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
         stream.set_nodelay(true).unwrap();
         tls.complete_io(&mut stream).unwrap();
@@ -143,8 +148,10 @@ fn read_response(stream: &mut impl Read) -> io::Result<(u16, String)> {
         .first()
         .and_then(|line| line.split(' ').nth(1)?.parse().ok())
         .ok_or(io::ErrorKind::UnexpectedEof)?;
-    let length =
-        head.iter().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok()).unwrap_or(0);
+    let length = head
+        .iter()
+        .find_map(|line| line.to_lowercase().strip_prefix("content-length: ")?.parse().ok())
+        .unwrap_or(0);
     let mut body = String::new();
     reader.take(length).read_to_string(&mut body)?;
     Ok((status, body))

@@ -114,6 +114,12 @@ fn a_bad_review_is_refused_with_its_cause_and_its_uid() {
             "request.object: must be an object, not a string",
         ),
         (
+            edited(r#""object":"#, r#""object":[{},{}],"x":"#),
+            "u1",
+            400,
+            "request.object: must be an object, not a list",
+        ),
+        (
             edited(r#""client""#, "[]"),
             "u1",
             400,

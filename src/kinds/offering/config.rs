@@ -41,6 +41,32 @@ impl Config {
         if text.len() > LONGEST {
             return Err(Error::TooLarge);
         }
+        Self::from_plain_lines(text).map_or_else(|| Self::from_yaml(text), Ok)
+    }
+
+    /// Nearly every config is two lines that need no YAML parser, which would cost as much as the
+    /// rest of the review. This takes only what cannot be anything but a string.
+    fn from_plain_lines(text: &str) -> Option<Self> {
+        let entry = |line: &str| {
+            let (key, value) = line.split_once(": ")?;
+            let is_plain =
+                |byte: u8| byte.is_ascii_alphanumeric() | matches!(byte, b'+'..=b':' | b'=' | b'_');
+            let is_string = [TICKET, ENDPOINT].contains(&key)
+                && value.bytes().fold(true, |all, byte| all & is_plain(byte))
+                && value.starts_with(|c: char| c.is_ascii_alphanumeric())
+                && !value.ends_with(':')
+                && (value.starts_with("eyJ") || value.contains(':'));
+            is_string.then(|| (key.to_owned(), value.into()))
+        };
+        text.split_terminator('\n')
+            .take(3)
+            .map(entry)
+            .collect::<Option<Vec<_>>>()
+            .filter(|entries| entries.len() < 3)
+            .map(Self)
+    }
+
+    fn from_yaml(text: &str) -> Result<Self, Error> {
         let options = serde_saphyr::options! {
             duplicate_keys: DuplicateKeyPolicy::PassThrough,
             legacy_octal_numbers: true,
@@ -83,6 +109,13 @@ impl Config {
 
     fn entries(&self, key: &str) -> impl Iterator<Item = &(String, Value)> {
         self.0.iter().filter(move |(spelling, _)| spelling.eq_ignore_ascii_case(key))
+    }
+}
+
+#[cfg(any(test, fuzzing))]
+pub fn assert_both_readings_agree(text: &str) {
+    if let Some(plain) = Config::from_plain_lines(text).filter(|_| text.len() <= LONGEST) {
+        assert_eq!(Config::from_yaml(text).map(|yaml| yaml.0), Ok(plain.0), "{text:?}");
     }
 }
 
@@ -162,6 +195,15 @@ mod tests {
                 "{text}"
             );
         }
+    }
+
+    #[test]
+    fn plain_lines_read_as_the_yaml_parser_reads_them() {
+        assert!(
+            Config::from_plain_lines("providerEndpoint: 10.0.0.5:1\nonboardingTicket: eyJ9.c2ln\n").is_some()
+        );
+        let lines = "((providerEndpoint|onboardingTicket): (eyJ)?[0-9a-fx:.+=/_,# -]{0,8}\n?){1,3}";
+        crate::fuzz::for_all(lines, |text| assert_both_readings_agree(&text));
     }
 
     #[test]

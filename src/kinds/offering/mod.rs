@@ -10,6 +10,11 @@ mod rules;
 mod teardown;
 mod ticket;
 
+#[cfg(any(test, fuzzing))]
+pub use self::{
+    config::{Config, assert_both_readings_agree},
+    ticket::Ticket,
+};
 use super::Family;
 use crate::{
     policy::Policy,

@@ -1,1 +1,13 @@
-resources: []
+resources:
+  - {group: dataprotection.kubeblocks.io, version: v1alpha1, plural: storageproviders, scope: Cluster}
+  - {group: storage.kubeblocks.io, version: v1alpha1, plural: storageproviders, scope: Cluster}
+crds: [storageproviders.dataprotection.kubeblocks.io, storageproviders.storage.kubeblocks.io]
+reconciler:
+  - apiGroups: [dataprotection.kubeblocks.io, storage.kubeblocks.io]
+    resources: [storageproviders]
+    # Patching removes the finalizers of old KubeBlocks releases.
+    verbs: [get, list, watch, patch]
+  - apiGroups: [dataprotection.kubeblocks.io, storage.kubeblocks.io]
+    resources: [storageproviders/status]
+    verbs: [patch]
+  - {apiGroups: [storage.k8s.io], resources: [csidrivers], verbs: [list, watch]}

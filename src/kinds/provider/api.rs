@@ -1,0 +1,83 @@
+//! The resource, as KubeBlocks defines it.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use crate::{
+    crd::{Blueprint, Column, any_json, schema_of},
+    object::{Resource, Source},
+};
+
+/// KubeBlocks 0.9 and later.
+pub static PROVIDER: Resource = in_group("dataprotection.kubeblocks.io");
+pub static PROVIDERS: Source = Source::all(&PROVIDER);
+pub static CRD: Blueprint = blueprint(&PROVIDER);
+
+/// KubeBlocks 0.6 to 0.9.
+pub static LEGACY_PROVIDER: Resource = in_group("storage.kubeblocks.io");
+pub static LEGACY_PROVIDERS: Source = Source::all(&LEGACY_PROVIDER);
+pub static LEGACY_CRD: Blueprint = blueprint(&LEGACY_PROVIDER);
+
+const COLUMNS: &[Column] = &[
+    Column::text("Status", ".status.phase"),
+    Column::text("CSIDriver", ".spec.csiDriverName"),
+    Column::REASON,
+];
+
+const fn in_group(group: &'static str) -> Resource {
+    Resource::custom(group, "v1alpha1", "StorageProvider", "storageproviders").cluster_scoped()
+}
+
+const fn blueprint(resource: &'static Resource) -> Blueprint {
+    Blueprint {
+        resource,
+        description: "Tells a KubeBlocks BackupRepo how to reach one type of storage.",
+        short_names: &[],
+        spec: schema_of::<Spec>,
+        spec_is_required: false,
+        status: Some(schema_of::<Status>),
+        columns: COLUMNS,
+    }
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Spec {
+    /// The CSIDriver that must exist for the provider to be ready. Empty if it needs none.
+    pub csi_driver_name: String,
+    /// A Go template for the data of the driver's Secret: a flat YAML mapping.
+    pub csi_driver_secret_template: String,
+    /// A Go template for a StorageClass, in YAML.
+    pub storage_class_template: String,
+    /// A Go template for a PersistentVolumeClaim, in YAML.
+    pub persistent_volume_claim_template: String,
+    /// A Go template for the INI file that configures datasafed.
+    pub datasafed_config_template: String,
+    /// The parameters that a BackupRepo passes to the templates.
+    pub parameters_schema: ParametersSchema,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ParametersSchema {
+    /// An OpenAPI v3 schema with one property for each parameter.
+    // Raw, so that a malformed one hides no other finding.
+    #[serde(rename = "openAPIV3Schema")]
+    #[schemars(schema_with = "any_json", extend("type" = "object"))]
+    pub open_api: Option<Box<RawValue>>,
+    /// The parameters that are secret.
+    pub credential_fields: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Status {
+    /// `Ready` if the CSIDriver exists, or none is needed.
+    pub phase: Option<Phase>,
+}
+
+#[derive(Clone, Copy, Serialize, JsonSchema)]
+pub enum Phase {
+    NotReady,
+    Ready,
+}

@@ -1,0 +1,165 @@
+//! The parameters that the schema declares, against every place that names one.
+
+use std::collections::HashSet;
+
+use serde_json::{Map, Value};
+
+use super::{CREDENTIAL_DEFAULT, PARAMETER_OPTIONAL, PARAMETER_UNDECLARED, schema::ROOT, suggest};
+use crate::{
+    kinds::provider::template::ParameterUse,
+    object::Path,
+    policy::{Findings, Severity},
+    text::quote,
+};
+
+/// Keywords through which a schema can declare names outside its `properties`.
+const OPENINGS: [&str; 6] = ["additionalProperties", "patternProperties", "allOf", "anyOf", "oneOf", "$ref"];
+/// A suggestion compares a name with every declared one, so a huge schema gets none.
+const MOST_NAME_BYTES: usize = 2000;
+/// For each list and template. No answer has room for more.
+const MOST_UNDECLARED: usize = 100;
+
+pub struct Parameters<'a> {
+    properties: &'a Map<String, Value>,
+    required: &'a [Value],
+    is_open: bool,
+}
+
+impl<'a> Parameters<'a> {
+    /// `None` without `properties`: such a schema says nothing of which names are right.
+    pub fn declared_by(schema: &'a Value) -> Option<Self> {
+        let opens = |keyword| !matches!(schema.get(keyword), None | Some(Value::Null | Value::Bool(false)));
+        Some(Self {
+            properties: schema.get("properties")?.as_object()?,
+            required: schema.get("required").and_then(Value::as_array).map_or(&[], Vec::as_slice),
+            is_open: OPENINGS.into_iter().any(opens),
+        })
+    }
+
+    /// Checks `required` and `credentialFields`.
+    pub fn check_lists(&self, credentials: &[String], findings: &mut Findings) {
+        let required = ROOT.field("required").entries(self.required);
+        let required = required.filter_map(|(path, name)| Some((path, name.as_str()?)));
+        let secret = Path::new("spec.parametersSchema.credentialFields")
+            .entries(credentials.iter().map(String::as_str));
+        let severity = if self.is_open { Severity::Warn } else { Severity::Deny };
+        let undeclared = required.chain(secret).filter(|(_, name)| !self.properties.contains_key(*name));
+        for (path, name) in undeclared.take(MOST_UNDECLARED) {
+            findings.add_as(severity, &PARAMETER_UNDECLARED, path, self.undeclared(name));
+        }
+
+        for name in credentials.iter().filter(|name| self.default_of(name).is_some_and(|value| value != "")) {
+            let path = ROOT.field("properties").key(name).field("default");
+            findings.add(
+                &CREDENTIAL_DEFAULT,
+                path,
+                "exposes a credential; pass it in the BackupRepo's Secret",
+            );
+        }
+    }
+
+    /// Warns of the parameters that the template at `field` reads and the schema lacks.
+    pub fn check_declared(&self, uses: &[ParameterUse], field: &str, findings: &mut Findings) {
+        let undeclared = uses.iter().filter(|used| !self.properties.contains_key(&used.name));
+        for ParameterUse { name, line, .. } in undeclared.take(MOST_UNDECLARED) {
+            findings.warn(&PARAMETER_UNDECLARED, field, format!("line {line}: {}", self.undeclared(name)));
+        }
+    }
+
+    /// Warns of the parameters that the template at `field` prints and a BackupRepo may leave out.
+    pub fn check_printed(&self, uses: &[ParameterUse], field: &str, findings: &mut Findings) {
+        let required: HashSet<_> = self.required.iter().filter_map(Value::as_str).collect();
+        let is_optional = |name: &str| {
+            self.properties.contains_key(name) && !required.contains(name) && self.default_of(name).is_none()
+        };
+        for ParameterUse { name, printed_unguarded, .. } in uses {
+            if let Some(line) = printed_unguarded.filter(|_| is_optional(name)) {
+                let message = format!(
+                    "line {line}: {} prints junk when unset; require it or give it a default",
+                    quote(name)
+                );
+                findings.add(&PARAMETER_OPTIONAL, field, message);
+            }
+        }
+    }
+
+    fn default_of(&self, name: &str) -> Option<&Value> {
+        self.properties.get(name)?.get("default").filter(|default| !default.is_null())
+    }
+
+    fn undeclared(&self, name: &str) -> String {
+        let names = || self.properties.keys().map(String::as_str);
+        let is_small = names().map(str::len).sum::<usize>() <= MOST_NAME_BYTES;
+        let advice = suggest(name, names().take_while(|_| is_small), "add it to the schema's properties");
+        format!("the parameter {} is not declared; {advice}", quote(name))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::super::tests::{findings, messages};
+
+    fn with_schema(schema: Value, credentials: &[&str]) -> Value {
+        json!({"parametersSchema": {"openAPIV3Schema": schema, "credentialFields": credentials}})
+    }
+
+    #[test]
+    fn lists_name_declared_parameters_where_any_are_declared() {
+        let lists = |mut schema: Value| {
+            schema["required"] = json!(["key", "bukcet"]);
+            with_schema(schema, &["token"])
+        };
+        let both = |severity| {
+            format!(
+                "{severity} provider-parameter-undeclared spec.parametersSchema.openAPIV3Schema.required[1]\n\
+                 {severity} provider-parameter-undeclared spec.parametersSchema.credentialFields[0]"
+            )
+        };
+        let declaring = |more| json!({"properties": {"key": {}, "bucket": {}}, "additionalProperties": more});
+        assert_eq!(findings(lists(json!({}))), "");
+        assert_eq!(findings(lists(declaring(false))), both("deny"));
+        assert_eq!(findings(lists(declaring(true))), both("warn"));
+        assert_eq!(
+            messages(lists(declaring(false))),
+            [
+                r#"the parameter "bukcet" is not declared; did you mean "bucket"?"#,
+                r#"the parameter "token" is not declared; add it to the schema's properties"#,
+            ]
+        );
+    }
+
+    #[test]
+    fn a_credential_has_no_default_and_no_message_repeats_one() {
+        let key = |default| with_schema(json!({"properties": {"key": {"default": default}}}), &["key"]);
+        assert_eq!(findings(key("")), "");
+        assert_eq!(
+            findings(key("hunter2")),
+            "warn provider-credential-default spec.parametersSchema.openAPIV3Schema.properties.key.default"
+        );
+        assert!(!messages(key("hunter2")).concat().contains("hunter2"));
+    }
+
+    #[test]
+    fn templates_use_what_is_declared_and_print_what_is_certain() {
+        let properties = json!({"needed": {}, "preset": {"default": false}, "optional": {}});
+        let provider = |field: &str, action: &str| {
+            let mut spec = with_schema(json!({"properties": properties, "required": ["needed"]}), &[]);
+            spec[field] = json!(format!("provisioner: a\nkey: {action}"));
+            findings(spec)
+        };
+        let field = "csiDriverSecretTemplate";
+        for (action, rule) in [
+            ("{{ .Parameters.needed }}{{ .Parameters.preset }}", None),
+            (r#"{{ index .Parameters "optional" }}"#, None),
+            ("{{ if .Parameters.optional }}{{ .Parameters.optional }}{{ end }}", None),
+            ("{{ .Parameters.optional }}", Some("optional")),
+            ("{{ .Parameters.other }}", Some("undeclared")),
+        ] {
+            let expected = rule.map(|rule| format!("warn provider-parameter-{rule} spec.{field}"));
+            assert_eq!(provider(field, action), expected.unwrap_or_default(), "{action}");
+        }
+        assert_eq!(provider("storageClassTemplate", "{{ .Parameters.optional }}"), "");
+    }
+}

@@ -1,0 +1,169 @@
+//! The four templates: whether they parse, and what they read.
+
+use super::{
+    CONTEXT_EMPTY, CONTEXT_UNKNOWN, TEMPLATE_SYNTAX, TEMPLATE_UNCHECKED, output, parameters::Parameters,
+    suggest,
+};
+use crate::{
+    kinds::provider::{
+        api::Spec,
+        template::{self, ContextField, Error, FieldUse, Problem, Template},
+    },
+    policy::Findings,
+    text::{self, quote},
+};
+
+/// Analysing a template can take some 30 times its size in memory. Real ones have about 1 KiB.
+const LONGEST: usize = 256 * 1024;
+
+/// What a template is rendered into.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Target {
+    Secret,
+    StorageClass,
+    Claim,
+    Datasafed,
+}
+
+impl Target {
+    pub fn field(self) -> &'static str {
+        match self {
+            Self::Secret => "spec.csiDriverSecretTemplate",
+            Self::StorageClass => "spec.storageClassTemplate",
+            Self::Claim => "spec.persistentVolumeClaimTemplate",
+            Self::Datasafed => "spec.datasafedConfigTemplate",
+        }
+    }
+}
+
+pub fn check(spec: &Spec, parameters: Option<&Parameters<'_>>, findings: &mut Findings) {
+    let sources = [
+        (Target::Secret, &spec.csi_driver_secret_template),
+        (Target::StorageClass, &spec.storage_class_template),
+        (Target::Claim, &spec.persistent_volume_claim_template),
+        (Target::Datasafed, &spec.datasafed_config_template),
+    ];
+    for (target, source) in sources.into_iter().filter(|(_, source)| !source.is_empty()) {
+        let Some(template) = parse(source, target.field(), findings) else { continue };
+        let usage = template.usage();
+        usage.fields.iter().for_each(|used| check_context(used, target, spec, findings));
+        if let Some(parameters) = parameters {
+            parameters.check_declared(&usage.parameters, target.field(), findings);
+            if target != Target::StorageClass {
+                parameters.check_printed(&usage.parameters, target.field(), findings);
+            }
+        }
+        output::check(&template, target, &spec.csi_driver_name, findings);
+    }
+}
+
+fn parse<'a>(source: &'a str, field: &str, findings: &mut Findings) -> Option<Template<'a>> {
+    if source.len() > LONGEST {
+        let message = format!("is over {} KiB and was not checked; try it with a BackupRepo", LONGEST / 1024);
+        findings.add(&TEMPLATE_UNCHECKED, field, message);
+        return None;
+    }
+    let report = |error: Error| match &error {
+        Error::TooDeep { .. } => findings.add(&TEMPLATE_UNCHECKED, field, format!("{error}; flatten it")),
+        Error::Syntax { problem: Problem::UnknownFunction(name), .. } => {
+            let advice = suggest(name, template::function_names(), "use one of Go's or Sprig's");
+            findings.add(&TEMPLATE_SYNTAX, field, text::mask(&format!("{error}; {advice}")));
+        }
+        Error::Syntax { .. } => findings.add(&TEMPLATE_SYNTAX, field, text::mask(&error.to_string())),
+    };
+    template::parse(source).map_err(report).ok()
+}
+
+fn check_context(used: &FieldUse<'_>, target: Target, spec: &Spec, findings: &mut Findings) {
+    let mut empty = |why| findings.add(&CONTEXT_EMPTY, target.field(), format!("line {}: {why}", used.line));
+    match used.field {
+        ContextField::CsiDriverSecretRef if spec.csi_driver_secret_template.is_empty() => {
+            empty(".CSIDriverSecretRef will be empty; add csiDriverSecretTemplate");
+        }
+        ContextField::GeneratedStorageClassName if target != Target::Claim => {
+            empty(".GeneratedStorageClassName will be empty; only the claim's template gets it");
+        }
+        ContextField::GeneratedStorageClassName if spec.storage_class_template.is_empty() => {
+            empty(".GeneratedStorageClassName will be empty; add storageClassTemplate");
+        }
+        ContextField::CsiDriverSecretRef | ContextField::GeneratedStorageClassName => {}
+        ContextField::Unknown { name, expected } => {
+            let advice = match expected {
+                [] => "a string has no fields".to_owned(),
+                _ => format!("use one of {}", text::list(expected)),
+            };
+            let message = format!("line {}: there is no field {}; {advice}", used.line, quote(name));
+            findings.add(&CONTEXT_UNKNOWN, target.field(), message);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::{
+        super::tests::{findings, messages},
+        LONGEST,
+    };
+
+    const SECRET: &str = "csiDriverSecretTemplate";
+    const CLASS: &str = "storageClassTemplate";
+    const CLAIM: &str = "persistentVolumeClaimTemplate";
+    const DATASAFED: &str = "datasafedConfigTemplate";
+
+    #[test]
+    fn all_four_are_parsed() {
+        for field in [SECRET, CLASS, CLAIM, DATASAFED] {
+            assert_eq!(
+                findings(json!({field: "{{ ) }}"})),
+                format!("deny provider-template-syntax spec.{field}")
+            );
+        }
+    }
+
+    #[test]
+    fn a_fault_comes_with_its_line_and_a_fix() {
+        for (action, expected) in [
+            ("{{ qoute 1 }}", r#"unknown function `qoute`; did you mean "quote"?"#),
+            ("{{ frobnicate }}", "unknown function `frobnicate`; use one of Go's or Sprig's"),
+            ("{{ .CSIDriverSecretRef.name }}", r#"there is no field "name"; use one of Name, Namespace"#),
+            (
+                "{{ AQCthi5cZicBABAAIo6fedJ7TSzOKoAw6IvmgAB }}",
+                "unknown function `***`; use one of Go's or Sprig's",
+            ),
+        ] {
+            let spec = json!({SECRET: "a: b", DATASAFED: format!("[storage]\nkey = {action}")});
+            assert_eq!(messages(spec), [format!("line 2: {expected}")]);
+        }
+    }
+
+    #[test]
+    fn what_is_too_much_to_check_only_warns() {
+        let unchecked = format!("warn provider-template-unchecked spec.{DATASAFED}");
+        let broken = |length: usize| findings(json!({DATASAFED: " ".repeat(length - 2) + "{{"}));
+        assert_eq!(broken(LONGEST), format!("deny provider-template-syntax spec.{DATASAFED}"));
+        assert_eq!(broken(LONGEST + 1), unchecked);
+        assert_eq!(findings(json!({DATASAFED: "{{if 1}}".repeat(101) + &"{{end}}".repeat(101)})), unchecked);
+    }
+
+    #[test]
+    fn context_fields_exist_and_are_filled() {
+        let (secret, class) = ("{{ .CSIDriverSecretRef.Name }}", "spec: {{ .GeneratedStorageClassName }}");
+        let empty = |field| format!("warn provider-context-empty spec.{field}");
+        for (spec, expected) in [
+            (
+                json!({DATASAFED: "{{ .Params.a }}"}),
+                format!("deny provider-context-unknown spec.{DATASAFED}"),
+            ),
+            (json!({DATASAFED: "{{ with .Parameters }}{{ .Params }}{{ end }}"}), String::new()),
+            (json!({DATASAFED: secret}), empty(DATASAFED)),
+            (json!({DATASAFED: secret, SECRET: "a: b"}), String::new()),
+            (json!({CLAIM: class}), empty(CLAIM)),
+            (json!({CLAIM: class, CLASS: "provisioner: a"}), String::new()),
+            (json!({DATASAFED: class, CLASS: "provisioner: a"}), empty(DATASAFED)),
+        ] {
+            assert_eq!(findings(spec.clone()), expected, "{spec}");
+        }
+    }
+}

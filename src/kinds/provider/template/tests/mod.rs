@@ -1,0 +1,5 @@
+mod limits;
+mod literals;
+mod outline;
+mod syntax;
+mod usage;

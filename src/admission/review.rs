@@ -83,7 +83,7 @@ pub enum Operation {
 /// The error names the cause, and repeats nothing of the objects.
 pub fn parse(body: &[u8]) -> Result<Request<'_>, String> {
     let json = str::from_utf8(body).map_err(|error| format!("byte {} is not UTF-8", error.valid_up_to()))?;
-    if nests_deeper_than(DEEPEST, json) {
+    if nests_deeper_than(DEEPEST, json) && !is_only_old_object_too_deep(json) {
         return Err(format!("it nests more than {DEEPEST} deep"));
     }
     let review: Review<'_> = serde_json::from_str(json).map_err(|error| locate(json, &error))?;
@@ -92,6 +92,22 @@ pub fn parse(body: &[u8]) -> Result<Request<'_>, String> {
         return Err(format!("it is a {found}, not an {API_VERSION} AdmissionReview"));
     }
     Ok(review.request)
+}
+
+/// Such an object was stored without us. It reads as undecodable, and so can still be corrected.
+fn is_only_old_object_too_deep(json: &str) -> bool {
+    #[derive(Deserialize)]
+    struct Review<'a> {
+        #[serde(borrow)]
+        request: Request<'a>,
+    }
+    #[derive(Deserialize)]
+    struct Request<'a> {
+        #[serde(borrow, rename = "oldObject")]
+        old: &'a RawValue,
+    }
+    let old = serde_json::from_str::<Review<'_>>(json).ok().map(|review| review.request.old.get());
+    old.is_some_and(|old| !nests_deeper_than(DEEPEST, &json.replacen(old, "0", 1)))
 }
 
 fn locate(json: &str, error: &serde_json::Error) -> String {

@@ -64,7 +64,7 @@ fn the_certificate_follows_a_symlink_swap_and_outlives_a_bad_one() {
     assert!(server.metric("stowgate_certificate_expiry_timestamp_seconds") > 1.7e9);
 
     publish("mismatched", |folder| {
-        drop(fs::copy(folder.join("../1/tls.key"), folder.join("tls.key")).unwrap())
+        fs::write(folder.join("tls.key"), fs::read(folder.join("../1/tls.key")).unwrap()).unwrap();
     });
     eventually("a complaint", || server.daemon.log().contains("does not go with").then_some(()));
     publish("torn", |folder| {

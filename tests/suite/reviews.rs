@@ -157,6 +157,15 @@ fn a_bad_review_is_refused_with_its_cause_and_its_uid() {
 }
 
 #[test]
+fn an_object_that_was_stored_too_deep_can_be_corrected() {
+    let server = Server::without_cluster(&[]);
+    let mut deep = good();
+    deep["spec"]["config"] = (0..200).fold(json!(1), |inner, _| json!([inner]));
+    assert_eq!(server.post("/validate", review(&good(), Some(&deep))).1["allowed"], true);
+    assert_eq!(server.post("/validate", review(&deep, Some(&deep))).1["status"]["code"], 400);
+}
+
+#[test]
 fn a_wrongly_typed_spec_is_left_by_the_mutator_and_named_by_the_validator() {
     let server = Server::without_cluster(&[]);
     let mut object = good();

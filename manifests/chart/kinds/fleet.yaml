@@ -1,1 +1,14 @@
-resources: []
+resources:
+  - {group: fleet.kurator.dev, version: v1alpha1, plural: fleets, defaults: true, deletion: true}
+crds: [fleets.fleet.kurator.dev, attachedclusters.cluster.kurator.dev]
+admission:
+  - {apiGroups: [fleet.kurator.dev], resources: [fleets], verbs: [list, watch]}
+  - {apiGroups: [helm.toolkit.fluxcd.io], resources: [helmreleases], verbs: [list, watch]}
+reconciler:
+  - {apiGroups: [fleet.kurator.dev], resources: [fleets], verbs: [get, patch]}
+  - {apiGroups: [fleet.kurator.dev], resources: [fleets/status], verbs: [patch]}
+  - {apiGroups: [cluster.kurator.dev], resources: [attachedclusters, clusters], verbs: [list, watch]}
+  - {apiGroups: [helm.toolkit.fluxcd.io], resources: [helmreleases], verbs: [get, create, patch, delete]}
+  - apiGroups: [source.toolkit.fluxcd.io]
+    resources: [helmrepositories]
+    verbs: [get, list, watch, create, patch, delete]

@@ -1,0 +1,229 @@
+//! The Fleet, as Kurator defines it, and the status that we add.
+//!
+//! Every field of the spec takes null. Were one to refuse it, decoding would start over without any
+//! nulls, and those in `extraArgs` have a meaning.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize, de::IgnoredAny};
+use serde_json::{Map, Value};
+
+use crate::{
+    crd::{Blueprint, Column, any_json, schema_of},
+    kinds::shared::placement::Placement,
+    object::{Resource, Source},
+    syntax::names::is_dns_subdomain,
+};
+
+pub static FLEET: Resource = Resource::custom("fleet.kurator.dev", "v1alpha1", "Fleet", "fleets");
+pub static FLEETS: Source = Source::all(&FLEET);
+
+pub const FINALIZER: &str = "stowgate.dev/releases";
+/// The annotation that names the members from which Ceph may be uninstalled.
+pub const UNINSTALL: &str = "stowgate.dev/uninstall";
+
+pub static CRD: Blueprint = Blueprint {
+    resource: &FLEET,
+    description: "A group of clusters, on each of which Rook is installed.",
+    short_names: &[],
+    spec: schema_of::<Spec>,
+    spec_is_required: false,
+    status: Some(schema_of::<Status>),
+    columns: &[
+        Column { name: "Installed", kind: "integer", path: ".status.installedClusters" },
+        Column::READY,
+        Column::REASON,
+    ],
+};
+
+#[derive(Default, Deserialize, JsonSchema)]
+pub struct Spec {
+    /// The members, which live in the Fleet's namespace.
+    clusters: Option<Vec<Reference>>,
+    plugin: Option<Plugins>,
+}
+
+impl Spec {
+    pub fn references(&self) -> &[Reference] {
+        self.clusters.as_deref().unwrap_or_default()
+    }
+
+    pub fn storage_plugin(&self) -> Option<&Plugin> {
+        self.plugin.as_ref()?.distributed_storage.as_ref()
+    }
+
+    /// The names of the members that are to run Ceph, whatever their kind or state.
+    pub fn storage_members(&self) -> BTreeSet<&str> {
+        let references = self.storage_plugin().map(|_| self.references()).unwrap_or_default();
+        references.iter().map(Reference::name).filter(|name| is_dns_subdomain(name)).collect()
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[schemars(extend("x-kubernetes-map-type" = "atomic", "x-kubernetes-preserve-unknown-fields" = true))]
+pub struct Reference {
+    /// `AttachedCluster`, or `Cluster` if left out.
+    kind: Option<String>,
+    name: Option<String>,
+    /// Has no effect.
+    pub namespace: Option<String>,
+}
+
+impl Reference {
+    pub fn name(&self) -> &str {
+        self.name.as_deref().unwrap_or_default()
+    }
+
+    pub fn kind(&self) -> &str {
+        given(&self.kind).unwrap_or("Cluster")
+    }
+}
+
+/// Stowgate acts on `distributedStorage`, and stores any other plugin as it is.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(extend("x-kubernetes-preserve-unknown-fields" = true))]
+struct Plugins {
+    distributed_storage: Option<Plugin>,
+}
+
+/// Installs Rook and a Ceph cluster on every member.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(extend("required" = ["storage"]))]
+pub struct Plugin {
+    chart: Option<Chart>,
+    pub storage: Option<Storage>,
+    /// Helm values for the operator's chart and the cluster's. They win over `storage`.
+    #[serde(default)]
+    #[schemars(schema_with = "any_json")]
+    pub extra_args: Value,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Chart {
+    /// Where both of Rook's charts come from. Begins with https://, http:// or oci://.
+    repository: Option<String>,
+    /// The operator's chart. Cannot change.
+    name: Option<String>,
+    /// Of both of Rook's charts. If left out, each member keeps the version that it has.
+    version: Option<String>,
+}
+
+impl Plugin {
+    pub fn repository(&self) -> Option<&str> {
+        given(&self.chart.as_ref()?.repository)
+    }
+
+    pub fn chart_name(&self) -> Option<&str> {
+        given(&self.chart.as_ref()?.name)
+    }
+
+    pub fn version(&self) -> Option<&str> {
+        given(&self.chart.as_ref()?.version)
+    }
+
+    pub fn has_chart(&self) -> bool {
+        self.chart.is_some()
+    }
+}
+
+fn given(text: &Option<String>) -> Option<&str> {
+    text.as_deref().filter(|text| !text.is_empty())
+}
+
+/// The Ceph cluster that each member gets.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Storage {
+    /// Where each node keeps Ceph's configuration and the monitors' data. Cannot change.
+    #[schemars(extend("pattern" = r"^/(\S+)"))]
+    pub data_dir_host_path: Option<String>,
+    #[schemars(schema_with = "daemons::<9>")]
+    #[serde(default)]
+    pub monitor: Option<Daemons>,
+    #[schemars(schema_with = "daemons::<2>")]
+    #[serde(default)]
+    pub manager: Option<Daemons>,
+    pub storage: Option<Disks>,
+}
+
+type StringMap = BTreeMap<String, String>;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Daemons {
+    /// How many run.
+    pub count: Option<i64>,
+    pub labels: Option<StringMap>,
+    pub annotations: Option<StringMap>,
+    #[schemars(with = "Option<Placement>", extend("x-kubernetes-preserve-unknown-fields" = true))]
+    pub placement: Option<Map<String, Value>>,
+}
+
+fn daemons<const MOST: u8>(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+    let mut schema = generator.subschema_for::<Daemons>();
+    if let Some(count) = schema.pointer_mut("/properties/count") {
+        json_patch::merge(count, &serde_json::json!({"minimum": 1, "maximum": MOST}));
+    }
+    schema
+}
+
+/// Which disks become OSDs. If left out, every empty disk of every node does.
+#[derive(Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Disks {
+    /// False by default where `nodes` is given, else true.
+    pub use_all_nodes: Option<bool>,
+    /// For every node that lists none of its own.
+    pub devices: Option<Vec<Device>>,
+    pub nodes: Option<Vec<Option<Node>>>,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+#[schemars(extend("x-kubernetes-preserve-unknown-fields" = true))]
+pub struct Node {
+    /// The node's `kubernetes.io/hostname` label.
+    pub name: Option<String>,
+    pub devices: Option<Vec<Device>>,
+    #[serde(flatten, skip_serializing)]
+    #[schemars(skip)]
+    pub unknown: BTreeMap<String, IgnoredAny>,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+#[schemars(extend("x-kubernetes-preserve-unknown-fields" = true))]
+pub struct Device {
+    /// Such as `sdb`, or a path below /dev/disk.
+    pub name: Option<String>,
+    /// Rook's settings for this OSD.
+    pub config: Option<StringMap>,
+    #[serde(flatten, skip_serializing)]
+    #[schemars(skip)]
+    pub unknown: BTreeMap<String, IgnoredAny>,
+}
+
+#[derive(Default, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(extend("x-kubernetes-preserve-unknown-fields" = true))]
+pub struct Status {
+    /// `Running`, `Ready`, `Failed` or `Terminating`.
+    pub phase: Option<&'static str>,
+    /// Why the phase is not `Ready`.
+    pub reason: Option<String>,
+    /// How many members can be installed on.
+    pub ready_clusters: Option<usize>,
+    /// How many members are missing or not ready.
+    pub un_ready_clusters: Option<usize>,
+    /// How many members have all their releases ready.
+    pub installed_clusters: Option<usize>,
+    /// The progress of up to 50 members, those in trouble first.
+    pub members: Option<Vec<MemberStatus>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct MemberStatus {
+    pub name: String,
+    pub reason: &'static str,
+    pub message: String,
+}

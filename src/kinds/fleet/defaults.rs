@@ -1,0 +1,121 @@
+//! Spells out what would take effect anyway, and withdraws consent that has been used.
+
+use std::collections::HashSet;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{
+    api::{FLEETS, Spec, UNINSTALL},
+    rules::consent::CONSENT_SPENT,
+    values::{CLUSTER_SPEC, DEFAULT_DATA_DIR, has_entries, lookup},
+};
+use crate::{
+    object::Path,
+    policy::{Draft, Facts},
+    text,
+};
+
+const PLUGIN: Path<'_> = Path::new("spec.plugin.distributedStorage");
+
+pub fn apply(draft: &mut Draft<'_>, facts: &Facts<'_>) {
+    // Without `storage` the schema refuses the Fleet. Making one up would claim every empty disk.
+    if !draft.get(PLUGIN.field("storage")).is_some_and(Value::is_object) {
+        return;
+    }
+    if draft.is_create() {
+        spell_out(draft);
+    } else if draft.meta().annotation(UNINSTALL).is_some() {
+        withdraw_spent_consent(draft, facts);
+    }
+}
+
+fn spell_out(draft: &mut Draft<'_>) {
+    let has_nodes = has_entries(draft.get(PLUGIN.field("storage.storage.nodes")));
+    let defaults: [(_, &[_], _); 4] = [
+        ("storage.dataDirHostPath", &[CLUSTER_SPEC, "dataDirHostPath"], Some(json!(DEFAULT_DATA_DIR))),
+        ("storage.monitor.count", &[CLUSTER_SPEC, "mon", "count"], Some(json!(3))),
+        ("storage.manager.count", &[CLUSTER_SPEC, "mgr", "count"], Some(json!(2))),
+        (
+            "storage.storage.useAllNodes",
+            &[CLUSTER_SPEC, "storage", "useAllNodes"],
+            has_nodes.then_some(json!(false)),
+        ),
+    ];
+    for (field, keys, default) in defaults {
+        // A default that `extraArgs` overrides would only mislead.
+        let is_overridden =
+            draft.get(PLUGIN.field("extraArgs")).and_then(|extra| lookup(extra, keys)).is_some();
+        if let Some(default) = default.filter(|_| !is_overridden) {
+            draft.fill(PLUGIN.field(field), default);
+        }
+    }
+}
+
+/// A member that rejoins must not bring along the consent to its last removal. Denying the edit
+/// instead would hold up someone who is racing to undo a mistake.
+fn withdraw_spent_consent(draft: &mut Draft<'_>, facts: &Facts<'_>) {
+    let meta = draft.meta();
+    let Some(stored) = facts.objects.all(&FLEETS).get(&meta.key()) else { return };
+    let (Ok(old), Some(Ok(new))) = (stored.spec::<Spec>(), draft.get("spec").map(Spec::deserialize)) else {
+        return;
+    };
+    let rejoined = &new.storage_members() - &old.storage_members();
+    let spent: HashSet<_> =
+        stored.meta.annotation_list(UNINSTALL).filter(|name| rejoined.contains(name)).collect();
+    let (withdrawn, kept): (Vec<_>, Vec<_>) =
+        meta.annotation_list(UNINSTALL).partition(|name| spent.contains(name));
+    if !withdrawn.is_empty() && draft.set(Path::annotation(UNINSTALL), kept.join(",")) {
+        let message =
+            format!("no longer names {}, which rejoined; edit your manifest to match", text::list(withdrawn));
+        draft.findings.add(&CONSENT_SPENT, Path::annotation(UNINSTALL), message);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        kinds::fleet::{POLICY, fixtures::*},
+        testing::Scene,
+    };
+
+    fn defaulted(plugin: Value) -> Value {
+        Scene::offline().default(&POLICY, with_plugin(plugin), None).0["spec"]["plugin"]["distributedStorage"]
+            .take()
+    }
+
+    #[test]
+    fn a_new_fleet_shows_what_takes_effect() {
+        let expected = json!({
+            "dataDirHostPath": "/var/lib/rook",
+            "monitor": {"count": 3},
+            "manager": {"count": 1},
+            "storage": {"useAllNodes": false, "nodes": [{"name": "a"}]},
+        });
+        let storage =
+            json!({"monitor": null, "manager": {"count": 1}, "storage": {"nodes": [{"name": "a"}]}});
+        assert_eq!(defaulted(json!({"storage": storage}))["storage"], expected);
+    }
+
+    #[test]
+    fn what_extra_args_sets_or_the_schema_refuses_is_left() {
+        let extra = json!({"cephClusterSpec": {"dataDirHostPath": "/data", "mon": {"count": 5}}});
+        assert_eq!(
+            defaulted(json!({"storage": {}, "extraArgs": extra}))["storage"],
+            json!({"manager": {"count": 2}})
+        );
+        for plugin in [json!({}), json!({"storage": "all"}), json!([])] {
+            assert_eq!(defaulted(plugin.clone()), plugin);
+        }
+    }
+
+    #[test]
+    fn a_member_that_rejoins_loses_its_consent() {
+        let old = consenting(fleet(&["c"]), "a, b, c");
+        let scene = Scene::cluster().with(&FLEETS, [old.clone()]);
+        let (new, warning) = scene.default(&POLICY, consenting(fleet(&["a", "c"]), "a, b, c"), Some(old));
+        assert_eq!(new, consenting(fleet(&["a", "c"]), "b,c"));
+        assert_eq!(warning, "warn fleet-uninstall-spent metadata.annotations[stowgate.dev/uninstall]");
+    }
+}

@@ -1,0 +1,159 @@
+//! Flux's objects: those that we write, and what it reports in them.
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{
+    members::Kubeconfig,
+    stage::{FLEET_LABEL, PLUGIN_LABEL, Stage},
+};
+use crate::{
+    object::{Condition, Meta, Resource, Source, Stored, Truth},
+    reconcile::{Child, Note},
+    text,
+};
+
+/// Where Rook runs on each member.
+pub const ROOK_NAMESPACE: &str = "rook-ceph";
+/// Takes in Kurator's storage releases as well as ours, and no other plugin's.
+const STORAGE_PLUGINS: &str =
+    "fleet.kurator.dev/plugin in (storage-operator,storage-csi-drivers,cluster-storage)";
+
+pub static RELEASE: Resource =
+    Resource::custom("helm.toolkit.fluxcd.io", "v2", "HelmRelease", "helmreleases");
+pub static REPOSITORY: Resource =
+    Resource::custom("source.toolkit.fluxcd.io", "v1", "HelmRepository", "helmrepositories");
+
+pub static RELEASES: Source = Source::all(&RELEASE).with_labels(STORAGE_PLUGINS);
+pub static REPOSITORIES: Source = Source::all(&REPOSITORY).with_labels(STORAGE_PLUGINS);
+
+/// One chart on one member.
+pub struct Installation<'a> {
+    pub fleet: &'a Meta,
+    pub member: &'a str,
+    pub kubeconfig: &'a Kubeconfig,
+    pub stage: Stage,
+    pub repository: &'a str,
+    pub chart: &'a str,
+    pub version: &'a str,
+    pub values: &'a Value,
+}
+
+impl Installation<'_> {
+    pub fn repository(&self) -> Child {
+        let kind = if self.repository.starts_with("oci://") { "oci" } else { "default" };
+        self.child(&REPOSITORIES, json!({"type": kind, "interval": "5m0s", "url": self.repository}))
+    }
+
+    pub fn release(&self) -> Child {
+        let name = self.stage.key(&self.fleet.namespace, self.member).name;
+        let source = json!({"kind": REPOSITORY.kind, "name": name});
+        let mut spec = json!({
+            "chart": {"spec": {"chart": self.chart, "version": self.version, "sourceRef": source}},
+            "interval": "1m0s",
+            "timeout": "15m0s",
+            "install": {"createNamespace": true},
+            "targetNamespace": ROOK_NAMESPACE,
+            "storageNamespace": ROOK_NAMESPACE,
+            "kubeConfig": {"secretRef": self.kubeconfig},
+        });
+        // Not merged in as a patch, which would drop the nulls.
+        if let Some(spec) = spec.as_object_mut()
+            && self.values.as_object().is_some_and(|values| !values.is_empty())
+        {
+            spec.insert("values".into(), self.values.clone());
+        }
+        self.child(&RELEASES, spec)
+    }
+
+    fn child(&self, source: &'static Source, spec: Value) -> Child {
+        let labels = json!({
+            "app.kubernetes.io/managed-by": "fleet-manager",
+            FLEET_LABEL: self.fleet.name,
+            PLUGIN_LABEL: self.stage.plugin(),
+            "fleet.kurator.dev/component": self.stage.component(),
+        });
+        let body = Value::from_iter([("metadata", json!({"labels": labels})), ("spec", spec)]);
+        Child::new(source, self.stage.key(&self.fleet.namespace, self.member), body)
+    }
+}
+
+/// What we read of a HelmRelease's spec.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct ReleaseSpec {
+    chart: ChartTemplate,
+    suspend: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct ChartTemplate {
+    spec: ChartSpec,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct ChartSpec {
+    pub chart: String,
+    version: String,
+}
+
+pub fn chart_of(release: &Stored) -> ChartSpec {
+    release.spec::<ReleaseSpec>().unwrap_or_default().chart.spec
+}
+
+/// The version that `release` asks for. To Flux, none means the newest.
+pub fn version_of(release: &Stored) -> String {
+    Some(chart_of(release).version).filter(|version| !version.is_empty()).unwrap_or_else(|| "*".into())
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct ReleaseStatus {
+    observed_generation: Option<i64>,
+    conditions: Vec<Condition>,
+    last_attempted_revision: Option<String>,
+}
+
+/// The version to which Flux resolved what `release` asks for.
+pub fn resolved_version(release: &Stored) -> Option<String> {
+    release.field::<ReleaseStatus>("status").ok()?.last_attempted_revision
+}
+
+pub enum Health {
+    Ready,
+    Waiting(Note),
+    /// Flux does not try again until the release changes.
+    Failed(Note),
+}
+
+/// Conditions about an earlier spec count for nothing.
+pub fn health(stage: Stage, release: &Stored) -> Health {
+    let generation = release.meta.generation;
+    let status: ReleaseStatus = release.field("status").unwrap_or_default();
+    let current = |kind: &str| {
+        let condition = status.conditions.iter().find(|condition| condition.kind == kind)?;
+        let is_current = status.observed_generation == Some(generation)
+            && condition.observed_generation.is_none_or(|observed| observed == generation);
+        is_current.then_some(condition)
+    };
+    let name = &release.meta.name;
+    let waiting = |message| Health::Waiting(Note::new(stage.waiting_reason(), message));
+    match current("Ready") {
+        Some(ready) if ready.is_true() => Health::Ready,
+        _ if release.spec().is_ok_and(|spec: ReleaseSpec| spec.suspend) => {
+            Health::Waiting(Note::new("ReleaseSuspended", format!("HelmRelease {name} is suspended")))
+        }
+        Some(ready) if ready.status == Truth::False => {
+            let cause = text::mask(&text::shorten(&ready.message, 300));
+            let has_failed = ["InstallFailed", "UpgradeFailed"].contains(&ready.reason.as_str())
+                || current("Stalled").is_some_and(Condition::is_true);
+            match has_failed {
+                true => Health::Failed(Note::new("ReleaseFailed", format!("HelmRelease {name}: {cause}"))),
+                false => waiting(format!("waiting for HelmRelease {name}: {cause}")),
+            }
+        }
+        _ => waiting(format!("waiting for HelmRelease {name}")),
+    }
+}

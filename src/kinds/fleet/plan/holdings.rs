@@ -1,0 +1,124 @@
+//! The releases and repositories that a Fleet has, whether we made them or Kurator did.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use serde_json::{Map, Value, json};
+
+use crate::{
+    kinds::fleet::{
+        api::FLEET,
+        flux::{RELEASE, RELEASES, REPOSITORIES},
+        stage::{FLEET_LABEL, Stage},
+    },
+    object::{Resource, Source, Stored},
+    reconcile::{Note, Owner, Step, Subject},
+};
+
+pub struct Holdings<'a> {
+    subject: &'a Subject<'a>,
+    /// Each member's repositories, then its releases, both in the order of their stages.
+    by_member: BTreeMap<&'a str, Vec<Held<'a>>>,
+}
+
+struct Held<'a> {
+    resource: &'static Resource,
+    stage: Stage,
+    object: &'a Arc<Stored>,
+}
+
+impl<'a> Holdings<'a> {
+    pub fn of(subject: &'a Subject<'a>) -> Self {
+        let mut by_member: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for source in [&REPOSITORIES, &RELEASES] {
+            for object in subject.facts.objects.all(source).in_namespace(&subject.object.meta.namespace) {
+                if let Some((stage, member)) = Stage::of(object).filter(|_| is_held_by(subject, object)) {
+                    by_member.entry(member).or_default().push(Held {
+                        resource: source.resource,
+                        stage,
+                        object,
+                    });
+                }
+            }
+        }
+        for held in by_member.values_mut() {
+            held.sort_by_key(|held| (held.resource == &RELEASE, held.stage));
+        }
+        Self { subject, by_member }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.by_member.is_empty()
+    }
+
+    pub fn members(&self) -> impl Iterator<Item = &'a str> {
+        self.by_member.keys().copied()
+    }
+
+    pub fn has_any_of(&self, member: &str) -> bool {
+        self.by_member.contains_key(member)
+    }
+
+    pub fn get(&self, source: &Source, stage: Stage, member: &str) -> Option<&'a Stored> {
+        let found = self.held(member).find(|held| held.resource == source.resource && held.stage == stage);
+        found.map(|held| &**held.object)
+    }
+
+    /// Releases go last stage first, so that the operator is there to take its cluster down.
+    pub fn uninstall(&self, member: &str) -> impl Iterator<Item = Step> {
+        Step::prune(self.held(member).map(|held| (held.resource, held.object)))
+    }
+
+    /// Marks Kurator's objects as ours, and takes them out of the garbage collector's reach.
+    pub fn adopt(&self, member: &str) -> Vec<Step> {
+        let mut steps: Vec<_> = self.held(member).filter_map(|held| self.adoption(held)).collect();
+        if !steps.is_empty() {
+            steps.push(Step::Wait(Note::new("Adopting", "taking over its releases")));
+        }
+        steps
+    }
+
+    fn adoption(&self, &Held { resource, stage, object }: &Held<'a>) -> Option<Step> {
+        let Subject { owner, object: fleet, .. } = self.subject;
+        if owner.owns(object) {
+            return Step::disown(resource, object, &fleet.meta);
+        }
+        let others: Vec<_> =
+            object.meta.owner_references.iter().filter(|owner| owner.kind != FLEET.kind).collect();
+        let mut metadata = json!({"labels": Value::from_iter(owner.labels()), "ownerReferences": others});
+        if resource == &RELEASE && stage != Stage::CsiDrivers {
+            json_patch::merge(&mut metadata, &json!({"managedFields": [claim_on_values(object)]}));
+        }
+        Some(Step::Patch(resource, Arc::clone(object), json!({"metadata": metadata})))
+    }
+
+    fn held(&self, member: &str) -> impl Iterator<Item = &Held<'a>> {
+        self.by_member.get(member).into_iter().flatten()
+    }
+}
+
+/// Whether `object` is marked as the Fleet's, or bears its name and nobody's mark.
+pub fn is_held_by(subject: &Subject<'_>, object: &Stored) -> bool {
+    subject.owner.owns(object)
+        || (Owner::marked_on(object).is_none()
+            && object.meta.label(FLEET_LABEL) == Some(&subject.object.meta.name))
+}
+
+/// Records the release's values as applied by us. While Kurator is on record as their manager, a
+/// value that is taken out of the Fleet would stay in the release.
+fn claim_on_values(release: &Stored) -> Value {
+    fn fields(value: &Value) -> Value {
+        let children = value.as_object().into_iter().flatten();
+        let mut set: Map<_, _> = children.map(|(key, child)| (format!("f:{key}"), fields(child))).collect();
+        if !set.is_empty() {
+            set.insert(".".into(), json!({}));
+        }
+        set.into()
+    }
+    json!({
+        "manager": "stowgate",
+        "operation": "Apply",
+        "apiVersion": RELEASE.api_version(),
+        "fieldsType": "FieldsV1",
+        "fieldsV1": {"f:spec": {"f:values": fields(&release.value("spec.values"))}},
+    })
+}

@@ -1,0 +1,257 @@
+//! The lane of a listed member: Rook's operator, the CSI drivers, then the cluster.
+
+use std::collections::{BTreeMap, HashMap};
+
+use serde_json::Value;
+
+use super::{
+    holdings::{Holdings, is_held_by},
+    status::Census,
+};
+use crate::{
+    kinds::{
+        fleet::{
+            api::{FLEETS, Plugin, Reference, Spec},
+            flux::{self, Health, Installation, RELEASES, REPOSITORIES},
+            members::{self, Kubeconfig},
+            rules::cluster::{DATA_DIR_FORMAT, EXTRA_ARGS},
+            stage::{FLEET_LABEL, Stage, shadowed_by},
+            values::{self, CLUSTER_SPEC, lookup},
+            version::{self, Version},
+        },
+        shared::{DATA_DIR_RESERVED, STORAGE_NODES_IGNORED},
+    },
+    object::{Meta, Stored},
+    reconcile::{Lane, Note, Step, Subject},
+    syntax::names::is_dns_subdomain,
+    text::quote,
+};
+
+/// What all of a Fleet's lanes share, worked out once.
+pub struct Installer<'a> {
+    subject: &'a Subject<'a>,
+    plugin: &'a Plugin,
+    holdings: &'a Holdings<'a>,
+    /// More than one reference where a duplicate got past admission.
+    members: BTreeMap<&'a str, Vec<&'a Reference>>,
+    /// The members of older Fleets, each with that Fleet's name.
+    spoken_for: HashMap<String, &'a str>,
+    version_of_newcomers: String,
+    cluster_values: Value,
+    csi_values: Value,
+    /// A broken rule that would leave a member with disks or a directory that cannot be taken back.
+    hazard: Option<Note>,
+}
+
+impl<'a> Installer<'a> {
+    pub fn new(
+        subject: &'a Subject<'a>,
+        spec: &'a Spec,
+        plugin: &'a Plugin,
+        holdings: &'a Holdings<'a>,
+    ) -> Self {
+        let mut members: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for reference in spec.references() {
+            members.entry(reference.name()).or_default().push(reference);
+        }
+        let installed = members.keys().filter_map(|member| installed_version(holdings, member));
+        let newest = installed.max_by_key(|version| Version::parse(version));
+        let hazards = [&STORAGE_NODES_IGNORED, &DATA_DIR_RESERVED, &DATA_DIR_FORMAT];
+        let hazard =
+            subject.verdict.denials().find(|denial| hazards.iter().any(|rule| rule.id == denial.rule.id));
+        Self {
+            subject,
+            plugin,
+            holdings,
+            members,
+            spoken_for: members_of_older_fleets(subject),
+            version_of_newcomers: newest.unwrap_or_else(|| version::DEFAULT.into()),
+            cluster_values: values::cluster(plugin),
+            csi_values: values::csi_drivers(),
+            hazard: hazard.map(Note::invalid_spec),
+        }
+    }
+
+    pub fn add_lanes(&self, lanes: &mut Vec<Lane>) -> Census {
+        let mut ready = 0;
+        for (&member, references) in &self.members {
+            let kubeconfig = self.kubeconfig(member, references);
+            ready += usize::from(kubeconfig.is_ok());
+            let mut steps = self.holdings.adopt(member);
+            match (self.check_names(member).and_then(|()| self.check_extra_args()), kubeconfig) {
+                (Err(note), _) => steps.push(Step::Halt(note)),
+                (_, Err(stop)) => steps.push(*stop),
+                (Ok(()), Ok(kubeconfig)) => self.install(member, &kubeconfig, &mut steps),
+            }
+            let name = if is_dns_subdomain(member) { member.to_owned() } else { quote(member) };
+            lanes.push(Lane { name, steps });
+        }
+        Census::of(ready, self.members.len())
+    }
+
+    fn fleet(&self) -> &'a Meta {
+        &self.subject.object.meta
+    }
+
+    fn kubeconfig(&self, member: &str, references: &[&Reference]) -> Result<Kubeconfig, Box<Step>> {
+        let invalid = |message| Err(Box::new(Step::Halt(Note::new("MemberInvalid", message))));
+        match references {
+            _ if !is_dns_subdomain(member) => invalid("no object can have this name"),
+            [first, rest @ ..] if rest.iter().all(|other| other.kind() == first.kind()) => {
+                members::kubeconfig(first, &self.fleet().namespace, &self.subject.facts.objects)
+            }
+            _ => invalid("it is listed under two kinds; remove one"),
+        }
+    }
+
+    fn check_extra_args(&self) -> Result<(), Note> {
+        match self.plugin.extra_args {
+            Value::Null | Value::Object(_) => Ok(()),
+            _ => Err(Note::invalid_spec(format!("extraArgs is not an object [{}]", EXTRA_ARGS.id))),
+        }
+    }
+
+    /// Nothing is written for a member unless the names of all its objects are free or its own.
+    fn check_names(&self, member: &str) -> Result<(), Note> {
+        let taken = |message: String| Err(Note::new("MemberTaken", message));
+        for stage in Stage::ALL {
+            let key = stage.key(&self.fleet().namespace, member);
+            for source in [&RELEASES, &REPOSITORIES] {
+                let Some(object) = self.subject.facts.objects.all(source).get(&key) else { continue };
+                let (kind, name) = (source.resource.kind, &key.name);
+                if !is_held_by(self.subject, object) {
+                    let fleet = quote(object.meta.label(FLEET_LABEL).unwrap_or_default());
+                    return taken(format!("{kind} {name} belongs to the Fleet {fleet}, so it is left alone"));
+                } else if Stage::of(object) != Some((stage, member)) {
+                    return taken(format!("{kind} {name} serves another member; rename one of the two"));
+                }
+            }
+        }
+        // Where nothing is installed yet, both claimants must agree on who goes ahead.
+        if self.holdings.has_any_of(member) {
+            Ok(())
+        } else if let Some(fleet) = self.spoken_for.get(member) {
+            taken(format!("the older Fleet {fleet} has it too; list it in one of them"))
+        } else if let Some(other) = shadowed_by(member).filter(|other| self.members.contains_key(other)) {
+            taken(format!("it would share a release with {other}; rename one of the two"))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn install(&self, member: &str, kubeconfig: &Kubeconfig, steps: &mut Vec<Step>) {
+        let existing = |source, stage| self.holdings.get(source, stage, member);
+        let version =
+            self.plugin.version().map(str::to_owned).or_else(|| installed_version(self.holdings, member));
+        let version = version.as_deref().unwrap_or(&self.version_of_newcomers);
+        let operator = Installation {
+            fleet: self.fleet(),
+            member,
+            kubeconfig,
+            stage: Stage::Operator,
+            repository: self.plugin.repository().unwrap_or(Stage::Operator.default_repository()),
+            chart: self.plugin.chart_name().unwrap_or(Stage::Operator.default_chart()),
+            version,
+            values: &self.plugin.extra_args,
+        };
+        self.add_stage(&operator, steps);
+
+        // Only Flux knows what a range comes to, and this plan may have been made before it said.
+        let operator_release = existing(&RELEASES, Stage::Operator);
+        let rook =
+            Version::parse(version).or_else(|| Version::parse(&flux::resolved_version(operator_release?)?));
+        if Version::parse(version).is_none()
+            && !operator_release.is_some_and(|release| is_ready_at(release, version))
+        {
+            return steps.push(Step::Wait(Note::new(
+                Stage::Operator.waiting_reason(),
+                "waiting for Flux to pick a version",
+            )));
+        }
+        if rook.is_none_or(Version::needs_csi_drivers) {
+            // A Fleet has no field for these two, so an edit to the objects themselves stands.
+            let stage = Stage::CsiDrivers;
+            let url = existing(&REPOSITORIES, stage).map(|repository| repository.value("spec.url"));
+            let version = existing(&RELEASES, stage).map(flux::version_of);
+            let drivers = Installation {
+                stage,
+                repository: url.as_ref().and_then(Value::as_str).unwrap_or(stage.default_repository()),
+                chart: stage.default_chart(),
+                version: version.as_deref().unwrap_or(version::CSI_DRIVERS),
+                values: &self.csi_values,
+                ..operator
+            };
+            self.add_stage(&drivers, steps);
+        }
+
+        let stage = Stage::Cluster;
+        let runs_on_it = || existing(&RELEASES, stage).is_some_and(|release| self.has_our_disks(release));
+        steps.extend(self.hazard.clone().filter(|_| !runs_on_it()).map(Step::Halt));
+        self.add_stage(
+            &Installation { stage, chart: stage.default_chart(), values: &self.cluster_values, ..operator },
+            steps,
+        );
+    }
+
+    fn has_our_disks(&self, release: &Stored) -> bool {
+        let running = release.value("spec.values");
+        ["storage", "dataDirHostPath"].into_iter().all(|key| {
+            lookup(&running, &[CLUSTER_SPEC, key]) == lookup(&self.cluster_values, &[CLUSTER_SPEC, key])
+        })
+    }
+
+    fn add_stage(&self, installation: &Installation<'_>, steps: &mut Vec<Step>) {
+        let &Installation { stage, member, chart, .. } = installation;
+        let existing = self.holdings.get(&RELEASES, stage, member);
+        if let Some(release) = existing.filter(|release| flux::chart_of(release).chart != chart) {
+            let (name, chart) = (&release.meta.name, quote(chart));
+            let message = format!(
+                "Flux would uninstall HelmRelease {name} to change its chart to {chart}; edit it by hand if you mean that"
+            );
+            return steps.push(Step::Halt(Note::new("ChartChanged", message)));
+        }
+        // A gate can only wait, so it lets a known failure through to the step that reports it.
+        let failure = match existing.map(|release| flux::health(stage, release)) {
+            Some(Health::Failed(note)) => Some(note),
+            _ => None,
+        };
+        let has_failed = failure.is_some();
+        let release = installation.release().until(move |release| match flux::health(stage, release) {
+            Health::Ready if !has_failed => Ok(()),
+            Health::Failed(_) if has_failed => Ok(()),
+            Health::Waiting(note) => Err(note),
+            _ => Err(Note::new(
+                stage.waiting_reason(),
+                format!("waiting for HelmRelease {}", release.meta.name),
+            )),
+        });
+        steps.extend([Step::Apply(installation.repository()), Step::Apply(release)]);
+        steps.extend(failure.map(Step::Halt));
+    }
+}
+
+fn is_ready_at(operator: &Stored, version: &str) -> bool {
+    matches!(flux::health(Stage::Operator, operator), Health::Ready) && flux::version_of(operator) == version
+}
+
+/// The cluster release remembers the version too, should the operator's have been deleted.
+fn installed_version(holdings: &Holdings<'_>, member: &str) -> Option<String> {
+    [Stage::Operator, Stage::Cluster]
+        .into_iter()
+        .find_map(|stage| holdings.get(&RELEASES, stage, member))
+        .map(flux::version_of)
+}
+
+fn members_of_older_fleets<'a>(subject: &'a Subject<'a>) -> HashMap<String, &'a str> {
+    let fleet = &subject.object.meta;
+    let neighbours = subject.facts.objects.all(&FLEETS).in_namespace(&fleet.namespace);
+    let mut members = HashMap::new();
+    for older in
+        neighbours.filter(|other| other.meta.seniority() < fleet.seniority() && !other.meta.is_deleting())
+    {
+        let spec: Spec = older.spec().unwrap_or_default();
+        members
+            .extend(spec.storage_members().into_iter().map(|member| (member.to_owned(), &*older.meta.name)));
+    }
+    members
+}

@@ -1,0 +1,216 @@
+use serde_json::{Value, json};
+
+use crate::{
+    kinds::fleet::{
+        RECONCILER,
+        api::FLEETS,
+        fixtures::*,
+        flux::{RELEASES, REPOSITORIES},
+        members::{ATTACHED_CLUSTERS, CLUSTERS},
+        stage::Stage::{self, Cluster, CsiDrivers, Operator},
+    },
+    reconcile::{Child, Plan, Step},
+    testing::{Scene, outline, stored},
+};
+
+fn scene(releases: impl IntoIterator<Item = Value>) -> Scene {
+    Scene::cluster().with(&ATTACHED_CLUSTERS, ["a", "b", "ceph-a"].map(attached)).with(&RELEASES, releases)
+}
+
+fn installed(member: &str) -> [Value; 3] {
+    Stage::ALL.map(|stage| release(stage, member, "1.20.6"))
+}
+
+/// One member's steps, up to the first that certainly stops them, without the repositories' writes.
+fn lane(mut plan: Plan, member: &str) -> Vec<String> {
+    plan.stages.iter_mut().for_each(|stage| stage.retain(|lane| lane.name == member));
+    let mut steps = outline(&plan);
+    steps.retain(|step| !step.starts_with("apply HelmRepository"));
+    let stop = steps.iter().position(|step| step.starts_with("wait") || step.starts_with("halt"));
+    steps.truncate(stop.map_or(usize::MAX, |stop| stop + 1));
+    steps.into_iter().map(|step| step.replace(" HelmRelease n/", " ")).collect()
+}
+
+fn child<'a>(plan: &'a Plan, kind_and_name: &str) -> &'a Child {
+    let mut steps = plan.stages.iter().flatten().flat_map(|lane| &lane.steps);
+    let name = kind_and_name.replace(' ', " n/");
+    steps
+        .find_map(|step| match step {
+            Step::Apply(child) if child.to_string() == name => Some(child),
+            _ => None,
+        })
+        .unwrap()
+}
+
+fn chart(plan: &Plan, release: &str) -> String {
+    let spec = &child(plan, &format!("HelmRelease {release}")).body["spec"]["chart"]["spec"];
+    format!("{} {}", spec["chart"], spec["version"]).replace('"', "")
+}
+
+const THREE_STAGES: [&str; 3] = ["apply rook-a", "apply ceph-csi-a", "apply rook-ceph-a"];
+const TWO_STAGES: [&str; 2] = ["apply rook-a", "apply rook-ceph-a"];
+
+#[test]
+fn the_csi_drivers_come_between_the_two_from_1_20_on() {
+    let at = |version, releases: Vec<_>| {
+        lane(scene(releases).plan(&RECONCILER, with_chart(json!({"version": version}))), "a")
+    };
+    let resolved =
+        |to| vec![patched(release(Operator, "a", "*"), json!({"status": {"lastAttemptedRevision": to}}))];
+    assert_eq!(at("", vec![]), THREE_STAGES);
+    assert_eq!(at("1.19.9", vec![]), TWO_STAGES);
+    assert_eq!(at("*", vec![]), ["apply rook-a", "wait OperatorInstalling"]);
+    assert_eq!(at("*", resolved("v1.19.9")), TWO_STAGES);
+    assert_eq!(at("*", resolved("v1.21.0")), THREE_STAGES);
+}
+
+#[test]
+fn each_field_of_chart_has_its_own_default() {
+    let plan = scene([]).plan(&RECONCILER, with_chart(json!({"version": "1.19.9"})));
+    assert_eq!(
+        [chart(&plan, "rook-a"), chart(&plan, "rook-ceph-a")],
+        ["rook-ceph 1.19.9", "rook-ceph-cluster 1.19.9"]
+    );
+    assert_eq!(child(&plan, "HelmRepository rook-a").body["spec"]["url"], "https://charts.rook.io/release");
+
+    let plan = scene([]).plan(&RECONCILER, with_chart(json!({"name": "fork", "repository": "oci://mirror"})));
+    assert_eq!(
+        [chart(&plan, "rook-a"), chart(&plan, "rook-ceph-a")],
+        ["fork 1.20.6", "rook-ceph-cluster 1.20.6"]
+    );
+    assert_eq!(
+        child(&plan, "HelmRepository rook-ceph-a").body["spec"],
+        json!({"type": "oci", "url": "oci://mirror", "interval": "5m0s"})
+    );
+}
+
+#[test]
+fn an_existing_release_pins_the_version() {
+    let versions = |releases: Vec<_>| {
+        let plan = scene(releases).plan(&RECONCILER, fleet(&["a", "b"]));
+        ["rook-a", "rook-b"].map(|name| chart(&plan, name).replace("rook-ceph ", ""))
+    };
+    assert_eq!(versions(vec![release(Operator, "a", "1.11.11")]), ["1.11.11", "1.11.11"]);
+    assert_eq!(
+        versions(vec![release(Cluster, "a", "1.12.0"), release(Operator, "b", "1.13.0")]),
+        ["1.12.0", "1.13.0"]
+    );
+    assert_eq!(versions(vec![release(Operator, "gone", "1.11.11")]), ["1.20.6", "1.20.6"]);
+}
+
+#[test]
+fn readiness_of_an_earlier_generation_opens_no_gate() {
+    let plan = scene([]).plan(&RECONCILER, fleet(&["a"]));
+    let gate = |patch| {
+        let release = stored(patched(release(Operator, "a", "1.20.6"), patch));
+        child(&plan, "HelmRelease rook-a").check_gate(&release).map_err(|note| note.reason)
+    };
+    let stale = json!([{"type": "Ready", "status": "True", "observedGeneration": 0}]);
+    assert_eq!(gate(json!({})), Ok(()));
+    assert_eq!(gate(json!({"metadata": {"generation": 2}})), Err("OperatorInstalling"));
+    assert_eq!(gate(json!({"status": {"conditions": stale}})), Err("OperatorInstalling"));
+    assert_eq!(
+        gate(json!({"metadata": {"generation": 2}, "spec": {"suspend": true}})),
+        Err("ReleaseSuspended")
+    );
+}
+
+#[test]
+fn a_cluster_is_reached_by_its_kubeconfig_and_not_its_cloud_credentials() {
+    let plan = |status| {
+        let spec = json!({"credential": {"secretRef": "cloud"}});
+        let cluster = json!({"metadata": {"namespace": "n", "name": "a"}, "spec": spec, "status": status});
+        scene([])
+            .with(&CLUSTERS, [cluster])
+            .plan(&RECONCILER, patched(fleet(&[]), json!({"spec": {"clusters": [{"name": "a"}]}})))
+    };
+    let ready = plan(json!({"phase": "Ready", "kubeconfigSecretRef": "admin"}));
+    assert_eq!(
+        child(&ready, "HelmRelease rook-a").body["spec"]["kubeConfig"],
+        json!({"secretRef": {"name": "admin", "key": "value"}})
+    );
+    assert_eq!(lane(plan(json!({"phase": "Ready"})), "a"), ["wait MemberNotReady"]);
+    assert_eq!(
+        lane(plan(json!({"phase": "Provisioning", "kubeconfigSecretRef": "admin"})), "a"),
+        ["wait MemberNotReady"]
+    );
+}
+
+#[test]
+fn a_listed_member_is_never_uninstalled_whatever_ails_it() {
+    let named = consenting(fleet(&["a"]), "a");
+    let with = |members: Vec<_>, fleet| {
+        lane(scene(installed("a")).with(&ATTACHED_CLUSTERS, members).plan(&RECONCILER, fleet), "a")
+    };
+    let broken = |patch| vec![patched(attached("a"), patch)];
+    let listing = |clusters| patched(named.clone(), json!({"spec": {"clusters": clusters}}));
+    assert_eq!(with(vec![], named.clone()), ["wait MemberMissing"]);
+    assert_eq!(with(broken(json!({"status": {"ready": false}})), named.clone()), ["wait MemberNotReady"]);
+    assert_eq!(with(broken(json!({"spec": {"kubeconfig": 1}})), named.clone()), ["halt MemberInvalid"]);
+    assert_eq!(with(vec![], listing(json!([{"name": "a", "kind": "Pod"}]))), ["halt MemberInvalid"]);
+    assert_eq!(
+        with(vec![], listing(json!([{"name": "a"}, {"name": "a", "kind": "AttachedCluster"}]))),
+        ["halt MemberInvalid"]
+    );
+    assert_eq!(outline(&scene(installed("a")).plan(&RECONCILER, listing(json!("a")))), ["halt InvalidSpec"]);
+}
+
+#[test]
+fn a_member_that_left_is_uninstalled_in_reverse_and_only_by_consent() {
+    let scene = scene(installed("a")).with(&REPOSITORIES, [release(Operator, "a", "")]);
+    let removal =
+        ["delete rook-ceph-a", "delete ceph-csi-a", "delete rook-a", "delete HelmRepository n/rook-a"];
+    let unreadable = deleting(patched(fleet(&[]), json!({"spec": "broken"})));
+    for fleet in [fleet(&["b"]), with_plugin(Value::Null), deleting(fleet(&["a"])), unreadable] {
+        assert_eq!(lane(scene.plan(&RECONCILER, consenting(fleet.clone(), "a")), "a"), removal);
+        assert_eq!(lane(scene.plan(&RECONCILER, consenting(fleet, "b")), "a"), [""; 0]);
+    }
+    assert_eq!(scene.plan(&RECONCILER, fleet(&[])).notices[0].note.reason, "LeftRunning");
+}
+
+#[test]
+fn what_another_fleet_or_member_has_is_neither_written_nor_deleted() {
+    let labels = json!({"fleet.kurator.dev/name": "old", "stowgate.dev/owner": "n.old"});
+    let theirs = scene([patched(release(Cluster, "a", "1.20.6"), json!({"metadata": {"labels": labels}}))]);
+    assert_eq!(lane(theirs.plan(&RECONCILER, fleet(&["a"])), "a"), ["halt MemberTaken"]);
+    assert_eq!(lane(theirs.plan(&RECONCILER, consenting(fleet(&[]), "a")), "a"), [""; 0]);
+
+    let contested = |releases: Vec<_>| {
+        lane(scene(releases).with(&FLEETS, [older_fleet(&["a"])]).plan(&RECONCILER, fleet(&["a"])), "a")
+    };
+    assert_eq!(contested(vec![]), ["halt MemberTaken"]);
+    assert_eq!(contested(installed("a").into()), THREE_STAGES);
+
+    assert_eq!(lane(scene([]).plan(&RECONCILER, fleet(&["a", "ceph-a"])), "ceph-a"), ["halt MemberTaken"]);
+    assert_eq!(
+        lane(scene(installed("a")).plan(&RECONCILER, fleet(&["ceph-a"])), "ceph-a"),
+        ["halt MemberTaken"]
+    );
+}
+
+#[test]
+fn no_write_makes_flux_uninstall_or_rook_take_every_disk() {
+    let renamed = with_chart(json!({"name": "fork"}));
+    assert_eq!(lane(scene(installed("a")).plan(&RECONCILER, renamed), "a"), ["halt ChartChanged"]);
+
+    let disks = json!({"storage": {"useAllNodes": true, "nodes": [{"name": "n"}]}});
+    let greedy = || with_plugin(json!({"storage": disks}));
+    assert_eq!(lane(scene([]).plan(&RECONCILER, greedy()), "a").last().unwrap(), "halt InvalidSpec");
+    let running =
+        patched(release(Cluster, "a", "1.20.6"), json!({"spec": {"values": {"cephClusterSpec": disks}}}));
+    assert_eq!(lane(scene([running]).plan(&RECONCILER, greedy()), "a"), THREE_STAGES);
+}
+
+#[test]
+fn the_version_of_the_csi_drivers_is_kept() {
+    let plan = |releases: Vec<_>| scene(releases).plan(&RECONCILER, fleet(&["a"]));
+    assert_eq!(chart(&plan(vec![]), "ceph-csi-a"), "ceph-csi-drivers 1.0.4");
+    assert_eq!(chart(&plan(vec![release(CsiDrivers, "a", "1.1.0")]), "ceph-csi-a"), "ceph-csi-drivers 1.1.0");
+}
+
+#[test]
+fn a_fleet_without_storage_is_not_touched() {
+    let plain = with_plugin(Value::Null);
+    assert!(scene([]).plan(&RECONCILER, plain.clone()).is_hands_off);
+    assert!(scene([]).plan(&RECONCILER, deleting(plain)).is_hands_off);
+}

@@ -1,0 +1,160 @@
+//! Rules for which charts are installed.
+
+use std::collections::BTreeSet;
+
+use super::{Case, is_beside_kurator, running_plugin};
+use crate::{
+    kinds::fleet::{
+        api::Plugin,
+        flux::{self, RELEASES},
+        stage::Stage,
+        version::{KURATOR_DEFAULT, Version},
+    },
+    object::Path,
+    policy::{Findings, rules},
+    text::quote,
+};
+
+rules! {
+    /// `chart.repository` is not a URL that Flux takes.
+    ///
+    /// It must begin with `https://`, `http://` or `oci://`.
+    REPOSITORY = Deny "fleet-chart-repository";
+
+    /// `chart.name` changed.
+    ///
+    /// Flux would uninstall Rook's operator from every member before it installs the other chart.
+    NAME_IMMUTABLE = Deny "fleet-chart-name-immutable";
+
+    /// `chart.version` goes down, skips a minor version, or is a range that could.
+    ///
+    /// Rook upgrades one minor version at a time. Where the field was unset, it is compared with
+    /// the versions that the members' releases have.
+    VERSION_CHANGE = Warn "fleet-chart-version";
+
+    /// Kurator reconciles this Fleet, and mishandles its `chart`.
+    ///
+    /// It gives both releases the same name, repository and version, blank where they are left out.
+    /// Nor does it install the CSI drivers that Rook needs from 1.20 on.
+    KURATOR_CHART = Warn "fleet-kurator-chart";
+}
+
+const CHART: Path<'_> = Path::new("spec.plugin.distributedStorage.chart");
+
+pub fn source(case: &Case<'_>, findings: &mut Findings) {
+    let Some(plugin) = case.spec.storage_plugin() else { return };
+    let is_url = |url: &&str| {
+        let rest = ["https://", "http://", "oci://"].iter().find_map(|scheme| url.strip_prefix(scheme));
+        rest.is_some_and(|rest| !rest.is_empty())
+    };
+    if let Some(url) = plugin.repository().filter(|url| !is_url(url)) {
+        // Not quoted, since a URL may hold a password.
+        let message = "is not a chart repository's URL; begin it with https://, http:// or oci://";
+        findings.add_about(url, &REPOSITORY, CHART.field("repository"), message);
+    }
+    if let Some(old) = running_plugin(case)
+        && operator_chart(old) != operator_chart(plugin)
+    {
+        let (from, to) = (quote(operator_chart(old)), quote(operator_chart(plugin)));
+        let message = format!("cannot change from {from} to {to}, as Flux would uninstall Rook; keep {from}");
+        findings.add(&NAME_IMMUTABLE, CHART.field("name"), message);
+    }
+    if plugin.has_chart() && is_beside_kurator(case) {
+        findings.add(
+            &KURATOR_CHART,
+            CHART,
+            "Kurator installs this one chart as operator and as cluster; remove it",
+        );
+    }
+}
+
+fn operator_chart(plugin: &Plugin) -> &str {
+    plugin.chart_name().unwrap_or(Stage::Operator.default_chart())
+}
+
+pub fn version(case: &Case<'_>, findings: &mut Findings) {
+    let path = CHART.field("version");
+    let Some(plugin) = case.spec.storage_plugin() else { return };
+    let by_default = is_beside_kurator(case).then_some(KURATOR_DEFAULT);
+    let Some(written) = plugin.version().or(by_default) else { return };
+    let Some(to) = Version::parse(written) else {
+        let message =
+            format!("{} names no minor version, so Flux may skip one; pin a version", quote(written));
+        return findings.add(&VERSION_CHANGE, path, message);
+    };
+    if to.needs_csi_drivers() && is_beside_kurator(case) {
+        findings.add(
+            &KURATOR_CHART,
+            path,
+            "Kurator installs no CSI driver for Rook 1.20 and later; add ceph-csi-drivers",
+        );
+    }
+    let before = case.old.and_then(|old| old.spec.storage_plugin()?.version().or(by_default));
+    let running = match before {
+        Some(before) => Version::parse(before).into_iter().collect(),
+        None => installed_versions(case),
+    };
+    for problem in running.into_iter().filter_map(|from| from.upgrade_problem(to)) {
+        findings.add(&VERSION_CHANGE, path, problem);
+    }
+}
+
+fn installed_versions(case: &Case<'_>) -> BTreeSet<Version> {
+    let releases = case.facts.objects.all(&RELEASES);
+    let operator_of = |member| releases.get(&Stage::Operator.key(&case.meta.namespace, member));
+    let operators = case.spec.references().iter().filter_map(|reference| operator_of(reference.name()));
+    operators.filter_map(|release| Version::parse(&flux::version_of(release))).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::{
+        kinds::fleet::{POLICY, api::FLEET, fixtures::*},
+        testing::Scene,
+    };
+
+    const VERSION: &str = "warn fleet-chart-version spec.plugin.distributedStorage.chart.version";
+
+    #[test]
+    fn a_chart_changes_only_in_ways_that_flux_and_rook_survive() {
+        let repository = "deny fleet-chart-repository spec.plugin.distributedStorage.chart.repository";
+        let name = "deny fleet-chart-name-immutable spec.plugin.distributedStorage.chart.name";
+        let version = |version| json!({"version": version});
+        for (old, new, expected) in [
+            (json!({}), json!({"repository": "oci://mirror/rook", "name": "rook-ceph"}), ""),
+            (json!({}), json!({"repository": "charts.rook.io/release"}), repository),
+            (json!({}), json!({"name": "rook"}), name),
+            (json!({"name": "rook"}), json!({}), name),
+            (version("1.19.5"), version("v1.20.6"), ""),
+            (version("1.20.3"), version("1.20.x"), ""),
+            (version("1.19.5"), json!({}), ""),
+            (version("1.19.4"), version("1.20.6"), VERSION),
+            (version("1.18.0"), version("1.20.6"), VERSION),
+            (version("1.20.6"), version("1.20.5"), VERSION),
+            (version("1.20.6"), version("1.19.9"), VERSION),
+            (json!({}), version(">=1.11.0"), VERSION),
+        ] {
+            let found = Scene::offline().update(&POLICY, with_chart(old.clone()), with_chart(new.clone()));
+            assert_eq!(found, expected, "{old} to {new}");
+        }
+    }
+
+    #[test]
+    fn a_first_version_is_compared_with_what_is_installed() {
+        let scene = Scene::cluster().with(&RELEASES, [release(Stage::Operator, "a", "1.11.11")]);
+        let set = |version| scene.update(&POLICY, fleet(&["a"]), with_chart(json!({"version": version})));
+        assert_eq!([set("1.12.0"), set("1.20.6")], ["", VERSION]);
+    }
+
+    #[test]
+    fn beside_kurator_a_chart_warns() {
+        let found = Scene::cluster()
+            .beside_upstream(&FLEET)
+            .create(&POLICY, with_chart(json!({"version": "1.20.6"})));
+        let chart = "warn fleet-kurator-chart spec.plugin.distributedStorage.chart";
+        assert_eq!(found, format!("{chart}\n{chart}.version"));
+    }
+}

@@ -1,0 +1,143 @@
+use serde_json::{Value, json};
+
+use crate::{
+    kinds::fleet::{POLICY, api::FLEET, fixtures::*},
+    testing::Scene,
+};
+
+/// A Fleet with this `storage`, and this `cephClusterSpec` in its `extraArgs` unless it is null.
+fn configured(storage: Value, spec: Value) -> Value {
+    let extra = (!spec.is_null()).then(|| json!({"cephClusterSpec": spec}));
+    with_plugin(json!({"storage": storage, "extraArgs": extra}))
+}
+
+fn short(findings: String) -> String {
+    findings.replace("spec.plugin.distributedStorage.", "").replace("extraArgs.cephClusterSpec", "EXTRA")
+}
+
+#[test]
+fn the_fields_of_storage_are_judged() {
+    let node = json!({"name": "a", "devices": [{"name": "sdb"}]});
+    for (storage, expected) in [
+        (json!({}), ""),
+        (
+            json!({"dataDirHostPath": "/var/lib/my rook"}),
+            "deny fleet-data-dir-format storage.dataDirHostPath",
+        ),
+        (json!({"dataDirHostPath": "/etc/ceph/"}), "deny data-dir-reserved storage.dataDirHostPath"),
+        (
+            json!({"monitor": {"count": 4}, "manager": {"count": 2}}),
+            "warn mon-count-even storage.monitor.count",
+        ),
+        (
+            json!({"monitor": {"labels": {"a b": "c"}}}),
+            "deny fleet-daemon-metadata storage.monitor.labels[a b]",
+        ),
+        (json!({"manager": {"labels": {"a": "b c"}}}), "deny fleet-daemon-metadata storage.manager.labels.a"),
+        (json!({"manager": {"annotations": {"Example.com/a": "b c"}}}), ""),
+        (
+            json!({"manager": {"annotations": {"/": ""}}}),
+            "deny fleet-daemon-metadata storage.manager.annotations[/]",
+        ),
+        (
+            json!({"monitor": {"placement": {"tolerations": [{}]}}}),
+            "deny placement-toleration storage.monitor.placement.tolerations[0].operator",
+        ),
+        (
+            json!({"monitor": {"placement": {"tolerations": 1}}}),
+            "deny field-type storage.monitor.placement.tolerations",
+        ),
+        (
+            json!({"monitor": {"placement": {"nodeSelector": {}}}}),
+            "warn fleet-unknown-key storage.monitor.placement.nodeSelector",
+        ),
+        (json!({"storage": {"nodes": [node]}}), ""),
+        (
+            json!({"storage": {"nodes": [node], "useAllNodes": true}}),
+            "deny storage-nodes-ignored storage.storage.nodes",
+        ),
+        (json!({"storage": {"useAllNodes": false}}), "warn storage-no-nodes storage.storage"),
+        (
+            json!({"storage": {"nodes": [node, {"name": "b"}]}}),
+            "warn fleet-node-all-devices storage.storage.nodes[1]",
+        ),
+        (
+            json!({"storage": {"nodes": [{"name": "b", "deviceFilter": "^sd"}], "devices": [{"name": "sdb"}]}}),
+            "warn fleet-unknown-key storage.storage.nodes[0].deviceFilter",
+        ),
+    ] {
+        let found = Scene::offline().create(&POLICY, configured(storage.clone(), Value::Null));
+        assert_eq!(short(found), expected, "{storage}");
+    }
+}
+
+#[test]
+fn extra_args_can_break_or_mend_any_of_them() {
+    let nodes = json!({"storage": {"nodes": [{"name": "a"}]}});
+    let bad_toleration = json!({"monitor": {"placement": {"tolerations": [{}]}}});
+    for (storage, spec, expected) in [
+        (json!({"dataDirHostPath": "/rook"}), json!({"dataDirHostPath": "/data"}), ""),
+        (json!({}), json!({"dataDirHostPath": "data"}), "deny fleet-data-dir-format EXTRA.dataDirHostPath"),
+        (json!({}), json!({"mon": {"count": 2}}), "warn mon-count-even EXTRA.mon.count"),
+        (json!({}), json!({"mon": {"count": 11}}), "deny fleet-daemon-count EXTRA.mon.count"),
+        (json!({}), json!({"mgr": {"count": "2"}}), "deny field-type EXTRA.mgr.count"),
+        (json!({}), json!({"labels": {"osd": {"a": true}}}), "deny field-type EXTRA.labels.osd.a"),
+        (json!({}), json!([]), "deny field-type EXTRA"),
+        (json!({"monitor": {"labels": {"a b": ""}}}), json!({"labels": {"mon": {"a b": null}}}), ""),
+        (bad_toleration.clone(), json!({"placement": {"mon": {"tolerations": null}}}), ""),
+        (
+            bad_toleration,
+            json!({"placement": {"mon": {"podAffinity": {}}}}),
+            "deny placement-toleration storage.monitor.placement.tolerations[0].operator",
+        ),
+        (nodes.clone(), json!({"storage": {"deviceFilter": "^sd"}}), ""),
+        (
+            nodes.clone(),
+            json!({"storage": {"useAllNodes": true}}),
+            "deny storage-nodes-ignored storage.storage.nodes",
+        ),
+        (json!({}), nodes, "warn fleet-node-all-devices EXTRA.storage.nodes[0]"),
+        (
+            json!({"storage": {"useAllNodes": false}}),
+            json!({"storage": {"storageClassDeviceSets": [{}]}}),
+            "",
+        ),
+    ] {
+        let found = Scene::offline().create(&POLICY, configured(storage.clone(), spec.clone()));
+        assert_eq!(short(found), expected, "{storage} under {spec}");
+    }
+    let found = Scene::offline().create(&POLICY, with_plugin(json!({"storage": {}, "extraArgs": "a=b"})));
+    assert_eq!(short(found), "deny fleet-extra-args extraArgs");
+}
+
+#[test]
+fn the_data_directory_in_effect_cannot_change() {
+    let own = |directory| configured(json!({"dataDirHostPath": directory}), Value::Null);
+    let extra = |directory| configured(json!({}), json!({"dataDirHostPath": directory}));
+    let update = |old, new| short(Scene::offline().update(&POLICY, old, new));
+    assert_eq!(update(fleet(&["a"]), own("/var/lib/rook")), "");
+    assert_eq!(update(own("/data"), extra("/data")), "");
+    assert_eq!(update(fleet(&[]), own("/data")), "");
+    assert_eq!(update(own("/data"), fleet(&["a"])), "deny fleet-data-dir-immutable storage.dataDirHostPath");
+    assert_eq!(update(own("/data"), extra("/other")), "deny fleet-data-dir-immutable EXTRA.dataDirHostPath");
+}
+
+#[test]
+fn a_list_that_drops_the_default_pool_warns() {
+    let pools = |pools| with_plugin(json!({"storage": {}, "extraArgs": {"cephBlockPools": pools}}));
+    let update = |new| short(Scene::offline().update(&POLICY, fleet(&["a"]), pools(new)));
+    assert_eq!(update(json!([{"name": "fast"}])), "warn fleet-pool-removed extraArgs.cephBlockPools");
+    assert_eq!(update(json!([{"name": "fast"}, {"name": "ceph-blockpool"}])), "");
+}
+
+#[test]
+fn beside_kurator_a_node_list_needs_extra_args() {
+    let disks =
+        json!({"storage": {"useAllNodes": false, "nodes": [{"name": "a", "devices": [{"name": "sdb"}]}]}});
+    let create = |fleet| short(Scene::cluster().beside_upstream(&FLEET).create(&POLICY, fleet));
+    assert_eq!(
+        create(configured(disks.clone(), Value::Null)),
+        "warn fleet-kurator-all-nodes storage.storage.useAllNodes"
+    );
+    assert_eq!(create(configured(json!({}), disks)), "");
+}

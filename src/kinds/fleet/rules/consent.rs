@@ -1,0 +1,156 @@
+//! Rules for edits that take Ceph off a member.
+
+use std::collections::BTreeSet;
+
+use super::{Case, is_beside_kurator};
+use crate::{
+    kinds::fleet::api::UNINSTALL,
+    object::Path,
+    policy::{Findings, rules},
+    text::{self, quote},
+};
+
+rules! {
+    /// An edit drops a member, or the plugin, without consent to uninstall Ceph.
+    ///
+    /// Uninstalling deletes the member's pools and filesystem. Name the member in the annotation
+    /// `stowgate.dev/uninstall`. If this rule is waived instead, Stowgate leaves the member's
+    /// releases running; Kurator uninstalls them.
+    CONSENT_MISSING = Deny "fleet-uninstall-consent";
+
+    /// `stowgate.dev/uninstall` names a member.
+    ///
+    /// Ceph is uninstalled from it as soon as it leaves the Fleet, or the Fleet is deleted.
+    CONSENT_GIVEN = Warn "fleet-uninstall";
+
+    /// `stowgate.dev/uninstall` still names a member that has left.
+    ///
+    /// Remove the entry once the member's releases are gone. An edit that brings the member back
+    /// has the entry removed for it, so that the next removal needs consent of its own.
+    CONSENT_SPENT = Warn "fleet-uninstall-spent";
+
+    /// A Fleet with storage is being deleted.
+    ///
+    /// Stowgate uninstalls Ceph from the members named in `stowgate.dev/uninstall`, and leaves it
+    /// running on the rest. Kurator uninstalls it from all.
+    DELETION = Warn "fleet-deletion";
+}
+
+/// Beyond this, the annotation's value would not fit in a message.
+const LONGEST_SUGGESTION: usize = 300;
+
+pub fn departures(case: &Case<'_>, findings: &mut Findings) {
+    let consented: BTreeSet<_> = case.meta.annotation_list(UNINSTALL).collect();
+    if case.old.is_none() && consented.is_empty() {
+        return;
+    }
+    let members = case.spec.storage_members();
+    let leaving = case.old.map(|old| &old.spec.storage_members() - &members).unwrap_or_default();
+
+    let unnamed = &leaving - &consented;
+    if !unnamed.is_empty() {
+        let field = if case.spec.storage_plugin().is_some() {
+            "spec.clusters"
+        } else {
+            "spec.plugin.distributedStorage"
+        };
+        let value = Vec::from_iter(leaving.union(&consented).copied()).join(",");
+        let consent = match value.len() {
+            ..=LONGEST_SUGGESTION => format!("set the annotation {UNINSTALL}: {}", text::mask(&value)),
+            _ => format!("name each in the annotation {UNINSTALL}"),
+        };
+        let or_keep = match is_beside_kurator(case) {
+            true => String::new(),
+            false => format!(", or to leave Ceph running, set stowgate.dev/allow: {}", CONSENT_MISSING.id),
+        };
+        let names = text::list(unnamed);
+        let message =
+            format!("drops {names} without consent; to uninstall Ceph and lose its data, {consent}{or_keep}");
+        findings.add(&CONSENT_MISSING, field, message);
+    }
+
+    let mut advise = |rule, names: BTreeSet<&str>, message: fn(String) -> String| {
+        if !names.is_empty() {
+            findings.add(
+                rule,
+                Path::annotation(UNINSTALL),
+                message(text::list(names.into_iter().map(quote))),
+            );
+        }
+    };
+    advise(&CONSENT_GIVEN, &consented & &leaving, |names| {
+        format!("Ceph and its data are now removed from {names}")
+    });
+    advise(&CONSENT_GIVEN, &consented & &members, |names| {
+        format!("{names} will lose Ceph on leaving, or with the Fleet; remove the entry to prevent that")
+    });
+    advise(&CONSENT_SPENT, &(&consented - &members) - &leaving, |names| {
+        format!("{names} is not a member; remove the entry once its releases are gone")
+    });
+}
+
+pub fn deletion(case: &Case<'_>, findings: &mut Findings) {
+    let consented: BTreeSet<_> = case.meta.annotation_list(UNINSTALL).collect();
+    let (removed, kept): (Vec<_>, Vec<_>) = case
+        .spec
+        .storage_members()
+        .into_iter()
+        .partition(|member| is_beside_kurator(case) || consented.contains(member));
+    if !removed.is_empty() {
+        let message = format!("Ceph and its data are removed from {}", text::list(removed));
+        findings.add(&DELETION, "metadata.name", message);
+    }
+    if !kept.is_empty() {
+        let message = format!("Ceph keeps running on {}, which {UNINSTALL} does not name", text::list(kept));
+        findings.add(&DELETION, "metadata.name", message);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use crate::{
+        kinds::fleet::{POLICY, api::FLEET, fixtures::*},
+        testing::Scene,
+    };
+
+    const GIVEN: &str = "warn fleet-uninstall metadata.annotations[stowgate.dev/uninstall]";
+    const SPENT: &str = "warn fleet-uninstall-spent metadata.annotations[stowgate.dev/uninstall]";
+
+    #[test]
+    fn a_member_leaves_only_when_it_is_named() {
+        let denied = "deny fleet-uninstall-consent spec.clusters";
+        let no_plugin = patched(fleet(&["a", "b"]), json!({"spec": {"plugin": null}}));
+        for (new, expected) in [
+            (fleet(&["b", "c", "a"]), String::new()),
+            (fleet(&["a"]), denied.into()),
+            (consenting(fleet(&["a"]), " b,"), GIVEN.into()),
+            (consenting(fleet(&["a", "b"]), "b"), GIVEN.into()),
+            (consenting(fleet(&["a"]), "*"), format!("{denied}\n{SPENT}")),
+            (consenting(fleet(&[]), "b"), format!("{denied}\n{GIVEN}")),
+            (no_plugin.clone(), "deny fleet-uninstall-consent spec.plugin.distributedStorage".into()),
+            (consenting(no_plugin, "a,b"), GIVEN.into()),
+        ] {
+            assert_eq!(Scene::offline().update(&POLICY, fleet(&["a", "b"]), new.clone()), expected, "{new}");
+        }
+    }
+
+    #[test]
+    fn the_denial_gives_the_whole_annotation() {
+        let verdict =
+            Scene::offline().verdict(&POLICY, consenting(fleet(&[]), "z"), Some(fleet(&["b", "a"])));
+        assert!(verdict.findings[0].message.contains("stowgate.dev/uninstall: a,b,z,"), "{verdict:?}");
+    }
+
+    #[test]
+    fn deletion_tells_who_keeps_ceph_and_who_loses_it() {
+        let warnings = |scene: Scene, fleet| {
+            scene.delete(&POLICY, fleet).matches("warn fleet-deletion metadata.name").count()
+        };
+        let half = || consenting(fleet(&["a", "b"]), "a");
+        assert_eq!(warnings(Scene::offline(), half()), 2);
+        assert_eq!(warnings(Scene::cluster().beside_upstream(&FLEET), half()), 1);
+        assert_eq!(warnings(Scene::offline(), patched(half(), json!({"spec": {"plugin": null}}))), 0);
+    }
+}

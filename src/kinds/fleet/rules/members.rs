@@ -1,0 +1,199 @@
+//! Rules for the list of members, and for the names that come of it.
+
+use std::collections::HashSet;
+
+use super::Case;
+use crate::{
+    kinds::fleet::{
+        api::{FLEETS, Reference, Spec},
+        members::source_of,
+        stage::{Stage, shadowed_by},
+    },
+    object::Path,
+    policy::{Findings, Severity, rules},
+    syntax::names::{LONGEST_LABEL, is_dns_subdomain},
+    text::{self, quote},
+};
+
+rules! {
+    /// The Fleet's name is longer than 63 characters.
+    ///
+    /// It becomes a label on each release, which the API server would refuse.
+    NAME_LENGTH = Deny "fleet-name-length";
+
+    /// A member has no name, or one that no object can have.
+    ///
+    /// It can never be found. A name longer than 53 characters only warns: Flux puts the release's
+    /// name into a label. So does any fault in the members of a Fleet without `distributedStorage`.
+    MEMBER_NAME = Deny "fleet-member-name";
+
+    /// A member's kind is neither `AttachedCluster` nor `Cluster`.
+    ///
+    /// Nothing else has a kubeconfig that a release could use.
+    MEMBER_KIND = Deny "fleet-member-kind";
+
+    /// A name is listed twice, under one kind or both.
+    ///
+    /// Releases are named after the member alone, so the two would share them.
+    MEMBER_DUPLICATE = Deny "fleet-member-duplicate";
+
+    /// Two members' releases would have the same name.
+    ///
+    /// `rook-ceph-a` is both the cluster release of `a` and the operator release of `ceph-a`.
+    /// Writing one over the other would uninstall Ceph.
+    MEMBER_COLLISION = Deny "fleet-member-collision";
+
+    /// A member is given a namespace other than the Fleet's.
+    ///
+    /// The field is ignored, so a different cluster of the same name may be used.
+    MEMBER_NAMESPACE = Warn "fleet-member-namespace";
+
+    /// Another Fleet installs storage on the same member.
+    ///
+    /// Its releases belong to one Fleet. The other reports `MemberTaken` and writes nothing for it.
+    MEMBER_SHARED = Warn "fleet-member-shared" on Cluster;
+}
+
+const CLUSTERS: Path<'_> = Path::new("spec.clusters");
+const LONGEST_MEMBER: usize = LONGEST_LABEL - Stage::Cluster.prefix().len();
+
+pub fn name(case: &Case<'_>, findings: &mut Findings) {
+    let length = case.meta.name.len();
+    if length > LONGEST_LABEL && case.spec.storage_plugin().is_some() {
+        let message = format!("has {length} characters and must fit in a label; use {LONGEST_LABEL} at most");
+        findings.add(&NAME_LENGTH, "metadata.name", message);
+    }
+}
+
+pub fn references(case: &Case<'_>, findings: &mut Findings) {
+    let has_storage = case.spec.storage_plugin().is_some();
+    let severity = if has_storage { Severity::Deny } else { Severity::Warn };
+    let mut names = HashSet::with_capacity(case.spec.references().len());
+    for (path, reference) in CLUSTERS.entries(case.spec.references()) {
+        let (name, kind) = (reference.name(), reference.kind());
+        if !is_dns_subdomain(name) {
+            let fault = if name.is_empty() {
+                "is missing".into()
+            } else {
+                format!("{} is no object's name", quote(name))
+            };
+            findings.add_as(
+                severity,
+                &MEMBER_NAME,
+                path.field("name"),
+                format!("{fault}; name an AttachedCluster or a Cluster"),
+            );
+        } else if !names.insert(name) {
+            let message = format!("{} is listed twice; remove one", quote(name));
+            findings.add_as(severity, &MEMBER_DUPLICATE, path.field("name"), message);
+        } else if has_storage && name.len() > LONGEST_MEMBER {
+            let message =
+                format!("is too long for the labels that Flux adds; use {LONGEST_MEMBER} characters at most");
+            findings.warn(&MEMBER_NAME, path.field("name"), message);
+        }
+        if source_of(kind).is_none() {
+            let message = format!("{} is not a kind of member; use AttachedCluster or Cluster", quote(kind));
+            findings.add_as(severity, &MEMBER_KIND, path.field("kind"), message);
+        }
+        if let Some(namespace) = foreign_namespace(reference, &case.meta.namespace) {
+            let message = format!("{} is ignored; a member lives in the Fleet's namespace", quote(namespace));
+            findings.add(&MEMBER_NAMESPACE, path.field("namespace"), message);
+        }
+    }
+    for (path, reference) in CLUSTERS.entries(case.spec.references()).filter(|_| has_storage) {
+        let name = reference.name();
+        if let Some(other) = shadowed_by(name).filter(|other| names.contains(other)) {
+            let message = format!("{} and {} would share a release; rename one", quote(name), quote(other));
+            findings.add(&MEMBER_COLLISION, path.field("name"), message);
+        }
+    }
+}
+
+/// A file may leave the Fleet's own namespace open.
+fn foreign_namespace<'a>(reference: &'a Reference, own: &str) -> Option<&'a str> {
+    reference.namespace.as_deref().filter(|other| !other.is_empty() && !own.is_empty() && *other != own)
+}
+
+pub fn rivals(case: &Case<'_>, findings: &mut Findings) {
+    if case.spec.storage_plugin().is_none() {
+        return;
+    }
+    let neighbours = case.facts.objects.all(&FLEETS).in_namespace(&case.meta.namespace);
+    for other in neighbours.filter(|other| other.meta.name != case.meta.name) {
+        let spec: Spec = other.spec().unwrap_or_default();
+        let theirs = spec.storage_members();
+        let mut shared = case
+            .spec
+            .references()
+            .iter()
+            .map(Reference::name)
+            .filter(|name| theirs.contains(name))
+            .peekable();
+        if shared.peek().is_some() {
+            let message = format!(
+                "the Fleet {} also has {}; list each member in one Fleet",
+                other.meta.name,
+                text::list(shared)
+            );
+            findings.add(&MEMBER_SHARED, CLUSTERS, message);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::{
+        kinds::fleet::{POLICY, fixtures::*},
+        testing::Scene,
+    };
+
+    #[test]
+    fn each_fault_in_the_list_has_its_rule() {
+        for (clusters, expected) in [
+            (json!([{"name": "a"}, {"name": "csi-a", "kind": "Cluster", "namespace": "n"}]), ""),
+            (json!([{"kind": "Cluster"}]), "deny fleet-member-name spec.clusters[0].name"),
+            (json!([{"name": "A b"}]), "deny fleet-member-name spec.clusters[0].name"),
+            (json!([{"name": "a".repeat(54)}]), "warn fleet-member-name spec.clusters[0].name"),
+            (json!([{"name": "a", "kind": "Pod"}]), "deny fleet-member-kind spec.clusters[0].kind"),
+            (
+                json!([{"name": "a", "namespace": "m"}]),
+                "warn fleet-member-namespace spec.clusters[0].namespace",
+            ),
+            (
+                json!([{"name": "a"}, {"name": "a", "kind": "AttachedCluster"}]),
+                "deny fleet-member-duplicate spec.clusters[1].name",
+            ),
+            (json!([{"name": "ceph-a"}, {"name": "a"}]), "deny fleet-member-collision spec.clusters[0].name"),
+            (json!([{"name": 1}]), "deny field-type spec.clusters[0].name"),
+        ] {
+            let fleet = patched(fleet(&[]), json!({"spec": {"clusters": clusters}}));
+            assert_eq!(Scene::offline().create(&POLICY, fleet), expected, "{clusters}");
+        }
+    }
+
+    #[test]
+    fn only_a_fleet_with_storage_is_denied() {
+        let long = patched(fleet(&["a", "a"]), json!({"metadata": {"name": "f".repeat(64)}}));
+        assert_eq!(
+            Scene::offline().create(&POLICY, long.clone()),
+            "deny fleet-name-length metadata.name\ndeny fleet-member-duplicate spec.clusters[1].name"
+        );
+        let plain = patched(long, json!({"spec": {"plugin": null}}));
+        assert_eq!(
+            Scene::offline().create(&POLICY, plain),
+            "warn fleet-member-duplicate spec.clusters[1].name"
+        );
+    }
+
+    #[test]
+    fn a_member_of_another_storage_fleet_warns() {
+        let beside = |other| Scene::cluster().with(&FLEETS, [other]).create(&POLICY, fleet(&["a"]));
+        assert_eq!(beside(older_fleet(&["a"])), "warn fleet-member-shared spec.clusters");
+        assert_eq!(beside(older_fleet(&["b"])), "");
+        assert_eq!(beside(patched(older_fleet(&["a"]), json!({"spec": {"plugin": null}}))), "");
+        assert_eq!(beside(patched(older_fleet(&["a"]), json!({"metadata": {"namespace": "m"}}))), "");
+    }
+}

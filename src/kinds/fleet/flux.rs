@@ -81,7 +81,7 @@ impl Installation<'_> {
 /// What we read of a HelmRelease's spec.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct ReleaseSpec {
+struct ReleaseSpec {
     chart: ChartTemplate,
     suspend: bool,
 }
@@ -101,6 +101,10 @@ pub struct ChartSpec {
 
 pub fn chart_of(release: &Stored) -> ChartSpec {
     release.spec::<ReleaseSpec>().unwrap_or_default().chart.spec
+}
+
+pub fn is_suspended(release: &Stored) -> bool {
+    release.spec().is_ok_and(|spec: ReleaseSpec| spec.suspend)
 }
 
 /// The version that `release` asks for. To Flux, none means the newest.
@@ -142,7 +146,7 @@ pub fn health(stage: Stage, release: &Stored) -> Health {
     let waiting = |message| Health::Waiting(Note::new(stage.waiting_reason(), message));
     match current("Ready") {
         Some(ready) if ready.is_true() => Health::Ready,
-        _ if release.spec().is_ok_and(|spec: ReleaseSpec| spec.suspend) => {
+        _ if is_suspended(release) => {
             Health::Waiting(Note::new("ReleaseSuspended", format!("HelmRelease {name} is suspended")))
         }
         Some(ready) if ready.status == Truth::False => {

@@ -18,12 +18,9 @@ fn each_member_goes_through_its_stages_at_its_own_pace() {
 
     // Without Flux the Fleet says so, and other kinds are served.
     cluster.await_ready(FLEET, KEY, "False CRDMissing");
-    let driver = cluster.kubectl(
-        &["apply", "-f", in_repository("manifests/examples/cosi-driver.yaml").to_str().unwrap()],
-        "",
-    );
-    driver.success();
-    eventually("the COSI driver", || cluster.keys(DEPLOYMENT).pop());
+    let driver = "stowgate-system/ceph-cosi-driver";
+    cluster.create(&DRIVER.object(driver, json!({"spec": {}}))).admitted();
+    cluster.await_ready(DRIVER, driver, "True NoObjectStoreCRD");
     cluster.install(&FLUX_CRDS);
 
     for (name, reason) in

@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use crate::{
     kinds::fleet::{
         api::FLEET,
-        flux::{RELEASE, RELEASES, REPOSITORIES},
+        flux::{RELEASE, RELEASES, REPOSITORIES, is_suspended},
         stage::{FLEET_LABEL, Stage},
     },
     object::{Resource, Source, Stored},
@@ -64,8 +64,18 @@ impl<'a> Holdings<'a> {
     }
 
     /// Releases go last stage first, so that the operator is there to take its cluster down.
-    pub fn uninstall(&self, member: &str) -> impl Iterator<Item = Step> {
-        Step::prune(self.held(member).map(|held| (held.resource, held.object)))
+    pub fn uninstall(&self, member: &str) -> Vec<Step> {
+        // Flux drops a suspended release without uninstalling it, which would leave Ceph with no operator.
+        let releases = || self.held(member).filter(|held| held.resource == &RELEASE);
+        if let Some(suspended) = releases().find(|held| is_suspended(held.object))
+            && !releases().all(|held| is_suspended(held.object))
+        {
+            let name = &suspended.object.meta.name;
+            let message =
+                format!("Flux would not uninstall HelmRelease {name}; resume it, or suspend the others too");
+            return vec![Step::Halt(Note::new("ReleaseSuspended", message))];
+        }
+        Step::prune(self.held(member).map(|held| (held.resource, held.object))).collect()
     }
 
     /// Marks Kurator's objects as ours, and takes them out of the garbage collector's reach.

@@ -14,6 +14,7 @@ use super::{
     flux::{RELEASE, REPOSITORY},
 };
 use crate::{
+    object::Definition,
     reconcile::{Lane, Note, Plan, Step, Subject},
     text,
 };
@@ -59,8 +60,7 @@ pub fn disband(subject: &Subject<'_>) -> Plan {
     let Departures { lanes, left_running } = Departures::of(subject, &holdings, &BTreeSet::new());
     // The pass that lets the Fleet go reports nothing. So the one before it stops to say what stays
     // behind, and its write to the status brings on the last.
-    let keeps_reason =
-        |crd: &crate::object::Definition| crd.status_fields.iter().any(|field| field == "reason");
+    let keeps_reason = |crd: &Definition| crd.status_fields.iter().any(|field| field == "reason");
     let last_word = left_running
         .filter(|_| subject.facts.objects.definition(&FLEET).is_some_and(keeps_reason))
         .filter(|note| subject.object.value("status.reason") != note.message);

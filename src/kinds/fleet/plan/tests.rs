@@ -169,6 +169,14 @@ fn a_member_that_left_is_uninstalled_in_reverse_and_only_by_consent() {
 }
 
 #[test]
+fn a_suspended_cluster_keeps_its_operator() {
+    let leave = |releases| lane(scene(releases).plan(&RECONCILER, consenting(fleet(&[]), "a")), "a");
+    let suspended = |stage| patched(release(stage, "a", "1.19.9"), json!({"spec": {"suspend": true}}));
+    assert_eq!(leave([release(Operator, "a", "1.19.9"), suspended(Cluster)]), ["halt ReleaseSuspended"]);
+    assert_eq!(leave([suspended(Operator), suspended(Cluster)]), ["delete rook-ceph-a", "delete rook-a"]);
+}
+
+#[test]
 fn what_another_fleet_or_member_has_is_neither_written_nor_deleted() {
     let labels = json!({"fleet.kurator.dev/name": "old", "stowgate.dev/owner": "n.old"});
     let theirs = scene([patched(release(Cluster, "a", "1.20.6"), json!({"metadata": {"labels": labels}}))]);

@@ -1,5 +1,7 @@
 //! Rules for the Ceph cluster, judged on the values that its chart gets.
 
+use std::collections::BTreeSet;
+
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -15,7 +17,7 @@ use crate::{
             placement,
         },
     },
-    object::{FieldPath, Path, decode},
+    object::{FieldPath, Path, Undecodable, decode},
     policy::{Findings, Severity, general::FIELD_TYPE, rules},
     syntax::names::{is_label_value, is_qualified_name},
     text::quote,
@@ -141,7 +143,7 @@ impl<'a> Cluster<'a> {
     }
 
     fn decode<T: DeserializeOwned>(&mut self, value: &Value, path: Path<'_>) -> Option<T> {
-        let report = |error: crate::object::Undecodable| {
+        let report = |error: Undecodable| {
             let mut field = FieldPath::from(path);
             field.0.extend(error.field.0.into_iter().skip(1));
             self.findings.add(&FIELD_TYPE, field, error.cause);
@@ -325,7 +327,7 @@ fn unknown_keys(storage: &Storage, findings: &mut Findings) {
 }
 
 fn pools(old: &Plugin, new: &Plugin, findings: &mut Findings) {
-    fn names<'a>(list: Option<&'a Value>, default: &'a str) -> std::collections::BTreeSet<&'a str> {
+    fn names<'a>(list: Option<&'a Value>, default: &'a str) -> BTreeSet<&'a str> {
         let Some(list) = list else { return [default].into() };
         list.as_array().into_iter().flatten().filter_map(|entry| entry.get("name")?.as_str()).collect()
     }

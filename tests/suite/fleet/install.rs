@@ -155,7 +155,11 @@ fn kurators(case: &str) -> Vec<Value> {
 fn the_objects_are_those_that_kurator_writes_and_its_own_are_adopted() {
     const KEY: &str = "default/fleet-1";
     let cluster = Cluster::start();
-    cluster.install(&[FLEET.namespaced(), ATTACHED.namespaced()]);
+    // A stand-in keeps no status, and so nothing would stop a restart from repeating its Events.
+    match upstream() {
+        Some(_) => cluster.install(&[FLEET.namespaced(), ATTACHED.namespaced()]),
+        None => cluster.install_ours(&["fleet"]),
+    }
     cluster.install(&FLUX_CRDS);
     let mut server = cluster.serve(&["--reconcile=fleet"]);
     let kubeconfig = json!({"name": "cluster1", "key": "kubeconfig.yaml"});

@@ -1,5 +1,7 @@
 //! A Kubernetes resource quantity, on integers so that comparisons are exact.
 
+use std::fmt;
+
 /// In billionths, the finest that Kubernetes keeps. Finer amounts round away from zero, and
 /// absurdly large ones saturate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -14,7 +16,6 @@ const MOST_DIGITS: i128 = 10_i128.pow(19);
 
 impl Quantity {
     pub const ZERO: Self = Self(0);
-    pub const ONE: Self = Self(1_000_000_000);
 
     pub fn parse(text: &str) -> Result<Self, Error> {
         let text = text.trim();
@@ -44,6 +45,18 @@ impl Quantity {
             amount / power + i128::from(amount % power != 0)
         };
         Ok(Self(if text.starts_with('-') { -billionths } else { billionths }))
+    }
+}
+
+/// The shortest spelling without a fraction, which is the same however the amount was written.
+impl fmt::Display for Quantity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let suffixes = ["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei", "k", "M", "G", "T", "P", "E", "m", "u", "n"];
+        let spellings = suffixes.into_iter().filter_map(|suffix| {
+            let Self(unit) = Self::parse(&format!("1{suffix}")).ok()?;
+            (self.0 % unit == 0).then(|| format!("{}{suffix}", self.0 / unit))
+        });
+        f.write_str(&spellings.min_by_key(String::len).unwrap_or_default())
     }
 }
 
@@ -92,6 +105,20 @@ mod tests {
             ("1.000000000000000000000000000000000000000000", "1"),
         ] {
             assert_eq!(parse(left), parse(right), "{left} = {right}");
+        }
+    }
+
+    #[test]
+    fn prints_one_spelling_for_each_amount() {
+        for (text, printed) in [
+            ("1024Mi", "1Gi"),
+            ("1.5Gi", "1536Mi"),
+            ("1000G", "1T"),
+            ("0.5", "500m"),
+            ("2000m", "2"),
+            ("0Gi", "0"),
+        ] {
+            assert_eq!(parse(text).to_string(), printed);
         }
     }
 

@@ -36,24 +36,41 @@ pub fn check_limits(
     severity: impl Fn(&str, Quantity) -> Severity,
     findings: &mut Findings,
 ) {
-    for (name, request) in resources.requests.iter().flatten() {
-        if let Some((written, limit)) = amount(&resources.limits, name)
-            && Quantity::parse(&request.0).is_ok_and(|request| limit < request)
-        {
-            let message = format!(
-                "{} is below the request of {}, so no pod can be made; raise the limit or lower the request",
-                quote(written),
-                quote(&request.0)
-            );
-            let path = path.field("limits").key(name);
-            findings.add_as(severity(name, limit), &RESOURCES_LIMIT_BELOW_REQUEST, path, message);
-        }
+    for shortfall in shortfalls(resources) {
+        let (name, limit) = (shortfall.name, shortfall.limit);
+        shortfall.report(severity(name, limit), path.field("limits").key(name), findings);
     }
 }
 
-fn amount<'a>(amounts: &'a Option<BTreeMap<String, Amount>>, name: &str) -> Option<(&'a str, Quantity)> {
-    let Amount(written) = amounts.as_ref()?.get(name)?;
-    Some((written, Quantity::parse(written).ok()?))
+/// A limit below its request.
+pub struct Shortfall<'a> {
+    pub name: &'a str,
+    pub limit: Quantity,
+    request: Quantity,
+}
+
+pub fn shortfalls(resources: &ResourceRequirements) -> impl Iterator<Item = Shortfall<'_>> {
+    resources.requests.iter().flatten().filter_map(|(name, Amount(request))| {
+        let (limit, request) = (amount(&resources.limits, name)?, Quantity::parse(request).ok()?);
+        (limit < request).then_some(Shortfall { name, limit, request })
+    })
+}
+
+impl Shortfall<'_> {
+    /// The amounts are not quoted as written: an operator respells them as it adds its finalizer,
+    /// and that may not make an old fault new.
+    pub fn report(&self, severity: Severity, path: Path<'_>, findings: &mut Findings) {
+        let Self { name, limit, request } = self;
+        let message = format!(
+            "the {} limit of {limit} is below the request of {request}, so no pod can be made; raise the limit or lower the request",
+            quote(name)
+        );
+        findings.add_as(severity, &RESOURCES_LIMIT_BELOW_REQUEST, path, message);
+    }
+}
+
+fn amount(amounts: &Option<BTreeMap<String, Amount>>, name: &str) -> Option<Quantity> {
+    Quantity::parse(&amounts.as_ref()?.get(name)?.0).ok()
 }
 
 fn check_amount(Amount(amount): &Amount, path: Path<'_>, findings: &mut Findings) {
@@ -82,7 +99,7 @@ fn check_exclusive(resources: &ResourceRequirements, path: Path<'_>, findings: &
     for (name, Amount(request)) in resources.requests.iter().flatten() {
         let is_exclusive =
             name.starts_with("hugepages-") || (name.contains('/') && !name.contains("kubernetes.io/"));
-        let limit = amount(&resources.limits, name).map(|(_, limit)| limit);
+        let limit = amount(&resources.limits, name);
         if is_exclusive
             && Quantity::parse(request).is_ok_and(|request| limit.is_none_or(|limit| limit > request))
         {

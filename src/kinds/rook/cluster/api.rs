@@ -1,0 +1,254 @@
+//! The fields of a CephCluster that rules read.
+
+use std::collections::BTreeMap;
+
+use k8s_openapi::api::core::v1::ResourceRequirements;
+use serde::{
+    Deserialize,
+    de::{IgnoredAny, MapAccess},
+};
+
+use super::open_section::{Open, Section};
+use crate::kinds::rook::{interval::Periodic, kms::Kms};
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Spec {
+    pub data_dir_host_path: String,
+    pub ceph_version: CephVersion,
+    pub external: Open<External>,
+    pub cleanup_policy: Confirmed,
+    pub mon: Mon,
+    pub mgr: Mgr,
+    pub network: Open<Network>,
+    pub resources: BTreeMap<String, ResourceRequirements>,
+    pub storage: Storage,
+    pub security: Security,
+    pub health_check: HealthCheck,
+    pub monitoring: Periodic,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Named {
+    pub name: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Confirmed {
+    pub confirmation: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct CephVersion {
+    pub image: String,
+    pub allow_unsupported: bool,
+}
+
+#[derive(Default)]
+pub struct External {
+    pub enable: bool,
+}
+
+impl Section for External {
+    const KEYS: &[&str] = &["enable"];
+
+    fn read<'de, A: MapAccess<'de>>(&mut self, _: &str, map: &mut A) -> Result<(), A::Error> {
+        self.enable = map.next_value()?;
+        Ok(())
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Mon {
+    count: u32,
+    pub allow_multiple_per_node: bool,
+    pub zones: Vec<Zone>,
+    pub stretch_cluster: Stretch,
+    pub floating_mon: Named,
+}
+
+impl Mon {
+    pub fn count(&self) -> u32 {
+        if self.count == 0 { 3 } else { self.count }
+    }
+
+    pub fn is_stretch(&self) -> bool {
+        !self.stretch_cluster.zones.is_empty()
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Stretch {
+    pub zones: Vec<Zone>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Zone {
+    pub name: String,
+    pub arbiter: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Mgr {
+    pub modules: Vec<Named>,
+}
+
+#[derive(Default)]
+pub struct Network {
+    provider: String,
+    host_network: bool,
+    pub selectors: PerNetwork<String>,
+    pub address_ranges: PerNetwork<Vec<String>>,
+}
+
+impl Section for Network {
+    const KEYS: &[&str] = &[
+        "provider",
+        "hostNetwork",
+        "selectors",
+        "addressRanges",
+        "connections",
+        "dualStack",
+        "ipFamily",
+        "multiClusterService",
+    ];
+
+    fn read<'de, A: MapAccess<'de>>(&mut self, key: &str, map: &mut A) -> Result<(), A::Error> {
+        match key {
+            "provider" => self.provider = map.next_value()?,
+            "hostNetwork" => self.host_network = map.next_value()?,
+            "selectors" => self.selectors = map.next_value()?,
+            "addressRanges" => self.address_ranges = map.next_value()?,
+            _ => _ = map.next_value::<IgnoredAny>()?,
+        }
+        Ok(())
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum NetworkMode {
+    Pod,
+    Host,
+    Multus,
+}
+
+impl Network {
+    pub fn mode(&self) -> NetworkMode {
+        match (self.provider.as_str(), self.host_network) {
+            ("host", _) | ("", true) => NetworkMode::Host,
+            ("multus", _) => NetworkMode::Multus,
+            _ => NetworkMode::Pod,
+        }
+    }
+}
+
+impl NetworkMode {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Pod => "pod",
+            Self::Host => "host",
+            Self::Multus => "Multus",
+        }
+    }
+}
+
+/// One value for each of Ceph's two networks.
+#[derive(Default, Deserialize)]
+pub struct PerNetwork<T> {
+    #[serde(default)]
+    public: T,
+    #[serde(default)]
+    cluster: T,
+}
+
+impl<T> PerNetwork<T> {
+    pub fn each(&self) -> impl Iterator<Item = (&'static str, &T)> {
+        [("public", &self.public), ("cluster", &self.cluster)].into_iter()
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Storage {
+    pub use_all_nodes: bool,
+    pub nodes: Vec<Node>,
+    pub devices: Vec<Named>,
+    pub device_filter: String,
+    pub device_path_filter: String,
+    pub storage_class_device_sets: Vec<DeviceSet>,
+    pub migration: Confirmed,
+    pub store: OsdStore,
+    pub near_full_ratio: f64,
+    pub backfill_full_ratio: f64,
+    pub full_ratio: f64,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Node {
+    pub name: String,
+    pub devices: Vec<Named>,
+    pub device_filter: String,
+    pub device_path_filter: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct OsdStore {
+    pub update_store: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct DeviceSet {
+    pub name: String,
+    pub encrypted: bool,
+    pub resources: ResourceRequirements,
+    pub volume_claim_templates: Vec<ClaimTemplate>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct ClaimTemplate {
+    metadata: Named,
+    pub spec: Claim,
+}
+
+impl ClaimTemplate {
+    pub fn name(&self) -> &str {
+        if self.metadata.name.is_empty() { "data" } else { &self.metadata.name }
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Claim {
+    pub volume_mode: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Security {
+    pub kms: Kms,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct HealthCheck {
+    pub daemon_health: DaemonHealth,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct DaemonHealth {
+    pub mon: Periodic,
+    pub osd: Periodic,
+    pub status: Periodic,
+}

@@ -1,0 +1,230 @@
+//! Monitors and managers, and what every daemon is given.
+
+use std::collections::BTreeSet;
+
+use super::{Case, api::NetworkMode, running};
+use crate::{
+    kinds::shared::{
+        cluster::check_mon_count,
+        resources::{Shortfall, shortfalls},
+    },
+    object::Path,
+    policy::{Findings, Severity, rules},
+    syntax::quantity::Quantity,
+    text::count,
+};
+
+rules! {
+    /// Monitors on the host network may share a node.
+    ///
+    /// They would need the same ports, so Rook refuses to start more than one.
+    MONS_SHARE_HOST = Deny "cluster-mons-share-host";
+
+    /// There are fewer monitor zones than monitors.
+    ///
+    /// Each new monitor needs a zone of its own. On an update that adds no monitor this only warns,
+    /// since it takes a failover to show.
+    MON_ZONES = Deny "cluster-mon-zones";
+
+    /// A stretch cluster is not laid out as Rook requires.
+    ///
+    /// It has 3 or 5 monitors, in named zones of which exactly one is the arbiter.
+    STRETCH = Deny "cluster-stretch";
+
+    /// A manager module has no name, or is one that Rook configures elsewhere.
+    ///
+    /// Rook logs an error and skips the modules after it. `dashboard`, `prometheus` and `crash`
+    /// have sections of their own.
+    MGR_MODULE = Warn "cluster-mgr-module";
+}
+
+pub(super) fn mon_count(case: &Case<'_>, findings: &mut Findings) {
+    if !case.spec.mon.is_stretch() {
+        check_mon_count(case.spec.mon.count().into(), Path::new("spec.mon.count"), findings);
+    }
+}
+
+pub(super) fn mons_on_host_network(case: &Case<'_>, findings: &mut Findings) {
+    let mon = &case.spec.mon;
+    if mon.allow_multiple_per_node && mon.count() > 1 && case.spec.network.mode() == NetworkMode::Host {
+        let message = "Rook refuses monitors that may share a node on the host network; set it to false";
+        findings.add(&MONS_SHARE_HOST, "spec.mon.allowMultiplePerNode", message);
+    }
+}
+
+pub(super) fn mon_zones(case: &Case<'_>, findings: &mut Findings) {
+    let mon = &case.spec.mon;
+    let zones = mon.zones.iter().map(|zone| &zone.name).collect::<BTreeSet<_>>().len() as u64;
+    if mon.is_stretch() || zones == 0 || zones >= mon.count().into() {
+        return;
+    }
+    let adds_mons = running(case).is_none_or(|old| old.mon.count() < mon.count());
+    let message = format!(
+        "with {} for {} monitors, a new monitor finds none free; list a zone for each",
+        count(zones, "zone"),
+        mon.count()
+    );
+    findings.add_as(
+        if adds_mons { Severity::Deny } else { Severity::Warn },
+        &MON_ZONES,
+        "spec.mon.zones",
+        message,
+    );
+}
+
+pub(super) fn stretch(case: &Case<'_>, findings: &mut Findings) {
+    const ZONES: &str = "spec.mon.stretchCluster.zones";
+    let (mon, zones) = (&case.spec.mon, &case.spec.mon.stretch_cluster.zones);
+    if !mon.is_stretch() {
+        return;
+    }
+    if !matches!(mon.count(), 3 | 5) {
+        let message = format!(
+            "Rook rejects {} in a stretch cluster; use 5, or 3",
+            count(mon.count().into(), "monitor")
+        );
+        findings.add(&STRETCH, "spec.mon.count", message);
+    }
+    let arbiters = zones.iter().filter(|zone| zone.arbiter).count();
+    if arbiters != 1 {
+        findings.add(
+            &STRETCH,
+            ZONES,
+            format!("Rook rejects {arbiters} arbiters; set arbiter on exactly one zone"),
+        );
+    }
+    if zones.iter().any(|zone| zone.name.is_empty()) {
+        findings.add(
+            &STRETCH,
+            ZONES,
+            "Rook rejects a zone without a name; name each as its nodes are labelled",
+        );
+    }
+}
+
+pub(super) fn mgr_modules(case: &Case<'_>, findings: &mut Findings) {
+    for (path, module) in Path::new("spec.mgr.modules").entries(&case.spec.mgr.modules) {
+        let advice = match module.name.as_str() {
+            "" => "give it a name",
+            "dashboard" => "use spec.dashboard instead",
+            "prometheus" => "use spec.monitoring instead",
+            "crash" => "use spec.crashCollector instead",
+            _ => continue,
+        };
+        let message = format!("Rook refuses this module and skips those after it; {advice}");
+        findings.add(&MGR_MODULE, path.field("name"), message);
+    }
+}
+
+pub(super) fn resources(case: &Case<'_>, findings: &mut Findings) {
+    for (daemon, resources) in &case.spec.resources {
+        for shortfall in shortfalls(resources) {
+            let severity = match daemon.as_str() {
+                "mon" | "mgr" => Severity::Deny,
+                osd if osd.starts_with("osd") => severity_for_osds(&shortfall),
+                // The daemon may be disabled, or the key unused.
+                _ => Severity::Warn,
+            };
+            shortfall.report(severity, Path::new("spec.resources").key(daemon), findings);
+        }
+    }
+}
+
+/// Rook itself stops at the memory. Other amounts may yet be overridden for a node or a class.
+pub(super) fn severity_for_osds(shortfall: &Shortfall<'_>) -> Severity {
+    if shortfall.name == "memory" && shortfall.limit != Quantity::ZERO {
+        Severity::Deny
+    } else {
+        Severity::Warn
+    }
+}
+
+pub(super) fn intervals(case: &Case<'_>, findings: &mut Findings) {
+    let health = &case.spec.health_check.daemon_health;
+    for (path, periodic) in [
+        ("spec.healthCheck.daemonHealth.mon", &health.mon),
+        ("spec.healthCheck.daemonHealth.osd", &health.osd),
+        ("spec.healthCheck.daemonHealth.status", &health.status),
+        ("spec.monitoring", &case.spec.monitoring),
+    ] {
+        periodic.check(Path::new(path), findings);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::kinds::rook::tables::*;
+
+    #[test]
+    fn monitors_are_odd_and_apart_on_the_host_network() {
+        let denied = "deny cluster-mons-share-host spec.mon.allowMultiplePerNode";
+        CLUSTER.creates(&[
+            ("mon: {count: 0, allowMultiplePerNode: true}", ""),
+            ("mon: {count: 4}", "warn mon-count-even spec.mon.count"),
+            ("mon: {count: 1, allowMultiplePerNode: true}, network: {provider: host}", ""),
+            ("mon: {allowMultiplePerNode: true}, network: {provider: host}", denied),
+            ("mon: {allowMultiplePerNode: true}, network: {hostNetwork: true}", denied),
+        ]);
+    }
+
+    #[test]
+    fn each_new_monitor_has_a_zone() {
+        let zoned = |count, third| {
+            format!("mon: {{count: {count}, zones: [{{name: a}}, {{name: b}}, {{name: {third}}}]}}")
+        };
+        let found = |severity| format!("{severity} cluster-mon-zones spec.mon.zones");
+        CLUSTER.creates(&[(&zoned(3, "c"), ""), (&zoned(3, "a"), &found("deny"))]);
+        CLUSTER.updates(&[
+            (&zoned(3, "c"), &zoned(5, "c"), &found("deny")),
+            (&zoned(3, "c"), &zoned(3, "a"), &found("warn")),
+        ]);
+    }
+
+    #[test]
+    fn a_stretch_cluster_has_one_arbiter_and_three_or_five_monitors() {
+        let stretched = |count, first, second| {
+            format!(
+                "mon: {{count: {count}, zones: [{{name: a}}], stretchCluster: {{zones: [{{{first}}}, {{{second}}}, {{name: c}}]}}}}"
+            )
+        };
+        let (arbiter, denied) =
+            ("name: a, arbiter: true", "deny cluster-stretch spec.mon.stretchCluster.zones");
+        CLUSTER.creates(&[
+            (&stretched(0, arbiter, "name: b"), ""),
+            (&stretched(5, arbiter, "name: b"), ""),
+            (&stretched(4, arbiter, "name: b"), "deny cluster-stretch spec.mon.count"),
+            (&stretched(5, "name: a", "name: b"), denied),
+            (&stretched(5, arbiter, arbiter), denied),
+            (&stretched(5, arbiter, ""), denied),
+        ]);
+    }
+
+    #[test]
+    fn some_modules_are_not_for_the_list() {
+        CLUSTER.creates(&[("mgr: {modules: [{name: rook}]}", "")]);
+        for name in ["''", "dashboard", "prometheus", "crash"] {
+            let listed = format!("mgr: {{modules: [{{name: {name}}}]}}");
+            CLUSTER.creates(&[(&listed, "warn cluster-mgr-module spec.mgr.modules[0].name")]);
+        }
+    }
+
+    #[test]
+    fn a_low_limit_is_denied_where_it_is_sure_to_fail() {
+        for (daemon, resource, limit, severity) in [
+            ("mon", "memory", 2, None),
+            ("mon", "memory", 1, Some("deny")),
+            ("mgr", "cpu", 0, Some("deny")),
+            ("osd-ssd", "memory", 1, Some("deny")),
+            ("osd", "memory", 0, Some("warn")),
+            ("osd", "cpu", 1, Some("warn")),
+            ("mgr-sidecar", "memory", 1, Some("warn")),
+        ] {
+            let spec = format!(
+                "resources: {{{daemon}: {{requests: {{{resource}: 2}}, limits: {{{resource}: {limit}}}}}}}"
+            );
+            let expected =
+                severity.map(|it| format!("{it} resources-limit-below-request spec.resources.{daemon}"));
+            CLUSTER.creates(&[(&spec, &expected.unwrap_or_default())]);
+        }
+    }
+}

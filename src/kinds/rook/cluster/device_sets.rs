@@ -1,0 +1,204 @@
+//! OSDs on volumes.
+
+use std::collections::BTreeMap;
+
+use super::{Case, Spec, api::DeviceSet, daemons::severity_for_osds, running};
+use crate::{
+    kinds::{
+        rook::{repeats, would_deny},
+        shared::resources::shortfalls,
+    },
+    object::Path,
+    policy::{Findings, rules},
+    text::quote,
+};
+
+const SETS: Path<'_> = Path::new("spec.storage.storageClassDeviceSets");
+
+rules! {
+    /// Two device sets have the same name.
+    ///
+    /// Rook then configures no OSD at all.
+    NAME_REPEATED = Deny "device-set-name-repeated";
+
+    /// A device set's claim templates cannot make an OSD.
+    ///
+    /// It needs at least one, each with a name of its own, and among several one is `data`, as an
+    /// unnamed one is. A `volumeMode` other than `Block` only warns.
+    TEMPLATES = Deny "device-set-templates";
+
+    /// Encryption is turned on or off for an existing device set.
+    ///
+    /// The OSDs' pods would no longer match their disks. With `storage.migration.confirmation` or
+    /// `storage.store.updateStore` this only warns: Rook then rebuilds each OSD in turn.
+    ENCRYPTION_IMMUTABLE = Deny "device-set-encryption-immutable";
+}
+
+pub(super) fn each_set(case: &Case<'_>, findings: &mut Findings) {
+    let sets = &case.spec.storage.storage_class_device_sets;
+    for (path, name) in repeats(SETS, sets.iter().map(|set| set.name.as_str())) {
+        let message = format!("Rook configures no OSD while two sets are named {}; rename one", quote(name));
+        findings.add(&NAME_REPEATED, path.field("name"), message);
+    }
+    for (path, set) in SETS.entries(sets) {
+        templates(set, path.field("volumeClaimTemplates"), findings);
+        for shortfall in shortfalls(&set.resources) {
+            shortfall.report(severity_for_osds(&shortfall), path.field("resources"), findings);
+        }
+    }
+    key_service(case.spec, findings);
+}
+
+fn templates(set: &DeviceSet, list: Path<'_>, findings: &mut Findings) {
+    let templates = &set.volume_claim_templates;
+    let names = || templates.iter().map(|template| template.name());
+    let mut refuse = |problem: &str| {
+        findings.add(
+            &TEMPLATES,
+            list,
+            format!("Rook makes no OSD for set {}, which {problem}", quote(&set.name)),
+        );
+    };
+    if templates.is_empty() {
+        refuse("has no template; add one");
+    } else if templates.len() > 1 && names().all(|name| name != "data") {
+        refuse("has no template for the data; name one of them data");
+    }
+    for (_, name) in repeats(list, names()) {
+        refuse(&format!("has two templates named {}; name them data, metadata and wal", quote(name)));
+    }
+    for (path, _) in list.entries(templates).filter(|(_, template)| template.spec.volume_mode != "Block") {
+        findings.warn(
+            &TEMPLATES,
+            path.field("spec.volumeMode"),
+            "an OSD needs a raw device; set it to Block",
+        );
+    }
+}
+
+/// Rook looks at the key service only once a set is encrypted.
+fn key_service(spec: &Spec, findings: &mut Findings) {
+    if spec.storage.storage_class_device_sets.iter().any(|set| set.encrypted) {
+        spec.security.kms.check(Path::new("spec.security.kms"), findings);
+    }
+}
+
+pub(super) fn encryption(case: &Case<'_>, findings: &mut Findings) {
+    let (storage, Some(old)) = (&case.spec.storage, running(case)) else { return };
+    // A name that several sets shared stands for none of them.
+    let mut former = BTreeMap::new();
+    for set in &old.storage.storage_class_device_sets {
+        former.entry(&set.name).and_modify(|set| *set = None).or_insert(Some(set));
+    }
+    let is_confirmed = !storage.migration.confirmation.is_empty() || !storage.store.update_store.is_empty();
+    let mut had_no_keys = None;
+    for (path, set) in SETS.entries(&storage.storage_class_device_sets) {
+        let before = former.remove(&set.name).flatten().filter(|before| before.encrypted != set.encrypted);
+        let Some(before) = before.filter(|before| !would_deny(|findings| templates(before, path, findings)))
+        else {
+            continue;
+        };
+        let (path, name) = (path.field("encrypted"), quote(&set.name));
+        if is_confirmed {
+            let message = format!(
+                "Rook destroys and rebuilds each OSD of set {name} in turn; keep Ceph healthy meanwhile"
+            );
+            findings.warn(&ENCRYPTION_IMMUTABLE, path, message);
+            continue;
+        }
+        let message = format!(
+            "the OSDs of set {name} would no longer match their disks; keep {}, and add a new set or confirm a migration",
+            before.encrypted
+        );
+        // Without a key service there may never have been an encrypted OSD.
+        if before.encrypted
+            && *had_no_keys.get_or_insert_with(|| would_deny(|findings| key_service(old, findings)))
+        {
+            findings.warn(&ENCRYPTION_IMMUTABLE, path, message);
+        } else {
+            findings.add(&ENCRYPTION_IMMUTABLE, path, message);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::kinds::rook::tables::*;
+
+    const BROKEN_KMS: &str = ", security: {kms: {connectionDetails: {KMS_PROVIDER: none}}}";
+
+    fn set(name: &str, fields: &str, templates: &[&str]) -> String {
+        let template = |name| format!("{{metadata: {{name: '{name}'}}, spec: {{volumeMode: Block}}}}");
+        let templates: Vec<_> = templates.iter().map(template).collect();
+        format!("{{name: {name}, volumeClaimTemplates: [{}], {fields}}}", templates.join(", "))
+    }
+
+    fn plain(name: &str) -> String {
+        set(name, "count: 1", &[""])
+    }
+
+    fn encrypted(name: &str) -> String {
+        set(name, "encrypted: true", &[""])
+    }
+
+    fn sets(sets: &[String]) -> String {
+        format!("storage: {{storageClassDeviceSets: [{}]}}", sets.join(", "))
+    }
+
+    fn found(finding: &str, field: &str) -> String {
+        format!("{finding} spec.storage.storageClassDeviceSets{field}")
+    }
+
+    #[test]
+    fn sets_are_distinct_and_can_make_an_osd() {
+        let with = |templates| sets(&[set("a", "count: 1", templates)]);
+        let unusable = found("deny device-set-templates", "[0].volumeClaimTemplates");
+        CLUSTER.creates(&[
+            (&sets(&[plain("a"), plain("b")]), ""),
+            (&sets(&[plain("a"), plain("a")]), &found("deny device-set-name-repeated", "[1].name")),
+            (&with(&["any"]), ""),
+            (&with(&["", "wal"]), ""),
+            (&with(&[]), &unusable),
+            (&with(&["", "data"]), &unusable),
+            (&with(&["metadata", "wal"]), &unusable),
+            (
+                &with(&[""]).replace("Block", "Filesystem"),
+                &found("warn device-set-templates", "[0].volumeClaimTemplates[0].spec.volumeMode"),
+            ),
+            (
+                &sets(&[set("a", "resources: {requests: {memory: 2Gi}, limits: {memory: 1Gi}}", &[""])]),
+                &found("deny resources-limit-below-request", "[0].resources"),
+            ),
+        ]);
+    }
+
+    #[test]
+    fn the_key_service_matters_once_a_set_is_encrypted() {
+        CLUSTER.creates(&[
+            (&(sets(&[plain("a")]) + BROKEN_KMS), ""),
+            (&sets(&[encrypted("a")]), ""),
+            (
+                &(sets(&[encrypted("a")]) + BROKEN_KMS),
+                "deny rook-kms-connection spec.security.kms.connectionDetails.KMS_PROVIDER",
+            ),
+        ]);
+    }
+
+    #[test]
+    fn encryption_is_fixed_for_the_set_of_the_same_name() {
+        let (off, on) = (sets(&[plain("a")]), sets(&[encrypted("a")]));
+        let changed =
+            |severity| found(&format!("{severity} device-set-encryption-immutable"), "[0].encrypted");
+        let on_with = |fields| on.replace("storage: {", &format!("storage: {{{fields}, "));
+        CLUSTER.updates(&[
+            (&off, &sets(&[encrypted("b"), plain("a")]), ""),
+            (&off, &on, &changed("deny")),
+            (&on, &off, &changed("deny")),
+            (&off, &on_with("migration: {confirmation: yes-really-migrate-osds}"), &changed("warn")),
+            (&off, &on_with("store: {updateStore: yes-really-update-store}"), &changed("warn")),
+            (&(on.clone() + BROKEN_KMS), &off, &changed("warn")),
+            (&sets(&[set("a", "count: 1", &[])]), &on, ""),
+            (&sets(&[plain("a"), encrypted("a")]), &on, ""),
+        ]);
+    }
+}

@@ -1,0 +1,224 @@
+//! What a cluster is made from: its mode, its image and its directory, and how it ends.
+
+use std::ops::RangeInclusive;
+
+use super::{
+    Case,
+    api::{External, Network},
+    open_section::Section,
+    running,
+};
+use crate::{
+    kinds::shared::cluster::check_data_dir,
+    object::Path,
+    policy::{Findings, rules},
+    syntax::image::Image,
+    text::{closest, quote},
+};
+
+const OLDEST_RELEASE: (u32, u32) = (19, 2);
+const NEWEST_MAJOR: u32 = 20;
+/// A number outside this is a date, or a vendor's own version.
+const PLAUSIBLE_MAJORS: RangeInclusive<u32> = 12..=99;
+
+rules! {
+    /// A cluster has no data directory.
+    ///
+    /// Without one Rook makes no OSD on a node, running monitors lose their stores, and an external
+    /// cluster with an image never connects. A new cluster wholly on volumes only gets a warning.
+    DATA_DIR_MISSING = Deny "cluster-data-dir-missing";
+
+    /// A cluster has no Ceph image.
+    ///
+    /// Rook has no default, so it can start nothing. An external cluster needs none.
+    IMAGE_MISSING = Deny "cluster-image-missing";
+
+    /// The image's tag suggests a Ceph release that Rook will not run.
+    ///
+    /// Current Rook runs 19.2 to 20, and later releases with `allowUnsupported`. Ceph cannot go back
+    /// to an earlier major version. A tag is only a hint, and an older Rook runs older releases.
+    IMAGE_VERSION = Warn "cluster-ceph-version";
+
+    /// The cleanup confirmation is newly set.
+    ///
+    /// Rook stops reconciling the cluster, and wipes its disks when it is deleted.
+    CLEANUP_ARMED = Warn "cluster-cleanup-armed";
+
+    /// `external.enable` changes.
+    ///
+    /// Rook switches between running Ceph and connecting to another's, and migrates nothing.
+    MODE_CHANGE = Warn "cluster-external-change";
+
+    /// `external` or `network` holds an unknown key.
+    ///
+    /// The CRD stores any key there and Rook ignores it, so `external.enabled` builds a local cluster.
+    UNKNOWN_FIELD = Warn "cluster-unknown-field";
+}
+
+pub(super) fn data_dir(case: &Case<'_>, findings: &mut Findings) {
+    const FIELD: Path<'_> = Path::new("spec.dataDirHostPath");
+    let spec = case.spec;
+    if !spec.data_dir_host_path.is_empty() {
+        return check_data_dir(&spec.data_dir_host_path, FIELD, findings);
+    }
+    if spec.external.enable {
+        if !spec.ceph_version.image.is_empty() {
+            let message = "Rook never connects an external cluster that has an image but no directory; set it to /var/lib/rook";
+            findings.add(&DATA_DIR_MISSING, FIELD, message);
+        }
+    } else if let Some(old) = running(case).map(|old| &old.data_dir_host_path).filter(|old| !old.is_empty()) {
+        let message = format!("the daemons would lose what they keep on their hosts; keep {}", quote(old));
+        findings.add(&DATA_DIR_MISSING, FIELD, message);
+    } else if spec.storage.use_all_nodes || !spec.storage.nodes.is_empty() {
+        findings.add(
+            &DATA_DIR_MISSING,
+            FIELD,
+            "Rook makes no OSD on a node without it; set it to /var/lib/rook",
+        );
+    } else {
+        findings.warn(
+            &DATA_DIR_MISSING,
+            FIELD,
+            "without it nothing on a host outlives its pod; set it to /var/lib/rook",
+        );
+    }
+}
+
+pub(super) fn image(case: &Case<'_>, findings: &mut Findings) {
+    const FIELD: &str = "spec.cephVersion.image";
+    let version = &case.spec.ceph_version;
+    if version.image.is_empty() {
+        let message = "Rook starts nothing without an image; name one such as quay.io/ceph/ceph:v20";
+        return findings.add(&IMAGE_MISSING, FIELD, message);
+    }
+    let Some((major, minor)) = release(&version.image) else { return };
+    let replaced = running(case).map(|old| &old.ceph_version.image).filter(|old| **old != version.image);
+    let message = match replaced.and_then(|old| release(old)) {
+        Some((former, _)) if major < former => {
+            format!("Ceph cannot go back from {former} to {major}; stay on {former}")
+        }
+        _ if (major, minor.unwrap_or(u32::MAX)) < OLDEST_RELEASE => {
+            "the tag reads as a Ceph before 19.2, which current Rook refuses; upgrade Ceph before Rook"
+                .to_owned()
+        }
+        _ if major > NEWEST_MAJOR && !version.allow_unsupported => {
+            format!(
+                "the tag reads as Ceph {major}, which Rook may refuse; use {NEWEST_MAJOR}, or set allowUnsupported"
+            )
+        }
+        _ => return,
+    };
+    findings.add(&IMAGE_VERSION, FIELD, message);
+}
+
+/// The major and minor version that a tag such as `v19.2.3-20250717` hints at.
+fn release(image: &str) -> Option<(u32, Option<u32>)> {
+    let tag = Image::parse(image).ok()?.tag?;
+    let mut numbers = tag.strip_prefix('v').unwrap_or(tag).split('-').next()?.split('.').map(str::parse);
+    let major = numbers.next()?.ok().filter(|major| PLAUSIBLE_MAJORS.contains(major))?;
+    Some((major, numbers.next().and_then(Result::ok)))
+}
+
+pub(super) fn cleanup(case: &Case<'_>, findings: &mut Findings) {
+    let was_set = case.old.is_some_and(|old| !old.spec.cleanup_policy.confirmation.is_empty());
+    if !case.spec.cleanup_policy.confirmation.is_empty() && !was_set {
+        let message =
+            "Rook stops reconciling, and a deletion now wipes the disks; remove it unless that is the plan";
+        findings.add(&CLEANUP_ARMED, "spec.cleanupPolicy.confirmation", message);
+    }
+}
+
+pub(super) fn mode(case: &Case<'_>, findings: &mut Findings) {
+    if case.old.is_some_and(|old| old.spec.external.enable != case.spec.external.enable) {
+        let message =
+            "Rook migrates nothing between a local and an external Ceph; create a second cluster instead";
+        findings.add(&MODE_CHANGE, "spec.external.enable", message);
+    }
+}
+
+pub(super) fn unknown_fields(case: &Case<'_>, findings: &mut Findings) {
+    for (section, unknown, known) in [
+        ("spec.external", &case.spec.external.unknown_keys, External::KEYS),
+        ("spec.network", &case.spec.network.unknown_keys, Network::KEYS),
+    ] {
+        for key in unknown {
+            let advice = closest(key, known.iter().copied())
+                .map_or("remove it, unless your Rook is newer than Stowgate".to_owned(), |meant| {
+                    format!("did you mean {meant}?")
+                });
+            findings.add(
+                &UNKNOWN_FIELD,
+                Path::new(section).key(key),
+                format!("Rook ignores this key; {advice}"),
+            );
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::kinds::rook::tables::*;
+
+    #[test]
+    fn the_data_directory_is_there_where_it_is_needed() {
+        let missing = |severity| format!("{severity} cluster-data-dir-missing spec.dataDirHostPath");
+        let on_volumes = "dataDirHostPath: null, storage: {useAllNodes: false, storageClassDeviceSets: [{volumeClaimTemplates: [{spec: {volumeMode: Block}}]}]}";
+        CLUSTER.creates(&[
+            ("dataDirHostPath: ''", &missing("deny")),
+            ("dataDirHostPath: null, storage: {useAllNodes: false, nodes: [{name: a}]}", &missing("deny")),
+            (on_volumes, &missing("warn")),
+            ("dataDirHostPath: null, external: {enable: true}", &missing("deny")),
+            ("dataDirHostPath: null, external: {enable: true}, cephVersion: null", ""),
+            (
+                "dataDirHostPath: /rook/, external: {enable: true}",
+                "deny data-dir-reserved spec.dataDirHostPath",
+            ),
+        ]);
+        CLUSTER.updates(&[("", on_volumes, &missing("deny")), ("dataDirHostPath: null", "", "")]);
+    }
+
+    #[test]
+    fn the_tag_hints_at_a_release_that_rook_runs() {
+        let tagged = |tag| format!("cephVersion: {{image: 'quay.io/ceph/ceph:{tag}'}}");
+        let warned = "warn cluster-ceph-version spec.cephVersion.image";
+        for tag in ["v19", "v19.2.0", "20.2.1-20260101", "main", "8-85", "20260101"] {
+            CLUSTER.creates(&[(&tagged(tag), "")]);
+        }
+        for tag in ["v18", "v19.1.1", "v21.1.0"] {
+            CLUSTER.creates(&[(&tagged(tag), warned)]);
+        }
+        CLUSTER.creates(&[
+            ("cephVersion: {image: 'ceph:v21', allowUnsupported: true}", ""),
+            ("cephVersion: null", "deny cluster-image-missing spec.cephVersion.image"),
+        ]);
+        CLUSTER.updates(&[(&tagged("v19"), "", ""), ("", &tagged("v19"), warned)]);
+    }
+
+    #[test]
+    fn arming_the_cleanup_and_switching_modes_warn() {
+        let armed = "cleanupPolicy: {confirmation: yes-really-destroy-data}";
+        let warned = "warn cluster-cleanup-armed spec.cleanupPolicy.confirmation";
+        CLUSTER.creates(&[(armed, warned)]);
+        CLUSTER.updates(&[
+            ("", armed, warned),
+            (armed, armed, ""),
+            ("", "external: {enable: false}", ""),
+            ("", "external: {enable: true}", "warn cluster-external-change spec.external.enable"),
+        ]);
+    }
+
+    #[test]
+    fn keys_that_rook_would_ignore_warn() {
+        CLUSTER.creates(&[
+            ("network: {ipFamily: IPv6, dualStack: true, connections: {}, multiClusterService: {}}", ""),
+            ("external: {enabled: true}", "warn cluster-unknown-field spec.external.enabled"),
+            ("network: {hostnetwork: true}", "warn cluster-unknown-field spec.network.hostnetwork"),
+        ]);
+    }
+
+    #[test]
+    fn an_external_cluster_may_carry_settings_that_it_does_not_use() {
+        let unused = "mon: {count: 2, allowMultiplePerNode: true}, network: {provider: host}, storage: null";
+        CLUSTER.creates(&[(&format!("external: {{enable: true}}, {unused}"), "")]);
+    }
+}

@@ -1,0 +1,124 @@
+//! Which disks become OSDs, and how full they may get.
+
+use super::{Case, api::Named};
+use crate::{
+    kinds::shared::cluster::NodeSelection,
+    object::Path,
+    policy::{Findings, Severity, rules},
+    syntax::regexp,
+    text::quote,
+};
+
+const STORAGE: Path<'_> = Path::new("spec.storage");
+
+rules! {
+    /// A device's name looks like a pattern.
+    ///
+    /// Rook takes names literally, so no OSD appears. Patterns belong in `deviceFilter` or
+    /// `devicePathFilter`.
+    DEVICE_NAME = Warn "cluster-device-name";
+
+    /// A device filter is not a Go regular expression.
+    ///
+    /// It then matches no disk. Shell patterns, back-references and lookaround are the usual causes.
+    DEVICE_FILTER = Warn "cluster-device-filter";
+
+    /// The near-full, backfill-full and full ratios are out of order.
+    ///
+    /// Ceph reports `HEALTH_ERR`, and Rook then reconciles no pool, filesystem or store. Unset, they
+    /// are 0.85, 0.9 and 0.95.
+    FULL_RATIOS = Warn "cluster-full-ratios";
+}
+
+pub(super) fn node_selection(case: &Case<'_>, findings: &mut Findings) {
+    let storage = &case.spec.storage;
+    let selection = NodeSelection {
+        use_all_nodes: storage.use_all_nodes,
+        has_nodes: !storage.nodes.is_empty(),
+        has_device_sets: !storage.storage_class_device_sets.is_empty(),
+    };
+    selection.check(STORAGE, Severity::Warn, findings);
+}
+
+pub(super) fn device_selection(case: &Case<'_>, findings: &mut Findings) {
+    let storage = &case.spec.storage;
+    device_names(&storage.devices, STORAGE, findings);
+    filters(&storage.device_filter, &storage.device_path_filter, STORAGE, findings);
+    for (path, node) in STORAGE.field("nodes").entries(&storage.nodes) {
+        device_names(&node.devices, path, findings);
+        filters(&node.device_filter, &node.device_path_filter, path, findings);
+    }
+}
+
+fn device_names(devices: &[Named], owner: Path<'_>, findings: &mut Findings) {
+    for (path, Named { name }) in owner.field("devices").entries(devices) {
+        if name.contains(['^', '*', '[']) {
+            let message =
+                format!("Rook takes {} literally and finds no such disk; use deviceFilter", quote(name));
+            findings.add(&DEVICE_NAME, path.field("name"), message);
+        }
+    }
+}
+
+fn filters(by_name: &str, by_path: &str, owner: Path<'_>, findings: &mut Findings) {
+    for (field, pattern) in [("deviceFilter", by_name), ("devicePathFilter", by_path)] {
+        if let Err(error) = regexp::check(pattern) {
+            let message =
+                format!("{} {error}, so no disk matches; write a Go regular expression", quote(pattern));
+            findings.add(&DEVICE_FILTER, owner.field(field), message);
+        }
+    }
+}
+
+pub(super) fn ratios(case: &Case<'_>, findings: &mut Findings) {
+    let storage = &case.spec.storage;
+    let [near, backfill, full] = [
+        ("nearFullRatio", storage.near_full_ratio, 0.85),
+        ("backfillFullRatio", storage.backfill_full_ratio, 0.9),
+        ("fullRatio", storage.full_ratio, 0.95),
+    ]
+    .map(|(field, set, default)| (field, if set > 0.0 { set } else { default }, set > 0.0));
+    for ((lower, low, lower_is_set), (upper, high, _)) in [(near, backfill), (backfill, full)] {
+        if low > high {
+            let message =
+                format!("{lower} {low} is above {upper} {high}, which is HEALTH_ERR; put them in order");
+            findings.add(&FULL_RATIOS, STORAGE.field(if lower_is_set { lower } else { upper }), message);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::kinds::rook::tables::*;
+
+    #[test]
+    fn a_selection_without_effect_warns() {
+        let on_node = |fields| format!("storage: {{useAllNodes: false, nodes: [{{{fields}}}]}}");
+        CLUSTER.creates(&[
+            ("storage: {nodes: [{name: a}]}", "warn storage-nodes-ignored spec.storage.nodes"),
+            ("storage: null", "warn storage-no-nodes spec.storage"),
+            ("storage: {deviceFilter: '^sd[b-d]', devices: [{name: /dev/disk/by-id/a-1}]}", ""),
+            ("storage: {devices: [{name: 'sd*'}]}", "warn cluster-device-name spec.storage.devices[0].name"),
+            ("storage: {deviceFilter: '*'}", "warn cluster-device-filter spec.storage.deviceFilter"),
+            (
+                &on_node("devices: [{name: '^sd'}]"),
+                "warn cluster-device-name spec.storage.nodes[0].devices[0].name",
+            ),
+            (
+                &on_node("devicePathFilter: '(a'"),
+                "warn cluster-device-filter spec.storage.nodes[0].devicePathFilter",
+            ),
+        ]);
+    }
+
+    #[test]
+    fn the_full_ratios_ascend() {
+        let warned = |field| format!("warn cluster-full-ratios spec.storage.{field}");
+        CLUSTER.creates(&[
+            ("storage: {nearFullRatio: 0.9, fullRatio: 1}", ""),
+            ("storage: {nearFullRatio: 0.91}", &warned("nearFullRatio")),
+            ("storage: {backfillFullRatio: 0.96}", &warned("backfillFullRatio")),
+            ("storage: {fullRatio: 0.89}", &warned("fullRatio")),
+        ]);
+    }
+}

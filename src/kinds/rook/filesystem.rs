@@ -1,0 +1,292 @@
+//! CephFilesystem: its name, its pools and its metadata servers.
+
+use std::collections::BTreeMap;
+
+use k8s_openapi::api::core::v1::ResourceRequirements;
+use serde::Deserialize;
+
+use super::{
+    deletion,
+    interval::StatusCheck,
+    namespace,
+    pool::{Host, Pool, Role, Site},
+    repeats,
+    sources::{CLUSTERS, FILESYSTEM, NODES, SUBVOLUME_GROUPS},
+    tolerant::{self, Tolerant},
+};
+use crate::{
+    kinds::shared::resources::shortfalls,
+    object::Path,
+    policy::{Check, Findings, Policy, Severity, rules},
+    text::quote,
+};
+
+pub type Case<'a> = tolerant::Case<'a, Spec>;
+
+pub static POLICY: Policy<Tolerant<Spec>> = Policy {
+    sources: &[&CLUSTERS, &NODES, &SUBVOLUME_GROUPS],
+    checks: &[|case, findings| tolerant::judge(CHECKS, case, findings)],
+    deletion_checks: &[deletion::filesystem],
+    undecodable: Severity::Warn,
+    ..Policy::of(&FILESYSTEM)
+};
+
+const CHECKS: &[Check<Tolerant<Spec>>] =
+    &[name, data_pools, each_pool, abandoned_pools, preservation, servers, namespace::has_cluster];
+
+/// What a volume's name, `rook-ceph-mds-<name>-a-keyring`, leaves of a label's 63 characters.
+const LONGEST_NAME: usize = 39;
+const METADATA_POOL: Path<'_> = Path::new("spec.metadataPool");
+const DATA_POOLS: Path<'_> = Path::new("spec.dataPools");
+
+rules! {
+    /// No metadata server can run under this filesystem's name.
+    ///
+    /// The name becomes part of a volume's, so it has at most 39 characters and no dot. Ceph's
+    /// metadata server exits if it begins with a digit.
+    NAME = Deny "filesystem-name";
+
+    /// A filesystem has no data pools.
+    ///
+    /// Rook then creates nothing in Ceph, and runs servers for a filesystem that must already exist.
+    NO_DATA_POOLS = Warn "filesystem-no-data-pools";
+
+    /// A filesystem's first data pool is erasure coded.
+    ///
+    /// Ceph refuses to create such a filesystem, though Rook adopts one that was forced by hand.
+    FIRST_POOL = Warn "filesystem-first-pool-erasure-coded";
+
+    /// Two data pools have the same name.
+    ///
+    /// Rook rejects the spec.
+    POOL_NAME_REPEATED = Deny "filesystem-pool-name-repeated";
+
+    /// A pool of the filesystem is removed or renamed.
+    ///
+    /// It stays in Ceph, unmanaged, and a new name makes an empty pool. An unnamed data pool is
+    /// named after its position, and `preservePoolNames` changes the names of the others.
+    POOL_ABANDONED = Warn "filesystem-pool-abandoned";
+
+    /// The pools are preserved on deletion, but the filesystem is not.
+    ///
+    /// Rook still removes the filesystem. Only `preserveFilesystemOnDelete` keeps it.
+    NOT_PRESERVED = Warn "filesystem-not-preserved";
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Spec {
+    metadata_pool: Pool,
+    pub data_pools: Vec<Pool>,
+    preserve_pool_names: bool,
+    preserve_pools_on_delete: bool,
+    pub preserve_filesystem_on_delete: bool,
+    metadata_server: MetadataServer,
+    status_check: StatusCheck,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct MetadataServer {
+    resources: ResourceRequirements,
+}
+
+/// A pool that Rook builds for a filesystem.
+struct Member<'a> {
+    name_in_ceph: String,
+    pool: &'a Pool,
+    /// Among the data pools.
+    position: Option<usize>,
+}
+
+impl Spec {
+    fn members<'a>(&'a self, filesystem: &'a str) -> impl Iterator<Item = Member<'a>> {
+        let metadata = (!self.data_pools.is_empty()).then_some((None, &self.metadata_pool));
+        let data = self.data_pools.iter().enumerate().map(|(position, pool)| (Some(position), pool));
+        metadata.into_iter().chain(data).map(move |(position, pool)| {
+            let name_in_ceph = match (pool.name.as_str(), position) {
+                ("", None) => format!("{filesystem}-metadata"),
+                ("", Some(position)) => format!("{filesystem}-data{position}"),
+                (name, _) if self.preserve_pool_names => name.to_owned(),
+                (name, _) => format!("{filesystem}-{name}"),
+            };
+            Member { name_in_ceph, pool, position }
+        })
+    }
+
+    /// A name that several pools share stands for none of them.
+    fn pools_by_name<'a>(&'a self, filesystem: &'a str) -> BTreeMap<String, Option<&'a Pool>> {
+        let mut pools = BTreeMap::new();
+        for member in self.members(filesystem) {
+            pools.entry(member.name_in_ceph).and_modify(|pool| *pool = None).or_insert(Some(member.pool));
+        }
+        pools
+    }
+}
+
+fn name(case: &Case<'_>, findings: &mut Findings) {
+    let name = &case.meta.name;
+    let (problem, advice) = if name.len() > LONGEST_NAME {
+        ("is too long", "use at most 39 characters")
+    } else if name.contains('.') {
+        ("has a dot", "use hyphens")
+    } else if name.starts_with(|c: char| c.is_ascii_digit()) {
+        ("begins with a digit", "begin with a letter")
+    } else {
+        return;
+    };
+    let message = format!("{} {problem}, so no metadata server can run; {advice}", quote(name));
+    findings.add(&NAME, "metadata.name", message);
+}
+
+fn data_pools(case: &Case<'_>, findings: &mut Findings) {
+    let pools = &case.spec.data_pools;
+    match pools.first() {
+        None => {
+            let message =
+                "Rook creates no filesystem without data pools; add one, unless it already exists in Ceph";
+            findings.add(&NO_DATA_POOLS, DATA_POOLS, message);
+        }
+        Some(first) if first.is_erasure_coded() => {
+            let message = "Ceph refuses a new filesystem on this pool; list a replicated pool before it";
+            findings.add(&FIRST_POOL, DATA_POOLS.index(0).field("erasureCoded"), message);
+        }
+        Some(_) => {}
+    }
+    let names = pools.iter().map(|pool| pool.name.as_str());
+    for (path, name) in repeats(DATA_POOLS, names).filter(|(_, name)| !name.is_empty()) {
+        let message = format!("Rook rejects two pools named {}; rename one", quote(name));
+        findings.add(&POOL_NAME_REPEATED, path.field("name"), message);
+    }
+}
+
+fn each_pool(case: &Case<'_>, findings: &mut Findings) {
+    if case.spec.data_pools.is_empty() {
+        // Rook skips this pool, but still has to decode it.
+        return case.spec.metadata_pool.status_check.check(METADATA_POOL, findings);
+    }
+    let host = &Host::of(case);
+    let mut former = case.old.map(|old| old.spec.pools_by_name(&case.meta.name)).unwrap_or_default();
+    for Member { name_in_ceph, pool, position } in case.spec.members(&case.meta.name) {
+        let (path, role) =
+            position.map_or((METADATA_POOL, Role::Metadata), |at| (DATA_POOLS.index(at), Role::Data));
+        Site { pool, path, role, built: true, host }.check(former.remove(&name_in_ceph).flatten(), findings);
+    }
+}
+
+fn abandoned_pools(case: &Case<'_>, findings: &mut Findings) {
+    let Some(old) = case.old else { return };
+    let kept = case.spec.pools_by_name(&case.meta.name);
+    for gone in old.spec.members(&case.meta.name).filter(|member| !kept.contains_key(&member.name_in_ceph)) {
+        let message = format!(
+            "pool {} stays in Ceph with its data, unmanaged; keep its entry and its name",
+            quote(&gone.name_in_ceph)
+        );
+        findings.add(
+            &POOL_ABANDONED,
+            gone.position.map_or(METADATA_POOL.field("name"), |_| DATA_POOLS),
+            message,
+        );
+    }
+}
+
+fn preservation(case: &Case<'_>, findings: &mut Findings) {
+    if case.spec.preserve_pools_on_delete && !case.spec.preserve_filesystem_on_delete {
+        let message = "a deletion still removes the filesystem; set preserveFilesystemOnDelete";
+        findings.add(&NOT_PRESERVED, "spec.preservePoolsOnDelete", message);
+    }
+}
+
+fn servers(case: &Case<'_>, findings: &mut Findings) {
+    for shortfall in shortfalls(&case.spec.metadata_server.resources) {
+        shortfall.report(Severity::Deny, Path::new("spec.metadataServer.resources"), findings);
+    }
+    case.spec.status_check.check(Path::new("spec"), findings);
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::kinds::rook::tables::*;
+
+    const MAIN: &str = "{name: main, replicated: {size: 3}}";
+    const UNNAMED: &str = "{replicated: {size: 3}}";
+
+    fn pools(entries: &[&str]) -> String {
+        format!("dataPools: [{}]", entries.join(", "))
+    }
+
+    fn coded(name: &str, data_chunks: u8) -> String {
+        format!("{{name: '{name}', erasureCoded: {{dataChunks: {data_chunks}, codingChunks: 1}}}}")
+    }
+
+    #[test]
+    fn the_name_suits_a_metadata_server() {
+        let denied = "deny filesystem-name metadata.name";
+        let (fits, too_long) = ("a".repeat(39), "a".repeat(40));
+        FILESYSTEM
+            .names("", &[(&fits, ""), ("a1", ""), (&too_long, denied), ("a.b", denied), ("1a", denied)]);
+    }
+
+    #[test]
+    fn data_pools_are_distinct_and_begin_with_a_replicated_one() {
+        FILESYSTEM.creates(&[
+            (&pools(&[UNNAMED, UNNAMED, &coded("bulk", 2)]), ""),
+            (&pools(&[MAIN, MAIN]), "deny filesystem-pool-name-repeated spec.dataPools[1].name"),
+            (
+                &pools(&[&coded("bulk", 2)]),
+                "warn filesystem-first-pool-erasure-coded spec.dataPools[0].erasureCoded",
+            ),
+            ("dataPools: [], metadataPool: null", "warn filesystem-no-data-pools spec.dataPools"),
+            ("metadataPool: null", "deny pool-type-missing spec.metadataPool.replicated"),
+        ]);
+    }
+
+    #[test]
+    fn pools_are_paired_by_their_name_in_ceph() {
+        let (a, b, abandoned) =
+            (&*coded("a", 2), &*coded("b", 4), "warn filesystem-pool-abandoned spec.dataPools");
+        FILESYSTEM.updates(&[
+            (&pools(&[MAIN, a, b]), &pools(&[MAIN, b, a]), ""),
+            (&pools(&[UNNAMED]), &pools(&["{name: data0, replicated: {size: 3}}"]), ""),
+            (
+                &pools(&[MAIN, a, b]),
+                &pools(&[MAIN, b, &coded("a", 3)]),
+                "deny pool-chunks-immutable spec.dataPools[2].erasureCoded.dataChunks",
+            ),
+            (&pools(&[MAIN, a]), &pools(&[MAIN, b]), abandoned),
+            (&pools(&[MAIN]), &(pools(&[MAIN]) + ", preservePoolNames: true"), abandoned),
+            ("", "metadataPool: {name: meta}", "warn filesystem-pool-abandoned spec.metadataPool.name"),
+            (&pools(&[MAIN, a, &coded("a", 4)]), &pools(&[MAIN, &coded("a", 4)]), ""),
+        ]);
+    }
+
+    #[test]
+    fn one_pools_old_fault_does_not_excuse_anothers() {
+        let (a, b) = (coded("a", 1), coded("b", 1));
+        FILESYSTEM.updates(&[(
+            &pools(&[MAIN, &a]),
+            &pools(&[MAIN, &b, &a]),
+            "deny pool-chunks spec.dataPools[1].erasureCoded.dataChunks\n\
+             warn pool-chunks spec.dataPools[2].erasureCoded.dataChunks",
+        )]);
+    }
+
+    #[test]
+    fn preserving_the_pools_alone_warns() {
+        FILESYSTEM.creates(&[
+            ("preservePoolsOnDelete: true, preserveFilesystemOnDelete: true", ""),
+            ("preservePoolsOnDelete: true", "warn filesystem-not-preserved spec.preservePoolsOnDelete"),
+        ]);
+    }
+
+    #[test]
+    fn a_servers_limit_covers_its_request_in_any_spelling() {
+        let limited = |cpu| {
+            format!("metadataServer: {{resources: {{requests: {{cpu: 2}}, limits: {{cpu: '{cpu}'}}}}}}")
+        };
+        let found =
+            |severity| format!("{severity} resources-limit-below-request spec.metadataServer.resources");
+        FILESYSTEM.creates(&[(&limited("2000m"), ""), (&limited("1999m"), &found("deny"))]);
+        FILESYSTEM.updates(&[(&limited("1000m"), &limited("1"), &found("warn"))]);
+    }
+}

@@ -1,0 +1,85 @@
+//! The intervals of health checks, which every kind has.
+
+use serde::Deserialize;
+
+use crate::{
+    object::Path,
+    policy::{Findings, rules},
+    syntax::duration,
+    text::quote,
+};
+
+rules! {
+    /// The interval of a health check is not a Go duration.
+    ///
+    /// The operator cannot decode the object, and with it any list of that kind, so one such value
+    /// stops it for all of them. A number needs a unit, and the largest unit is the hour.
+    INTERVAL_FORMAT = Deny "rook-interval-format";
+}
+
+#[derive(Default, Deserialize, PartialEq)]
+#[serde(default)]
+pub struct Periodic {
+    /// Here alone the empty string is not the same as unset.
+    interval: Option<String>,
+}
+
+#[derive(Default, Deserialize, PartialEq)]
+#[serde(default)]
+pub struct StatusCheck {
+    mirror: Periodic,
+}
+
+impl Periodic {
+    pub fn check(&self, path: Path<'_>, findings: &mut Findings) {
+        if let Some(interval) = &self.interval
+            && let Err(error) = duration::parse(interval)
+        {
+            let message = format!(
+                "{} {error}, which keeps Rook from reading any object of this kind; write one such as 60s",
+                quote(interval)
+            );
+            findings.add(&INTERVAL_FORMAT, path.field("interval"), message);
+        }
+    }
+}
+
+impl StatusCheck {
+    /// `owner` is the pool or the filesystem.
+    pub fn check(&self, owner: Path<'_>, findings: &mut Findings) {
+        self.mirror.check(owner.field("statusCheck.mirror"), findings);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::kinds::rook::tables::*;
+
+    #[test]
+    fn every_interval_is_a_duration() {
+        let denied = |field: &str| format!("deny rook-interval-format spec.{field}.interval");
+        for daemon in ["mon", "osd", "status"] {
+            let every =
+                |interval| format!("healthCheck: {{daemonHealth: {{{daemon}: {{interval: '{interval}'}}}}}}");
+            let denied = denied(&format!("healthCheck.daemonHealth.{daemon}"));
+            CLUSTER.creates(&[
+                (&every("45s"), ""),
+                (&every("0"), ""),
+                (&every("45"), &denied),
+                (&every(""), &denied),
+            ]);
+        }
+        CLUSTER.creates(&[("external: {enable: true}, monitoring: {interval: 1d}", &denied("monitoring"))]);
+        let daily = "statusCheck: {mirror: {interval: 1d}}";
+        BLOCK_POOL.creates(&[(daily, &denied("statusCheck.mirror"))]);
+        STORE.creates(&[(&format!("dataPool: {{{daily}}}"), &denied("dataPool.statusCheck.mirror"))]);
+        FILESYSTEM.creates(&[
+            (daily, &denied("statusCheck.mirror")),
+            (
+                &format!("dataPools: [], metadataPool: {{{daily}}}"),
+                &(denied("metadataPool.statusCheck.mirror")
+                    + "\nwarn filesystem-no-data-pools spec.dataPools"),
+            ),
+        ]);
+    }
+}

@@ -1,0 +1,71 @@
+//! What a pool, a filesystem or a store expects to find in its namespace.
+
+use super::{
+    sources::{CLUSTERS, ZONES},
+    store,
+    tolerant::Case,
+};
+use crate::{
+    object::Key,
+    policy::{Findings, rules},
+    text::quote,
+};
+
+rules! {
+    /// The namespace holds no CephCluster.
+    ///
+    /// Rook leaves the object alone until there is one. Objects may be applied in any order, so
+    /// this only warns.
+    CLUSTER_MISSING = Warn "rook-cluster-missing" on Cluster;
+
+    /// A store names a CephObjectZone that its namespace does not hold.
+    ///
+    /// Rook starts no gateway until the zone is there.
+    ZONE_MISSING = Warn "store-zone-missing" on Cluster;
+}
+
+pub fn has_cluster<S>(case: &Case<'_, S>, findings: &mut Findings) {
+    let (namespace, clusters) = (&case.meta.namespace, case.facts.objects.known(&CLUSTERS));
+    if clusters.is_some_and(|clusters| clusters.in_namespace(namespace).next().is_none()) {
+        let message = format!(
+            "{} has no CephCluster, so Rook waits; create one, or use its namespace",
+            quote(namespace)
+        );
+        findings.add(&CLUSTER_MISSING, "metadata.namespace", message);
+    }
+}
+
+pub fn has_zone(case: &store::Case<'_>, findings: &mut Findings) {
+    let (zone, zones) = (&case.spec.zone.name, case.facts.objects.known(&ZONES));
+    if !zone.is_empty()
+        && zones.is_some_and(|zones| zones.get(&Key::new(&case.meta.namespace, zone)).is_none())
+    {
+        let message =
+            format!("this namespace has no CephObjectZone {}, so Rook waits; create it", quote(zone));
+        findings.add(&ZONE_MISSING, "spec.zone.name", message);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{kinds::rook::tables::*, testing::Scene};
+
+    #[test]
+    fn a_missing_cluster_warns_only_where_that_is_known() {
+        let cluster_at = |key| Scene::cluster().with(&CLUSTERS, [object(key, "")]);
+        for subject in [BLOCK_POOL, FILESYSTEM, STORE] {
+            subject.creates_in(&Scene::cluster(), &[("", "")]);
+            subject.creates_in(&cluster_at("rook/c"), &[("", "")]);
+            subject
+                .creates_in(&cluster_at("other/c"), &[("", "warn rook-cluster-missing metadata.namespace")]);
+        }
+    }
+
+    #[test]
+    fn a_zone_is_sought_in_the_stores_namespace() {
+        let scene = Scene::cluster().with(&ZONES, [object("rook/east", ""), object("other/west", "")]);
+        let missing = "warn store-zone-missing spec.zone.name";
+        STORE.creates_in(&scene, &[("", ""), ("zone: {name: east}", ""), ("zone: {name: west}", missing)]);
+    }
+}

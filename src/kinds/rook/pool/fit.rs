@@ -1,0 +1,128 @@
+//! Whether a pool fits the cluster that is to hold it.
+
+use super::{STRETCH_SIZE, Scheme, Site};
+use crate::{
+    kinds::rook::{
+        cluster,
+        sources::{CLUSTERS, NODES},
+        tolerant::Case,
+    },
+    object::Objects,
+    policy::{Findings, rules},
+    text::count,
+};
+
+rules! {
+    /// A pool of a stretch cluster is not replicated with size 4.
+    ///
+    /// Rook rejects any other, since each of the two data zones keeps two copies.
+    STRETCH = Deny "pool-stretch-size" on Cluster;
+
+    /// A pool needs more hosts than there are Nodes.
+    ///
+    /// Each copy or chunk goes to a host of its own, so the pool stays undersized or inactive.
+    TOO_FEW_HOSTS = Warn "pool-too-few-hosts" on Cluster;
+}
+
+/// What is known of the CephCluster in a pool's namespace.
+#[derive(Default)]
+pub struct Host<'a> {
+    is_stretch: bool,
+    /// Absent where the cluster's OSDs run elsewhere.
+    nodes: Option<&'a Objects>,
+}
+
+impl<'a> Host<'a> {
+    pub fn of<S>(case: &Case<'a, S>) -> Self {
+        let objects = &case.facts.objects;
+        let live =
+            objects.all(&CLUSTERS).in_namespace(&case.meta.namespace).filter(|one| !one.meta.is_deleting());
+        let oldest = live.min_by_key(|one| one.meta.seniority());
+        oldest.and_then(|one| one.spec::<cluster::Spec>().ok()).map_or_else(Self::default, |spec| Self {
+            is_stretch: spec.mon.is_stretch(),
+            nodes: objects.known(&NODES).filter(|_| !spec.external.enable),
+        })
+    }
+}
+
+pub(super) fn check(site: &Site<'_>, findings: &mut Findings) {
+    stretch(site, findings);
+    enough_hosts(site, findings);
+}
+
+fn stretch(site: &Site<'_>, findings: &mut Findings) {
+    let size = site.pool.replicated.size;
+    let (field, rejected) = match site.pool.scheme() {
+        _ if !site.host.is_stretch => return,
+        Scheme::ErasureCoded => ("erasureCoded", "erasure coding".to_owned()),
+        Scheme::Replicated if size != STRETCH_SIZE => ("replicated.size", format!("size {size}")),
+        _ => return,
+    };
+    let message = format!("Rook rejects {rejected} in a stretch cluster; use replicated.size {STRETCH_SIZE}");
+    site.report(findings, &STRETCH, field, message);
+}
+
+fn enough_hosts(site: &Site<'_>, findings: &mut Findings) {
+    let Some(nodes) = site.host.nodes.filter(|_| site.built && site.pool.domain() == "host") else {
+        return;
+    };
+    let (copies, coding) = (&site.pool.replicated, &site.pool.erasure_coded);
+    let (field, needed) = match site.pool.scheme() {
+        Scheme::Replicated => ("replicated.size", copies.size / copies.replicas_per_failure_domain.max(1)),
+        Scheme::ErasureCoded if coding.crush_num_failure_domains == 0 => {
+            ("erasureCoded", coding.data_chunks.saturating_add(coding.coding_chunks))
+        }
+        _ => return,
+    };
+    if let Some(present) = cluster::neighbours::fewer_than(needed, nodes) {
+        let message = format!(
+            "the pool needs {} and stays degraded on {}; add nodes, or use failureDomain osd",
+            count(needed, "host"),
+            count(present, "Node")
+        );
+        site.report(findings, &TOO_FEW_HOSTS, field, message);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{kinds::rook::tables::*, testing::Scene};
+
+    fn in_cluster(spec: &str) -> Scene {
+        Scene::cluster().with(&CLUSTERS, [object("rook/c", spec)])
+    }
+
+    #[test]
+    fn a_stretch_cluster_takes_four_copies() {
+        let scene = in_cluster("mon: {stretchCluster: {zones: [{name: a}]}}");
+        let four = "replicated: {size: 4}";
+        BLOCK_POOL.creates_in(&scene, &[(four, ""), ("", "deny pool-stretch-size spec.replicated.size")]);
+        CODED_POOL.creates_in(&scene, &[("", "deny pool-stretch-size spec.erasureCoded")]);
+        assert_eq!(scene.update(BLOCK_POOL.guard, CODED_POOL.with(""), BLOCK_POOL.with(four)), "");
+        BLOCK_POOL.creates_in(&in_cluster("mon: {stretchCluster: {}}"), &[("", "")]);
+    }
+
+    #[test]
+    fn each_copy_or_chunk_needs_a_host() {
+        let scene = in_cluster("").with(&NODES, nodes(3));
+        BLOCK_POOL.creates_in(
+            &scene,
+            &[
+                ("", ""),
+                ("replicated: {size: 4}", "warn pool-too-few-hosts spec.replicated.size"),
+                ("replicated: {size: 4}, failureDomain: osd", ""),
+                ("replicated: {size: 6, replicasPerFailureDomain: 2, subFailureDomain: osd}", ""),
+            ],
+        );
+        CODED_POOL.creates_in(
+            &scene,
+            &[
+                ("", ""),
+                ("erasureCoded: {codingChunks: 2}", "warn pool-too-few-hosts spec.erasureCoded"),
+                ("erasureCoded: {codingChunks: 2, crushNumFailureDomains: 2}", ""),
+            ],
+        );
+        BLOCK_POOL.creates_in(&in_cluster("external: {enable: true}").with(&NODES, nodes(1)), &[("", "")]);
+    }
+}

@@ -1,0 +1,237 @@
+//! How a pool spreads its data: copies or chunks, and how many.
+
+use super::{Role, STRETCH_SIZE, Scheme, Site};
+use crate::{
+    policy::{Findings, Severity, rules},
+    text::quote,
+};
+
+const BUILT_IN: [&str; 3] = [".mgr", ".nfs", ".rgw.root"];
+const MOST_COPIES: u64 = 10;
+
+rules! {
+    /// A pool is neither replicated nor erasure coded.
+    ///
+    /// Rook creates no pool. `targetSizeRatio` alone does not make it replicated.
+    TYPE_MISSING = Deny "pool-type-missing";
+
+    /// A pool is both replicated and erasure coded.
+    ///
+    /// Rook rejects the spec. In a CephBlockPool, `algorithm` counts as erasure coding and
+    /// `targetSizeRatio` as replication. Helm merges maps, so a chart's default can be the other half.
+    TYPE_CONFLICT = Deny "pool-type-conflict";
+
+    /// An erasure-coded pool has too few chunks.
+    ///
+    /// A profile needs at least two data chunks and one coding chunk.
+    CHUNKS = Deny "pool-chunks";
+
+    /// A pool that must be replicated is erasure coded.
+    ///
+    /// The metadata of a filesystem or a store needs omap, which erasure-coded pools lack. Rook
+    /// also rejects erasure coding for `.mgr`, `.nfs` and `.rgw.root`.
+    NEEDS_REPLICATION = Deny "pool-needs-replication";
+
+    /// A pool keeps one copy, yet requires a safe number.
+    ///
+    /// Rook rejects size 1 while `requireSafeReplicaSize` is true.
+    SIZE_UNSAFE = Deny "pool-size-unsafe";
+
+    /// A pool keeps more than ten copies.
+    ///
+    /// Ceph refuses such a size.
+    SIZE_EXCESSIVE = Warn "pool-size-excessive";
+
+    /// The copies cannot be dealt evenly to two or more failure domains.
+    ///
+    /// Rook rejects a `replicasPerFailureDomain` that is not a proper divisor of the size.
+    REPLICAS_PER_DOMAIN = Deny "pool-replicas-per-domain";
+
+    /// The failure domain and the one below it are the same.
+    ///
+    /// Rook rejects that when both are written. When one is left to its default, `host`, Ceph
+    /// refuses the CRUSH rule; at size 4 that only warns, since a stretch cluster makes no such rule.
+    SUB_DOMAIN = Deny "pool-sub-failure-domain";
+}
+
+pub(super) fn check(site: &Site<'_>, findings: &mut Findings) {
+    for rule in [one_type, chunks, needs_replication, size, replicas_per_domain, sub_domain] {
+        rule(site, findings);
+    }
+}
+
+fn one_type(site: &Site<'_>, findings: &mut Findings) {
+    let pool = site.pool;
+    let hints_at_both = (pool.is_erasure_coded() || !pool.erasure_coded.algorithm.is_empty())
+        && (pool.replicated.size > 0 || pool.replicated.target_size_ratio > 0.0);
+    if pool.scheme() == Scheme::Both || (site.role == Role::Block && hints_at_both) {
+        let message = "Rook rejects a pool with both erasureCoded and replicated settings; remove one";
+        site.report(findings, &TYPE_CONFLICT, "erasureCoded", message);
+    } else if site.built && pool.scheme() == Scheme::Neither {
+        let message =
+            "Rook creates no pool without a type; set replicated.size, or the chunks of erasureCoded";
+        site.report(findings, &TYPE_MISSING, "replicated", message);
+    }
+}
+
+fn chunks(site: &Site<'_>, findings: &mut Findings) {
+    if !site.built || site.pool.scheme() != Scheme::ErasureCoded {
+        return;
+    }
+    let coding = &site.pool.erasure_coded;
+    for (field, chunks, fewest) in [
+        ("erasureCoded.dataChunks", coding.data_chunks, 2),
+        ("erasureCoded.codingChunks", coding.coding_chunks, 1),
+    ] {
+        if chunks < fewest {
+            let message =
+                format!("{chunks} is too few for an erasure code, so no pool is made; use {fewest} or more");
+            site.report(findings, &CHUNKS, field, message);
+        }
+    }
+}
+
+fn needs_replication(site: &Site<'_>, findings: &mut Findings) {
+    if !site.built || !site.pool.is_erasure_coded() {
+        return;
+    }
+    let name = site.pool.name.as_str();
+    let problem = match site.role {
+        Role::Metadata => "Ceph cannot keep metadata in an erasure-coded pool".to_owned(),
+        Role::Block if BUILT_IN.contains(&name) => {
+            format!("Rook rejects erasure coding for Ceph's own {name} pool")
+        }
+        Role::Block | Role::Data => return,
+    };
+    site.report(findings, &NEEDS_REPLICATION, "erasureCoded", problem + "; make it replicated");
+}
+
+fn size(site: &Site<'_>, findings: &mut Findings) {
+    let (size, must_be_safe) = (site.pool.replicated.size, site.pool.replicated.require_safe_replica_size);
+    if size == 1 && must_be_safe {
+        let message =
+            "Rook rejects a single copy while requireSafeReplicaSize is true; use 3, or set that to false";
+        site.report(findings, &SIZE_UNSAFE, "replicated.size", message);
+    } else if site.built && size > MOST_COPIES {
+        let message = format!("Ceph refuses {size} copies; use at most {MOST_COPIES}");
+        site.report(findings, &SIZE_EXCESSIVE, "replicated.size", message);
+    }
+}
+
+fn replicas_per_domain(site: &Site<'_>, findings: &mut Findings) {
+    let (size, each) = (site.pool.replicated.size, site.pool.replicated.replicas_per_failure_domain);
+    if size > 0 && each > 0 && (each >= size || !size.is_multiple_of(each)) {
+        let message =
+            format!("Rook rejects {each} for this size; use a smaller number that divides the size");
+        site.report(findings, &REPLICAS_PER_DOMAIN, "replicated.replicasPerFailureDomain", message);
+    }
+}
+
+fn sub_domain(site: &Site<'_>, findings: &mut Findings) {
+    let (pool, copies) = (site.pool, &site.pool.replicated);
+    let both_written = !pool.failure_domain.is_empty() && !copies.sub_failure_domain.is_empty();
+    let has_two_step_rule = site.built
+        && copies.size > 0
+        && copies.replicas_per_failure_domain > 1
+        && copies.hybrid_storage.is_none();
+    if pool.domain() != pool.sub_domain() || !(both_written || has_two_step_rule) {
+        return;
+    }
+    let severity = if both_written || copies.size != STRETCH_SIZE { Severity::Deny } else { Severity::Warn };
+    let message = format!(
+        "both failure domains are {}, so no CRUSH rule can be made; make this one smaller than failureDomain",
+        quote(pool.domain())
+    );
+    site.report_as(findings, severity, &SUB_DOMAIN, site.path.field("replicated.subFailureDomain"), message);
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::kinds::rook::tables::*;
+
+    #[test]
+    fn a_pool_has_exactly_one_type() {
+        let (missing, conflict) =
+            ("deny pool-type-missing spec.replicated", "deny pool-type-conflict spec.erasureCoded");
+        BLOCK_POOL.creates(&[
+            ("erasureCoded: {dataChunks: 0, codingChunks: 0}", ""),
+            ("replicated: null", missing),
+            ("replicated: {size: 0, targetSizeRatio: 0.5}", missing),
+            ("erasureCoded: {codingChunks: 1}", conflict),
+            ("erasureCoded: {algorithm: isa}", conflict),
+        ]);
+        CODED_POOL
+            .creates(&[("replicated: {size: 0}", ""), ("replicated: {targetSizeRatio: 0.5}", conflict)]);
+        STORE.creates(&[
+            ("dataPool: {erasureCoded: {algorithm: isa}}", ""),
+            (
+                "dataPool: {erasureCoded: {dataChunks: 2}}",
+                "deny pool-type-conflict spec.dataPool.erasureCoded",
+            ),
+        ]);
+    }
+
+    #[test]
+    fn an_erasure_code_has_enough_chunks() {
+        CODED_POOL.creates(&[
+            ("", ""),
+            ("erasureCoded: {dataChunks: 1}", "deny pool-chunks spec.erasureCoded.dataChunks"),
+            ("erasureCoded: {dataChunks: 0}", "deny pool-chunks spec.erasureCoded.dataChunks"),
+            ("erasureCoded: {codingChunks: 0}", "deny pool-chunks spec.erasureCoded.codingChunks"),
+        ]);
+    }
+
+    #[test]
+    fn metadata_and_built_in_pools_are_replicated() {
+        CODED_POOL.creates(&[
+            ("name: .nvmeof", ""),
+            ("name: .mgr", "deny pool-needs-replication spec.erasureCoded"),
+        ]);
+        BLOCK_POOL.creates(&[("name: .mgr", "")]);
+        let coded = "metadataPool: {replicated: null, erasureCoded: {dataChunks: 2, codingChunks: 1}}";
+        let denied = "deny pool-needs-replication spec.metadataPool.erasureCoded";
+        FILESYSTEM.creates(&[(coded, denied)]);
+        STORE.creates(&[(coded, denied), (&format!("{coded}, zone: {{name: z}}"), "")]);
+    }
+
+    #[test]
+    fn the_size_is_in_range() {
+        BLOCK_POOL.creates(&[
+            ("replicated: {size: 1}", ""),
+            ("replicated: {size: 2, requireSafeReplicaSize: true}", ""),
+            (
+                "replicated: {size: 1, requireSafeReplicaSize: true}",
+                "deny pool-size-unsafe spec.replicated.size",
+            ),
+            ("replicated: {size: 10}", ""),
+            ("replicated: {size: 11}", "warn pool-size-excessive spec.replicated.size"),
+        ]);
+    }
+
+    #[test]
+    fn copies_divide_among_the_domains() {
+        let dealt = |size, each| {
+            format!("failureDomain: zone, replicated: {{size: {size}, replicasPerFailureDomain: {each}}}")
+        };
+        let denied = "deny pool-replicas-per-domain spec.replicated.replicasPerFailureDomain";
+        BLOCK_POOL.creates(&[
+            (&dealt(3, 1), ""),
+            (&dealt(6, 2), ""),
+            (&dealt(3, 2), denied),
+            (&dealt(3, 3), denied),
+        ]);
+    }
+
+    #[test]
+    fn the_two_failure_domains_differ() {
+        let found = |severity| format!("{severity} pool-sub-failure-domain spec.replicated.subFailureDomain");
+        BLOCK_POOL.creates(&[
+            ("replicated: {subFailureDomain: host}", ""),
+            ("failureDomain: rack, replicated: {size: 4, subFailureDomain: rack}", &found("deny")),
+            ("replicated: {size: 6, replicasPerFailureDomain: 2}", &found("deny")),
+            ("replicated: {size: 4, replicasPerFailureDomain: 2}", &found("warn")),
+            ("replicated: {size: 6, replicasPerFailureDomain: 2, subFailureDomain: osd}", ""),
+            ("replicated: {size: 6, replicasPerFailureDomain: 2, hybridStorage: {}}", ""),
+        ]);
+    }
+}

@@ -1,0 +1,79 @@
+//! The rules for one pool, wherever it is declared.
+
+mod api;
+pub mod changes;
+pub mod fit;
+pub mod layout;
+pub mod settings;
+
+pub use api::Pool;
+use api::Scheme;
+pub use fit::Host;
+
+use super::would_deny;
+use crate::{
+    object::Path,
+    policy::{Findings, Rule, Severity},
+    text::quote,
+};
+
+/// Rook keeps two copies in each data zone of a stretch cluster.
+const STRETCH_SIZE: u64 = 4;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    Block,
+    Metadata,
+    Data,
+}
+
+/// A pool in its place.
+#[derive(Clone, Copy)]
+pub struct Site<'a> {
+    pub pool: &'a Pool,
+    pub path: Path<'a>,
+    pub role: Role,
+    /// Whether Rook creates the pool. It validates some that it then does not use.
+    pub built: bool,
+    pub host: &'a Host<'a>,
+}
+
+impl<'a> Site<'a> {
+    /// `old` is the former version of the same Ceph pool, if Rook built that.
+    pub fn check(&self, old: Option<&'a Pool>, findings: &mut Findings) {
+        layout::check(self, findings);
+        settings::check(self, findings);
+        fit::check(self, findings);
+        if let Some(old) = old.filter(|old| self.built && *old != self.pool && self.could_have_been(old)) {
+            changes::check(self, old, findings);
+        }
+    }
+
+    /// Whether Ceph can hold a pool laid out as `old`. One that never worked may be corrected freely.
+    pub fn could_have_been(&self, old: &'a Pool) -> bool {
+        let former = Self { pool: old, ..*self };
+        !would_deny(|findings| {
+            layout::check(&former, findings);
+            fit::check(&former, findings);
+        })
+    }
+
+    fn report(&self, findings: &mut Findings, rule: &'static Rule, field: &str, message: impl Into<String>) {
+        self.report_as(findings, rule.severity, rule, self.path.field(field), message.into());
+    }
+
+    /// Names a filesystem's pool, so that one pool's old fault does not excuse another's new one.
+    fn report_as(
+        &self,
+        findings: &mut Findings,
+        severity: Severity,
+        rule: &'static Rule,
+        path: Path<'_>,
+        message: String,
+    ) {
+        let is_listed = self.role == Role::Data && !self.pool.name.is_empty();
+        let message =
+            if is_listed { format!("in pool {}, {message}", quote(&self.pool.name)) } else { message };
+        findings.add_as(severity, rule, path, message);
+    }
+}

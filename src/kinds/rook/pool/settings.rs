@@ -1,0 +1,138 @@
+//! A pool's other settings, which Rook validates whether or not it builds the pool.
+
+use super::Site;
+use crate::{
+    policy::{Findings, Severity, rules},
+    text::{closest, quote},
+};
+
+const CRUSH_TYPES: [&str; 12] =
+    ["osd", "host", "chassis", "rack", "row", "pdu", "pod", "room", "datacenter", "zone", "region", "root"];
+
+rules! {
+    /// A failure domain is not a type of the default CRUSH map.
+    ///
+    /// Rook rejects the pool, unless an administrator has added the type. A Kubernetes node is a
+    /// `host`.
+    DOMAIN_UNKNOWN = Warn "pool-failure-domain-unknown";
+
+    /// `compression_mode` is not a mode.
+    ///
+    /// Rook rejects the whole pool. Names such as `lz4` belong in `compression_algorithm`.
+    COMPRESSION_MODE = Deny "pool-compression-mode";
+
+    /// Mirroring is enabled without a mode.
+    ///
+    /// Rook rejects the whole pool.
+    MIRRORING_MODE = Deny "pool-mirroring-mode";
+
+    /// A snapshot schedule cannot take effect.
+    ///
+    /// Rook rejects a start time without an interval. While mirroring is off it ignores all
+    /// schedules, which only warns.
+    SNAPSHOT_SCHEDULE = Deny "pool-snapshot-schedule";
+}
+
+pub(super) fn check(site: &Site<'_>, findings: &mut Findings) {
+    for rule in [known_domains, compression_mode, mirroring_mode, snapshot_schedules] {
+        rule(site, findings);
+    }
+    site.pool.status_check.check(site.path, findings);
+}
+
+fn known_domains(site: &Site<'_>, findings: &mut Findings) {
+    for (field, domain) in
+        [("failureDomain", site.pool.domain()), ("replicated.subFailureDomain", site.pool.sub_domain())]
+    {
+        if !CRUSH_TYPES.contains(&domain) {
+            let meant = closest(domain, CRUSH_TYPES).unwrap_or("one such as osd, host or zone");
+            let message =
+                format!("Rook rejects {} unless that CRUSH type was added; use {meant}", quote(domain));
+            site.report(findings, &DOMAIN_UNKNOWN, field, message);
+        }
+    }
+}
+
+fn compression_mode(site: &Site<'_>, findings: &mut Findings) {
+    if let Some(mode) = site.pool.parameters.get("compression_mode")
+        && !matches!(mode.as_str(), "" | "none" | "passive" | "aggressive" | "force")
+    {
+        let message = format!(
+            "{} is no mode, so Rook rejects the pool; use none, passive, aggressive or force",
+            quote(mode)
+        );
+        site.report(findings, &COMPRESSION_MODE, "parameters.compression_mode", message);
+    }
+}
+
+fn mirroring_mode(site: &Site<'_>, findings: &mut Findings) {
+    if site.pool.mirroring.enabled && site.pool.mirroring.mode.is_empty() {
+        let message = "Rook rejects a mirrored pool without a mode; set it to image or pool";
+        site.report(findings, &MIRRORING_MODE, "mirroring.mode", message);
+    }
+}
+
+fn snapshot_schedules(site: &Site<'_>, findings: &mut Findings) {
+    let mirroring = &site.pool.mirroring;
+    for (path, schedule) in
+        site.path.field("mirroring.snapshotSchedules").entries(&mirroring.snapshot_schedules)
+    {
+        let (severity, message) = if !mirroring.enabled {
+            (
+                Severity::Warn,
+                "Rook takes no snapshots while mirroring is off; enable it, or remove the schedule",
+            )
+        } else if schedule.interval.is_empty() && !schedule.start_time.is_empty() {
+            (Severity::Deny, "Rook rejects a startTime without an interval; set one such as 24h")
+        } else {
+            continue;
+        };
+        site.report_as(findings, severity, &SNAPSHOT_SCHEDULE, path.field("interval"), message.to_owned());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::kinds::rook::tables::*;
+
+    #[test]
+    fn failure_domains_are_crush_types() {
+        BLOCK_POOL.creates(&[
+            ("failureDomain: datacenter, replicated: {subFailureDomain: rack}", ""),
+            ("failureDomain: node", "warn pool-failure-domain-unknown spec.failureDomain"),
+            (
+                "replicated: {subFailureDomain: Host}",
+                "warn pool-failure-domain-unknown spec.replicated.subFailureDomain",
+            ),
+        ]);
+    }
+
+    #[test]
+    fn compression_has_four_modes() {
+        BLOCK_POOL.creates(&[
+            ("parameters: {compression_mode: ''}", ""),
+            ("parameters: {compression_mode: force, compression_algorithm: lz4}", ""),
+            (
+                "parameters: {compression_mode: lz4}",
+                "deny pool-compression-mode spec.parameters.compression_mode",
+            ),
+        ]);
+    }
+
+    #[test]
+    fn mirroring_needs_a_mode_and_whole_schedules() {
+        let scheduled = |enabled, schedule| {
+            format!("mirroring: {{enabled: {enabled}, mode: image, snapshotSchedules: [{{{schedule}}}]}}")
+        };
+        let found = |severity| {
+            format!("{severity} pool-snapshot-schedule spec.mirroring.snapshotSchedules[0].interval")
+        };
+        BLOCK_POOL.creates(&[
+            ("mirroring: {enabled: false}", ""),
+            ("mirroring: {enabled: true}", "deny pool-mirroring-mode spec.mirroring.mode"),
+            (&scheduled(true, "interval: 1d, startTime: '14:00'"), ""),
+            (&scheduled(true, "startTime: '14:00'"), &found("deny")),
+            (&scheduled(false, "interval: 1d"), &found("warn")),
+        ]);
+    }
+}

@@ -1,0 +1,213 @@
+//! How a store is reached: its name, its ports and its security.
+
+use super::Case;
+use crate::{
+    kinds::rook::kms::Purpose,
+    object::Path,
+    policy::{Findings, rules},
+    syntax::names::is_dns_subdomain,
+    text::quote,
+};
+
+/// What a ConfigMap's name, `rook-ceph-rgw-<name>-mime-types`, leaves of a label's 63 characters.
+const LONGEST_NAME: usize = 38;
+/// With this on the Service, OpenShift issues the certificate.
+const SERVING_CERT: &str = "service.beta.openshift.io/serving-cert-secret-name";
+
+rules! {
+    /// No gateway can run under this store's name.
+    ///
+    /// Rook rejects more than 38 characters, and a dot makes the Service's name invalid. An
+    /// external store may have any name.
+    NAME = Deny "store-name";
+
+    /// The gateway has no port, or one that its Service cannot have.
+    ///
+    /// It needs `port` or `securePort`, from 1 to 65535, and the two must differ.
+    PORT = Deny "store-port";
+
+    /// `securePort` is set without a certificate.
+    ///
+    /// The gateway then serves no TLS. With a plain `port` as well this only warns; without one
+    /// the store has no endpoint.
+    CERTIFICATE = Deny "store-certificate-missing";
+
+    /// A host name of the store is not a DNS name.
+    ///
+    /// Rook rejects wildcards and capitals. Buckets' subdomains are served without a wildcard.
+    DNS_NAME = Deny "store-dns-name";
+
+    /// Ciphers are listed while only TLS 1.3 is enabled.
+    ///
+    /// Rook rejects the spec, because `ciphers` is for earlier versions. TLS 1.3 has `cipherSuites`.
+    CIPHERS = Deny "store-ciphers";
+
+    /// Keystone's `implicitTenants` has an unknown value.
+    ///
+    /// Rook does not configure the gateway.
+    IMPLICIT_TENANTS = Deny "store-implicit-tenants";
+}
+
+pub(super) fn name(case: &Case<'_>, findings: &mut Findings) {
+    let name = &case.meta.name;
+    let problem = if name.len() > LONGEST_NAME {
+        "is too long, so Rook rejects the store; use at most 38 characters"
+    } else if name.contains('.') {
+        "has a dot, which the store's Service cannot have; use hyphens"
+    } else {
+        return;
+    };
+    findings.add(&NAME, "metadata.name", format!("{} {problem}", quote(name)));
+}
+
+pub(super) fn ports(case: &Case<'_>, findings: &mut Findings) {
+    let (port, secure_port) = (case.spec.gateway.port, case.spec.gateway.secure_port);
+    let message = if port <= 0 && secure_port == 0 {
+        "Rook rejects a gateway without a port; set port or securePort".to_owned()
+    } else if port == 0 || case.spec.is_external() {
+        return;
+    } else if u16::try_from(port).is_err() {
+        format!("no Service can have port {port}; use 1 to 65535")
+    } else if port == secure_port {
+        format!("{port} is also the securePort, which makes the Service invalid; change one")
+    } else {
+        return;
+    };
+    findings.add(&PORT, "spec.gateway.port", message);
+}
+
+pub(super) fn certificate(case: &Case<'_>, findings: &mut Findings) {
+    const FIELD: &str = "spec.gateway.sslCertificateRef";
+    let gateway = &case.spec.gateway;
+    let is_issued = gateway.service.annotations.get(SERVING_CERT).is_some_and(|secret| !secret.is_empty());
+    if gateway.secure_port == 0 || is_issued || !gateway.ssl_certificate_ref.is_empty() {
+        return;
+    }
+    if gateway.port == 0 {
+        let message =
+            "securePort needs a certificate, so the store has no endpoint; name a TLS Secret, or set port";
+        findings.add(&CERTIFICATE, FIELD, message);
+    } else {
+        findings.warn(
+            &CERTIFICATE,
+            FIELD,
+            "securePort needs a certificate, so only HTTP is served; name a TLS Secret",
+        );
+    }
+}
+
+pub(super) fn dns_names(case: &Case<'_>, findings: &mut Findings) {
+    let hosting = &case.spec.hosting;
+    let advertised = hosting.advertise_endpoint.iter();
+    let advertised =
+        advertised.map(|endpoint| (Path::new("spec.hosting.advertiseEndpoint.dnsName"), &endpoint.dns_name));
+    for (path, name) in Path::new("spec.hosting.dnsNames").entries(&hosting.dns_names).chain(advertised) {
+        if !is_dns_subdomain(name) {
+            let message =
+                format!("Rook rejects {}; write a lower-case DNS name, without * or a port", quote(name));
+            findings.add(&DNS_NAME, path, message);
+        }
+    }
+}
+
+pub(super) fn ciphers(case: &Case<'_>, findings: &mut Findings) {
+    let (ciphers, tls) = (&case.spec.security.ciphers, &case.spec.security.ssl_options);
+    if !ciphers.is_empty() && tls.tlsv1_2 == Some(false) && !tls.tlsv1_1 && !tls.tlsv1_0 {
+        let message = "Rook rejects ciphers while only TLS 1.3 is on; use cipherSuites, or enable tlsv1_2";
+        findings.add(&CIPHERS, "spec.security.ciphers", message);
+    }
+}
+
+pub(super) fn keystone(case: &Case<'_>, findings: &mut Findings) {
+    let tenants = &case.spec.auth.keystone.implicit_tenants;
+    if !["", "true", "false", "swift", "s3"].iter().any(|known| known.eq_ignore_ascii_case(tenants)) {
+        let message =
+            format!("Rook configures no gateway with {}; use true, false, swift or s3", quote(tenants));
+        findings.add(&IMPLICIT_TENANTS, "spec.auth.keystone.implicitTenants", message);
+    }
+}
+
+pub(super) fn encryption(case: &Case<'_>, findings: &mut Findings) {
+    let security = &case.spec.security;
+    security.kms.check_for_gateway(Purpose::SseKms, Path::new("spec.security.kms"), findings);
+    security.s3.check_for_gateway(Purpose::SseS3, Path::new("spec.security.s3"), findings);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::SERVING_CERT;
+    use crate::kinds::rook::tables::*;
+
+    #[test]
+    fn the_name_suits_a_service_unless_the_store_is_external() {
+        let denied = "deny store-name metadata.name";
+        let (fits, too_long) = ("a".repeat(38), "a".repeat(39));
+        STORE.names("", &[(&fits, ""), ("1a", ""), (&too_long, denied), ("a.b", denied)]);
+        STORE.names("gateway: {externalRgwEndpoints: [{ip: 192.0.2.1}]}", &[(&too_long, "")]);
+    }
+
+    #[test]
+    fn a_gateway_has_a_usable_port() {
+        let denied = "deny store-port spec.gateway.port";
+        STORE.creates(&[
+            ("gateway: {port: 65535}", ""),
+            ("gateway: {port: 0, securePort: 443, sslCertificateRef: tls}", ""),
+            ("gateway: {port: 0}", denied),
+            ("gateway: {port: 65536}", denied),
+            ("gateway: {port: -1, securePort: 443, sslCertificateRef: tls}", denied),
+            ("gateway: {securePort: 80, sslCertificateRef: tls}", denied),
+            ("gateway: {securePort: 80, sslCertificateRef: tls, externalRgwEndpoints: [{}]}", ""),
+        ]);
+    }
+
+    #[test]
+    fn a_secure_port_has_a_certificate() {
+        let found = |severity| format!("{severity} store-certificate-missing spec.gateway.sslCertificateRef");
+        STORE.creates(&[
+            (&format!("gateway: {{securePort: 443, service: {{annotations: {{{SERVING_CERT}: tls}}}}}}"), ""),
+            ("gateway: {securePort: 443}", &found("warn")),
+            ("gateway: {securePort: 443, port: null}", &found("deny")),
+        ]);
+    }
+
+    #[test]
+    fn host_names_are_dns_names() {
+        STORE.creates(&[
+            ("hosting: {dnsNames: [s3.example.com], advertiseEndpoint: {dnsName: s3}}", ""),
+            ("hosting: {dnsNames: [a, '*.example.com']}", "deny store-dns-name spec.hosting.dnsNames[1]"),
+            (
+                "hosting: {advertiseEndpoint: {dnsName: S3}}",
+                "deny store-dns-name spec.hosting.advertiseEndpoint.dnsName",
+            ),
+        ]);
+    }
+
+    #[test]
+    fn ciphers_need_an_older_tls() {
+        STORE.creates(&[
+            ("security: {ciphers: [a]}", ""),
+            ("security: {sslOptions: {tlsv1_2: false}}", ""),
+            ("security: {ciphers: [a], sslOptions: {tlsv1_2: false, tlsv1_1: true}}", ""),
+            (
+                "security: {ciphers: [a], sslOptions: {tlsv1_2: false}}",
+                "deny store-ciphers spec.security.ciphers",
+            ),
+        ]);
+    }
+
+    #[test]
+    fn keystone_and_both_key_services_are_checked() {
+        let vault = "{tokenSecretName: t, connectionDetails: {KMS_PROVIDER: vault, VAULT_ADDR: v, VAULT_SECRET_ENGINE: kv}}";
+        STORE.creates(&[
+            ("auth: {keystone: {implicitTenants: Swift}}", ""),
+            (
+                "auth: {keystone: {implicitTenants: both}}",
+                "deny store-implicit-tenants spec.auth.keystone.implicitTenants",
+            ),
+            (
+                &format!("security: {{kms: {vault}, s3: {vault}}}"),
+                "deny rook-kms-engine spec.security.s3.connectionDetails.VAULT_SECRET_ENGINE",
+            ),
+        ]);
+    }
+}

@@ -1,0 +1,55 @@
+//! CephObjectStore.
+
+mod api;
+pub mod gateway;
+pub mod pools;
+
+pub use api::Spec;
+
+use super::{
+    deletion, namespace,
+    sources::{CLUSTERS, NODES, STORE, STORE_USERS, ZONES},
+    tolerant::{self, Tolerant},
+};
+use crate::policy::{Check, Findings, Policy, Severity};
+
+pub type Case<'a> = tolerant::Case<'a, Spec>;
+
+pub static POLICY: Policy<Tolerant<Spec>> = Policy {
+    sources: &[&CLUSTERS, &NODES, &ZONES, &STORE_USERS],
+    checks: &[judge],
+    deletion_checks: &[deletion::store],
+    undecodable: Severity::Warn,
+    ..Policy::of(&STORE)
+};
+
+const CHECKS: &[Check<Tolerant<Spec>>] = &[
+    gateway::ports,
+    gateway::certificate,
+    gateway::dns_names,
+    gateway::ciphers,
+    pools::each_pool,
+    namespace::has_cluster,
+    if_local,
+];
+
+/// For a store whose gateways Rook runs itself.
+const LOCAL_CHECKS: &[Check<Tolerant<Spec>>] = &[
+    gateway::name,
+    gateway::keystone,
+    gateway::encryption,
+    pools::one_source,
+    pools::placements,
+    pools::redirection,
+    namespace::has_zone,
+];
+
+fn judge(case: &Case<'_>, findings: &mut Findings) {
+    tolerant::judge(CHECKS, case, findings);
+}
+
+fn if_local(case: &Case<'_>, findings: &mut Findings) {
+    if !case.spec.is_external() {
+        LOCAL_CHECKS.iter().for_each(|check| check(case, findings));
+    }
+}

@@ -1,0 +1,197 @@
+//! Where a store keeps its data: pools of its own, shared ones, or a zone's.
+
+use super::{Case, api::Placement};
+use crate::{
+    kinds::rook::{
+        pool::{Host, Role, Site},
+        repeats, shown,
+    },
+    object::Path,
+    policy::{Findings, rules},
+    text::quote,
+};
+
+const PLACEMENTS: Path<'_> = Path::new("spec.sharedPools.poolPlacements");
+
+rules! {
+    /// A store has both a pool of its own and a shared one for the same purpose.
+    ///
+    /// Rook rejects the spec.
+    POOL_CONFLICT = Deny "store-pool-conflict";
+
+    /// A store lacks one of its two pools, and has no zone or shared pools either.
+    ///
+    /// Rook then creates neither, and fails unless all of the store's pools already exist.
+    POOL_MISSING = Warn "store-pool-missing";
+
+    /// The pool placements contradict each other.
+    ///
+    /// Rook rejects a second default, a repeated name, a `default-placement` that is not the
+    /// default, and a storage class that is repeated or named `STANDARD`.
+    PLACEMENT = Deny "store-placement";
+
+    /// A store's zone or shared pools change.
+    ///
+    /// Nothing moves the buckets, so the gateway may no longer find them.
+    REDIRECTED = Warn "store-redirected";
+}
+
+pub(super) fn each_pool(case: &Case<'_>, findings: &mut Findings) {
+    let (host, built) = (&Host::of(case), case.spec.builds_pools());
+    let old = case.old.map(|old| &old.spec).filter(|old| old.builds_pools());
+    for (path, role, pool, old) in [
+        ("spec.metadataPool", Role::Metadata, &case.spec.metadata_pool, old.map(|old| &old.metadata_pool)),
+        ("spec.dataPool", Role::Data, &case.spec.data_pool, old.map(|old| &old.data_pool)),
+    ] {
+        if !pool.is_unset() {
+            Site { pool, path: Path::new(path), role, built, host }.check(old, findings);
+        }
+    }
+}
+
+pub(super) fn one_source(case: &Case<'_>, findings: &mut Findings) {
+    let (spec, shared) = (case.spec, &case.spec.shared_pools);
+    for (own_field, own, shared_field, shared) in [
+        ("metadataPool", &spec.metadata_pool, "sharedPools.metadataPoolName", &shared.metadata_pool_name),
+        ("dataPool", &spec.data_pool, "sharedPools.dataPoolName", &shared.data_pool_name),
+    ] {
+        if !own.is_unset() && !shared.is_empty() {
+            let message = format!("Rook rejects {} beside {own_field}; remove one", quote(shared));
+            findings.add(&POOL_CONFLICT, Path::new("spec").field(shared_field), message);
+        } else if own.is_unset() && spec.needs_own_pools() {
+            let message =
+                "without it Rook creates none of the store's pools; set it, or use sharedPools or a zone";
+            findings.add(&POOL_MISSING, Path::new("spec").field(own_field), message);
+        }
+    }
+}
+
+pub(super) fn placements(case: &Case<'_>, findings: &mut Findings) {
+    let placements = &case.spec.shared_pools.pool_placements;
+    for (path, _) in PLACEMENTS.entries(placements).filter(|(_, placement)| placement.default).skip(1) {
+        // Unnamed, since reordering the list would make the other one the second.
+        findings.add(&PLACEMENT, path.field("default"), "Rook rejects a second default placement; keep one");
+    }
+    for (path, name) in repeats(PLACEMENTS, placements.iter().map(|placement| placement.name.as_str())) {
+        let message = format!("Rook rejects two placements named {}; rename one", quote(name));
+        findings.add(&PLACEMENT, path.field("name"), message);
+    }
+    for (path, placement) in PLACEMENTS.entries(placements) {
+        if placement.name == "default-placement" && !placement.default {
+            let message =
+                "Rook keeps the name default-placement for the default; set this to true, or rename it";
+            findings.add(&PLACEMENT, path.field("default"), message);
+        }
+        storage_classes(placement, path.field("storageClasses"), findings);
+    }
+}
+
+fn storage_classes(placement: &Placement, list: Path<'_>, findings: &mut Findings) {
+    const IMPLIED: &str = "STANDARD";
+    let names = || placement.storage_classes.iter().map(|class| class.name.as_str());
+    let implied = list.entries(names()).filter(|(_, name)| *name == IMPLIED);
+    for (path, name) in repeats(list, names()).filter(|(_, name)| *name != IMPLIED).chain(implied) {
+        let (placement, name) = (quote(&placement.name), quote(name));
+        let message =
+            format!("placement {placement} already has a class {name}, so Rook rejects it; rename this one");
+        findings.add(&PLACEMENT, path.field("name"), message);
+    }
+}
+
+pub(super) fn redirection(case: &Case<'_>, findings: &mut Findings) {
+    let Some(old) = case.old else { return };
+    let (was, is) = (&old.spec.shared_pools, &case.spec.shared_pools);
+    for (field, from, to) in [
+        ("spec.zone.name", &old.spec.zone.name, &case.spec.zone.name),
+        ("spec.sharedPools.metadataPoolName", &was.metadata_pool_name, &is.metadata_pool_name),
+        ("spec.sharedPools.dataPoolName", &was.data_pool_name, &is.data_pool_name),
+    ] {
+        if from != to {
+            let message = format!(
+                "was {}, and existing buckets do not follow; undo this unless they were moved",
+                shown(from)
+            );
+            findings.add(&REDIRECTED, field, message);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::kinds::rook::tables::*;
+
+    const SHARED: &str =
+        "metadataPool: null, dataPool: null, sharedPools: {metadataPoolName: m, dataPoolName: d}";
+
+    #[test]
+    fn each_pool_comes_from_one_place() {
+        let zeroes = "{replicated: {size: 0}, erasureCoded: {dataChunks: 0, codingChunks: 0}, mirroring: {}, statusCheck: {mirror: {}}}";
+        STORE.creates(&[
+            (SHARED, ""),
+            (&SHARED.replace("null", zeroes), ""),
+            ("dataPool: null, zone: {name: z}", ""),
+            ("dataPool: null, sharedPools: {poolPlacements: [{name: a, default: true}]}", ""),
+            ("dataPool: null", "warn store-pool-missing spec.dataPool"),
+            ("sharedPools: {dataPoolName: d}", "deny store-pool-conflict spec.sharedPools.dataPoolName"),
+            (
+                "sharedPools: {metadataPoolName: m}",
+                "deny store-pool-conflict spec.sharedPools.metadataPoolName",
+            ),
+        ]);
+    }
+
+    #[test]
+    fn a_pool_that_rook_does_not_build_is_only_validated() {
+        let (typeless, zoned) = ("dataPool: {replicated: null, failureDomain: osd}", "zone: {name: z}");
+        STORE.creates(&[
+            (typeless, "deny pool-type-missing spec.dataPool.replicated"),
+            (&format!("{typeless}, {zoned}"), ""),
+            (
+                &format!("dataPool: {{mirroring: {{enabled: true}}}}, {zoned}"),
+                "deny pool-mirroring-mode spec.dataPool.mirroring.mode",
+            ),
+        ]);
+        let coded = "dataPool: {replicated: null, erasureCoded: {dataChunks: 2, codingChunks: 1}}";
+        STORE.updates(&[
+            ("", coded, "deny pool-type-immutable spec.dataPool.erasureCoded"),
+            ("metadataPool: null", coded, ""),
+            (zoned, &format!("{coded}, {zoned}"), ""),
+        ]);
+    }
+
+    #[test]
+    fn placements_and_their_classes_are_distinct() {
+        for (placements, field) in [
+            (
+                "{name: default-placement, default: true, storageClasses: [{name: A}]}, {name: b, storageClasses: [{name: A}]}",
+                None,
+            ),
+            ("{name: a, default: true}, {name: b, default: true}", Some("[1].default")),
+            ("{name: a}, {name: a}", Some("[1].name")),
+            ("{name: default-placement}", Some("[0].default")),
+            ("{name: a, storageClasses: [{name: STANDARD}]}", Some("[0].storageClasses[0].name")),
+            ("{name: a, storageClasses: [{name: A}, {name: A}]}", Some("[0].storageClasses[1].name")),
+        ] {
+            let expected =
+                field.map(|field| format!("deny store-placement spec.sharedPools.poolPlacements{field}"));
+            STORE.creates(&[(
+                &format!("sharedPools: {{poolPlacements: [{placements}]}}"),
+                &expected.unwrap_or_default(),
+            )]);
+        }
+    }
+
+    #[test]
+    fn pointing_a_store_elsewhere_warns() {
+        STORE.updates(&[
+            (SHARED, SHARED, ""),
+            ("", "zone: {name: z}", "warn store-redirected spec.zone.name"),
+            (SHARED, &SHARED.replace(": d}", ": e}"), "warn store-redirected spec.sharedPools.dataPoolName"),
+            (
+                SHARED,
+                &SHARED.replace(": m,", ": o,"),
+                "warn store-redirected spec.sharedPools.metadataPoolName",
+            ),
+        ]);
+    }
+}

@@ -1,0 +1,90 @@
+//! Tables of specs and the findings that they get, through the whole policy.
+//!
+//! A row holds the inside of a YAML flow mapping, which is merged into a sound spec.
+
+use serde_json::{Value, json};
+
+use crate::{policy::Guard, testing::Scene};
+
+pub struct Subject {
+    pub guard: &'static dyn Guard,
+    pub sound: &'static str,
+}
+
+pub const BLOCK_POOL: Subject = Subject { guard: &super::block_pool::POLICY, sound: "replicated: {size: 3}" };
+pub const CODED_POOL: Subject =
+    Subject { sound: "erasureCoded: {dataChunks: 2, codingChunks: 1}", ..BLOCK_POOL };
+pub const FILESYSTEM: Subject = Subject {
+    guard: &super::filesystem::POLICY,
+    sound: "metadataPool: {replicated: {size: 3}}, dataPools: [{replicated: {size: 3}}]",
+};
+pub const STORE: Subject = Subject {
+    guard: &super::store::POLICY,
+    sound: "gateway: {port: 80}, metadataPool: {replicated: {size: 3}}, dataPool: {replicated: {size: 3}}",
+};
+pub const CLUSTER: Subject = Subject {
+    guard: &super::cluster::POLICY,
+    sound: "dataDirHostPath: /var/lib/rook, cephVersion: {image: 'ceph:v20.2.0'}, storage: {useAllNodes: true}",
+};
+
+fn fields(yaml: &str) -> Value {
+    serde_saphyr::from_str(&format!("{{{yaml}}}")).unwrap()
+}
+
+/// An object named `namespace/name`.
+pub fn object(key: &str, spec: &str) -> Value {
+    let (namespace, name) = key.split_once('/').unwrap();
+    json!({"metadata": {"namespace": namespace, "name": name}, "spec": fields(spec)})
+}
+
+pub fn nodes(count: usize) -> impl Iterator<Item = Value> {
+    (0..count).map(|number| {
+        let labels = json!({"kubernetes.io/hostname": format!("host{number}")});
+        json!({"metadata": {"name": format!("node{number}"), "labels": labels}})
+    })
+}
+
+impl Subject {
+    /// It is named `rook/a`.
+    pub fn with(&self, changes: &str) -> Value {
+        let mut subject = object("rook/a", self.sound);
+        json_patch::merge(&mut subject["spec"], &fields(changes));
+        subject
+    }
+
+    #[track_caller]
+    pub fn creates(&self, rows: &[(&str, &str)]) {
+        self.creates_in(&Scene::offline(), rows);
+    }
+
+    #[track_caller]
+    pub fn creates_in(&self, scene: &Scene, rows: &[(&str, &str)]) {
+        for (changes, expected) in rows {
+            assert_eq!(scene.create(self.guard, self.with(changes)), *expected, "{changes}");
+        }
+    }
+
+    #[track_caller]
+    pub fn updates(&self, rows: &[(&str, &str, &str)]) {
+        for (old, new, expected) in rows {
+            let found = Scene::offline().update(self.guard, self.with(old), self.with(new));
+            assert_eq!(found, *expected, "from {old} to {new}");
+        }
+    }
+
+    #[track_caller]
+    pub fn names(&self, changes: &str, rows: &[(&str, &str)]) {
+        for (name, expected) in rows {
+            let mut subject = self.with(changes);
+            subject["metadata"]["name"] = json!(name);
+            assert_eq!(Scene::offline().create(self.guard, subject), *expected, "{name}");
+        }
+    }
+
+    #[track_caller]
+    pub fn deletes_in(&self, scene: &Scene, rows: &[(&str, &str)]) {
+        for (changes, expected) in rows {
+            assert_eq!(scene.delete(self.guard, self.with(changes)), *expected, "{changes}");
+        }
+    }
+}

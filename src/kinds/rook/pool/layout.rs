@@ -139,7 +139,7 @@ fn sub_domain(site: &Site<'_>, findings: &mut Findings) {
     }
     let severity = if both_written || copies.size != STRETCH_SIZE { Severity::Deny } else { Severity::Warn };
     let message = format!(
-        "both failure domains are {}, so no CRUSH rule can be made; make this one smaller than failureDomain",
+        "both failure domains are {}, so no pool is made; use a type below failureDomain, such as osd",
         quote(pool.domain())
     );
     site.report_as(findings, severity, &SUB_DOMAIN, site.path.field("replicated.subFailureDomain"), message);

@@ -8,6 +8,7 @@
 )]
 
 mod admission;
+mod check;
 mod cli;
 mod cluster;
 mod crd;

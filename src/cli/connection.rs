@@ -20,8 +20,16 @@ pub struct Connection {
 
 impl Connection {
     pub async fn api(&self) -> anyhow::Result<Api> {
-        Api::new(self.config().await?)
-            .map_err(|error| anyhow!("cannot use the kubeconfig's credentials: {error}"))
+        Ok(self.api_and_namespace().await?.0)
+    }
+
+    /// The namespace is the context's own.
+    pub async fn api_and_namespace(&self) -> anyhow::Result<(Api, String)> {
+        let config = self.config().await?;
+        let namespace = config.default_namespace.clone();
+        let api =
+            Api::new(config).map_err(|error| anyhow!("cannot use the kubeconfig's credentials: {error}"))?;
+        Ok((api, namespace))
     }
 
     /// A kubeconfig that is named but broken is an error, never a reason to try another cluster.

@@ -1,5 +1,8 @@
 //! Arguments and wiring.
 
+mod audit;
+mod check;
+mod completions;
 mod connection;
 mod crds;
 mod enforcement;
@@ -16,9 +19,15 @@ use clap::{Parser, Subcommand};
 
 use crate::text;
 
+const EXAMPLES: &str = "\
+Examples:
+  stowgate check manifests/       Judge files, with no cluster
+  stowgate audit -A               Judge what a cluster already stores
+  stowgate rules ticket-expired   Explain a rule";
+
 /// Admission control and a slim reconciler for Ceph storage on Kubernetes
 #[derive(Parser)]
-#[command(name = "stowgate", version, max_term_width = 110)]
+#[command(name = "stowgate", version, max_term_width = 110, after_help = EXAMPLES)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -28,10 +37,16 @@ struct Cli {
 enum Command {
     /// Run the admission webhook and the reconciler
     Serve(Box<serve::Serve>),
+    /// Judge manifests as the webhook would, with no cluster
+    Check(Box<check::Check>),
+    /// Judge what a cluster already stores, and change nothing
+    Audit(Box<audit::Audit>),
     /// Print Stowgate's CRDs, or install them
     Crds(crds::Crds),
     /// List the rules, or explain one
     Rules(rules::Rules),
+    /// Print a shell's completion script
+    Completions(completions::Completions),
 }
 
 /// For wrong arguments and anything else that keeps a command from doing its job.
@@ -50,6 +65,9 @@ pub fn run() -> ExitCode {
         Command::Serve(serve) => serve.run(),
         Command::Crds(crds) => crds.run(),
         Command::Rules(rules) => rules.run(),
+        Command::Check(check) => check.run(),
+        Command::Audit(audit) => audit.run(),
+        Command::Completions(completions) => completions.run(),
     };
     match result {
         Ok(code) => code,

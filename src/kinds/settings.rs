@@ -26,6 +26,10 @@ impl Settings {
         self.namespace.as_deref().unwrap_or("stowgate-system")
     }
 
+    pub fn with_namespace(self, namespace: &str) -> Self {
+        Self { namespace: Some(namespace.to_owned()), ..self }
+    }
+
     /// Takes the pod's namespace where no flag names one.
     pub fn in_pod(mut self) -> Self {
         let of_pod = || std::env::var("POD_NAMESPACE").ok().filter(|namespace| !namespace.is_empty());

@@ -31,6 +31,12 @@ impl Finding {
         self.severity == Severity::Deny
     }
 
+    /// Turns a denial into a warning that says why.
+    pub fn relieve(&mut self, why: &str) {
+        self.severity = Severity::Warn;
+        self.message = format!("{} ({why})", self.message);
+    }
+
     /// The message and the rule id, as they follow the field in a report.
     pub fn explanation(&self) -> String {
         format!("{} [{}]", self.message, self.rule.id)

@@ -27,6 +27,29 @@ pub mod general {
         /// guards this is a warning, since their CRD may be newer than Stowgate.
         FIELD_TYPE = Deny "field-type";
 
+        /// A manifest lacks a field that the schema requires.
+        ///
+        /// Only `stowgate check` reports this, in the API server's place, and only after the
+        /// defaults have been filled in.
+        FIELD_REQUIRED = Deny "field-required";
+
+        /// A manifest has a field that the schema does not.
+        ///
+        /// Only `stowgate check` reports this. kubectl refuses such a field, and other clients lose
+        /// it. A near miss of a field that is absent is denied. Any other name only warns, since
+        /// the cluster's CRD may be newer than Stowgate.
+        FIELD_UNKNOWN = Deny "field-unknown";
+
+        /// A manifest sets a field twice.
+        ///
+        /// Only `stowgate check` reports this. kubectl keeps the last value without a word.
+        FIELD_REPEATED = Warn "field-repeated";
+
+        /// A manifest's `apiVersion` or `kind` is nearly one that Stowgate serves.
+        ///
+        /// Only `stowgate check` reports this. The object is not checked any further.
+        KIND_UNKNOWN = Warn "kind-unknown";
+
         /// The `stowgate.dev/allow` annotation names a rule that it cannot waive.
         ///
         /// The id is misspelt, or the rule is one of authorisation. The entry has no effect.

@@ -51,15 +51,26 @@ impl Enforcement {
         old: Option<&Document<'_>>,
         facts: &Facts<'_>,
     ) -> Verdict {
-        let mut findings = guard.inspect(object, old, facts);
-        if let Some(old) = old.filter(|_| findings.iter().any(Finding::denies)) {
-            if lets_go(object.meta(), old.meta()) {
+        let stored = old.map(|old| (old.meta(), move || guard.inspect(old, Some(old), facts)));
+        self.judge_findings(guard.inspect(object, old, facts), object.meta(), stored)
+    }
+
+    /// Judges a write by what was found in it. An update comes with the stored version's metadata,
+    /// and a way to find its faults.
+    pub fn judge_findings(
+        &self,
+        mut findings: Findings,
+        meta: &Meta,
+        stored: Option<(&Meta, impl FnOnce() -> Findings)>,
+    ) -> Verdict {
+        if let Some((old, old_findings)) = stored.filter(|_| findings.iter().any(Finding::denies)) {
+            if lets_go(meta, old) {
                 relieve(&mut findings, "being deleted", |_| true);
             } else {
-                ratchet(&mut findings, &guard.inspect(old, Some(old), facts));
+                ratchet(&mut findings, &old_findings());
             }
         }
-        self.waive(findings, object.meta())
+        self.waive(findings, meta)
     }
 
     /// Judges an object as it stands in the cluster.
@@ -135,8 +146,7 @@ fn ratchet(findings: &mut Findings, stored: &Findings) {
 fn relieve(findings: &mut Findings, why: &str, mut applies: impl FnMut(&Finding) -> bool) {
     for finding in &mut findings.list {
         if finding.denies() && applies(finding) {
-            finding.severity = Severity::Warn;
-            finding.message = format!("{} ({why})", finding.message);
+            finding.relieve(why);
         }
     }
 }

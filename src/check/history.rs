@@ -1,0 +1,72 @@
+//! Pairs objects with their previous versions.
+
+use std::{
+    collections::{HashMap, HashSet},
+    path::{Component, Path},
+};
+
+use super::manifest::Manifest;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Past {
+    /// Its place among the old manifests.
+    Was(usize),
+    Absent,
+    /// Several old manifests fit equally well.
+    Ambiguous,
+}
+
+/// A group and kind, a name, and a namespace or `None` for any.
+type Identity<'a> = ([&'static str; 2], &'a str, Option<&'a str>);
+
+fn identity<'a>(manifest: &'a Manifest<'_>) -> Identity<'a> {
+    let (resource, meta) = (manifest.resource, &manifest.stored.meta);
+    ([resource.group, resource.kind], &meta.name, Some(&meta.namespace))
+}
+
+/// A namespace that one side leaves out matches any, unless the old object has an exact heir.
+pub fn pair(new: &[Manifest<'_>], old: &[Manifest<'_>]) -> Vec<Past> {
+    let present: HashSet<_> = new.iter().map(identity).collect();
+    let mut candidates: HashMap<Identity<'_>, Vec<(&Path, usize)>> = HashMap::new();
+    for (index, manifest) in old.iter().enumerate() {
+        let exact @ (resource, name, _) = identity(manifest);
+        let loose = (!present.contains(&exact)).then_some((resource, name, None));
+        for identity in loose.into_iter().chain([exact]) {
+            candidates.entry(identity).or_default().push((&manifest.origin.file.path, index));
+        }
+    }
+    for twins in candidates.values_mut() {
+        twins.sort_by(|(left, _), (right, _)| backwards(left).cmp(backwards(right)));
+    }
+    let past = |manifest| {
+        let exact @ (resource, name, namespace) = identity(manifest);
+        let loose = match namespace {
+            Some("") => Some((resource, name, None)),
+            _ => Some((resource, name, Some(""))).filter(|bare| !present.contains(bare)),
+        };
+        let is_generated = name.is_empty() && !manifest.stored.meta.generate_name.is_empty();
+        let twins = candidates.get(&exact).or_else(|| candidates.get(&loose?)).filter(|_| !is_generated);
+        twins.map_or(Past::Absent, |twins| nearest(&manifest.origin.file.path, twins))
+    };
+    new.iter().map(past).collect()
+}
+
+fn backwards(path: &Path) -> impl Iterator<Item = Component<'_>> {
+    path.components().rev()
+}
+
+/// A repository may hold one object once for each cluster. The twin is the one whose path ends most
+/// like `path`, which in their order stands right beside it.
+fn nearest(path: &Path, twins: &[(&Path, usize)]) -> Past {
+    let place = twins.partition_point(|(twin, _)| backwards(twin).lt(backwards(path)));
+    let likeness =
+        |twin| backwards(twin).zip(backwards(path)).take_while(|(left, right)| left == right).count();
+    let beside = twins.iter().skip(place.saturating_sub(2)).take(4);
+    let mut ranked: Vec<_> = beside.map(|(twin, index)| (likeness(twin), *index)).collect();
+    ranked.sort_unstable();
+    match ranked.as_slice() {
+        [.., (second, _), (best, _)] if second == best => Past::Ambiguous,
+        [.., (_, index)] => Past::Was(*index),
+        [] => Past::Absent,
+    }
+}

@@ -1,0 +1,64 @@
+//! For scripts. These names are a public contract: add to them, and change none.
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+use super::{Remark, Report};
+
+#[derive(Serialize)]
+struct Whole<'a> {
+    findings: Vec<Finding<'a>>,
+    errors: &'a [Remark],
+    notes: &'a [Remark],
+    summary: Summary,
+}
+
+#[derive(Serialize)]
+struct Finding<'a> {
+    rule: &'a str,
+    severity: &'a str,
+    field: String,
+    message: &'a str,
+    file: Option<&'a str>,
+    line: Option<usize>,
+    column: Option<usize>,
+    kind: &'a str,
+    namespace: Option<&'a str>,
+    name: &'a str,
+}
+
+#[derive(Serialize)]
+struct Summary {
+    checked: usize,
+    skipped: usize,
+    denials: usize,
+    warnings: usize,
+    omitted: usize,
+}
+
+pub fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
+    let findings = report.findings().map(|(subject, found)| Finding {
+        rule: found.finding.rule.id,
+        severity: found.finding.severity.as_str(),
+        field: found.finding.field.to_string(),
+        message: &found.finding.message,
+        file: subject.file.as_deref(),
+        line: found.place.as_ref().map(|place| place.line),
+        column: found.place.as_ref().map(|place| place.column),
+        kind: subject.kind,
+        namespace: Some(&*subject.key.namespace).filter(|namespace| !namespace.is_empty()),
+        name: &subject.key.name,
+    });
+    let (denials, warnings) = report.denials_and_warnings();
+    let summary = Summary {
+        checked: report.checked,
+        skipped: report.skipped,
+        denials,
+        warnings,
+        omitted: report.omitted(),
+    };
+    let whole = Whole { findings: findings.collect(), errors: &report.errors, notes: &report.notes, summary };
+    serde_json::to_writer_pretty(&mut *out, &whole)?;
+    writeln!(out)
+}

@@ -1,0 +1,193 @@
+//! The API server's part: types, required fields and unknown ones, by a CRD's structural schema.
+
+use std::sync::LazyLock;
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
+use serde_json::{Map, Value, json};
+
+use crate::{
+    crd::{Blueprint, schema_of},
+    object::{FieldPath, Segment},
+    policy::{
+        Findings, Rule, Severity,
+        general::{FIELD_REQUIRED, FIELD_TYPE, FIELD_UNKNOWN},
+    },
+    text,
+};
+
+pub struct Schema(Value);
+
+impl Schema {
+    /// Of a whole object, but for its metadata and the status, which a write does not set. Without
+    /// a blueprint, only the top level is known.
+    pub fn of(blueprint: Option<&Blueprint>) -> Self {
+        let mut schema = blueprint.map_or_else(|| json!({"properties": {"spec": {}}}), Blueprint::schema);
+        if let Some(fields) = schema.get_mut("properties").and_then(Value::as_object_mut) {
+            fields.extend(["apiVersion", "kind", "metadata", "status"].map(|name| (name.into(), json!({}))));
+        }
+        Self(schema)
+    }
+
+    pub fn faults(&self, object: &Value) -> Findings {
+        Walk::over(object, &self.0, Vec::new())
+    }
+}
+
+pub fn metadata_faults(metadata: &Value) -> Findings {
+    static METADATA: LazyLock<Value> = LazyLock::new(schema_of::<ObjectMeta>);
+    Walk::over(metadata, &METADATA, vec![Step::Name("metadata")])
+}
+
+enum Step<'a> {
+    Name(&'a str),
+    Index(usize),
+}
+
+struct Walk<'a> {
+    path: Vec<Step<'a>>,
+    findings: Findings,
+}
+
+impl<'a> Walk<'a> {
+    fn over(value: &'a Value, schema: &'a Value, path: Vec<Step<'a>>) -> Findings {
+        let mut walk = Self { path, findings: Findings::default() };
+        walk.value(value, schema);
+        walk.findings
+    }
+
+    fn value(&mut self, value: &'a Value, schema: &'a Value) {
+        match (mismatch(value, schema), value) {
+            (Some(message), _) => self.report(Severity::Deny, &FIELD_TYPE, message),
+            (None, Value::Object(fields)) => self.object(fields, schema),
+            (None, Value::Array(entries)) => {
+                for (index, (entry, schema)) in
+                    entries.iter().zip(schema.get("items").into_iter().cycle()).enumerate()
+                {
+                    self.within(Step::Index(index), |walk| walk.value(entry, schema));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn object(&mut self, fields: &'a Map<String, Value>, schema: &'a Value) {
+        let is_absent = |name: &str| fields.get(name).is_none_or(Value::is_null);
+        let known = schema.get("properties").and_then(Value::as_object);
+        let closed = known.filter(|_| !has_flag(schema, "x-kubernetes-preserve-unknown-fields"));
+        let mut misspelt = Vec::new();
+        // The API server prunes nulls.
+        for (name, value) in fields.iter().filter(|(_, value)| !value.is_null()) {
+            let own = known.and_then(|known| known.get(name)).or_else(|| schema.get("additionalProperties"));
+            self.within(Step::Name(name), |walk| match (own, closed) {
+                (Some(schema), _) => walk.value(value, schema),
+                (None, Some(known)) => {
+                    let meant =
+                        text::closest(name, known.keys().map(String::as_str).filter(|name| is_absent(name)));
+                    walk.unknown(meant);
+                    misspelt.extend(meant);
+                }
+                (None, None) => {}
+            });
+        }
+        let required = schema.get("required").and_then(Value::as_array).into_iter().flatten();
+        for name in
+            required.filter_map(Value::as_str).filter(|name| is_absent(name) && !misspelt.contains(name))
+        {
+            self.within(Step::Name(name), |walk| {
+                walk.report(Severity::Deny, &FIELD_REQUIRED, "is required; add it".into())
+            });
+        }
+    }
+
+    fn unknown(&mut self, meant: Option<&str>) {
+        let (severity, advice) = match meant {
+            Some(meant) => (Severity::Deny, format!("did you mean {meant}?")),
+            None => {
+                (Severity::Warn, "check its indentation, or remove it unless the cluster's CRD has it".into())
+            }
+        };
+        self.report(severity, &FIELD_UNKNOWN, format!("is not a known field; {advice}"));
+    }
+
+    fn within(&mut self, step: Step<'a>, look: impl FnOnce(&mut Self)) {
+        self.path.push(step);
+        look(self);
+        self.path.pop();
+    }
+
+    fn report(&mut self, severity: Severity, rule: &'static Rule, message: String) {
+        let segments = self.path.iter().map(|step| match *step {
+            Step::Name(name) => Segment::Name(name.to_owned()),
+            Step::Index(index) => Segment::Index(index),
+        });
+        self.findings.add_as(severity, rule, FieldPath(segments.collect()), message);
+    }
+}
+
+fn has_flag(schema: &Value, keyword: &str) -> bool {
+    schema.get(keyword).is_some_and(|flag| flag == true)
+}
+
+/// In the words of a spec that does not decode, and like them without the value.
+fn mismatch(value: &Value, schema: &Value) -> Option<String> {
+    let is_whole = value.is_i64() || value.is_u64();
+    let (fits, expected) = match schema.get("type").and_then(Value::as_str) {
+        Some("string") => (value.is_string(), "a string"),
+        Some("integer") => (is_whole, "a whole number"),
+        Some("number") => (value.is_number(), "a number"),
+        Some("boolean") => (value.is_boolean(), "true or false"),
+        Some("array") => (value.is_array(), "a list"),
+        Some("object") => (value.is_object(), "an object"),
+        _ if has_flag(schema, "x-kubernetes-int-or-string") => {
+            (is_whole || value.is_string(), "a string or a whole number")
+        }
+        _ => return None,
+    };
+    if fits {
+        let choices = schema.get("enum")?.as_array().filter(|choices| !choices.contains(value))?;
+        return Some(format!("must be one of {}", text::list(choices)));
+    }
+    Some(match value {
+        Value::Bool(_) | Value::Number(_) if expected.starts_with("a string") => {
+            format!("must be {expected}; put the value in quotes")
+        }
+        Value::Bool(_) | Value::Number(_) => format!("must be {expected}"),
+        Value::Null => format!("must be {expected}, not empty"),
+        Value::String(_) => format!("must be {expected}, not a string"),
+        Value::Array(_) => format!("must be {expected}, not a list"),
+        Value::Object(_) => format!("must be {expected}, not an object"),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_what_is_modelled_in_full_has_unknown_fields() {
+        let closed =
+            json!({"type": "object", "required": ["size"], "properties": {"size": {"type": "integer"}}});
+        let schema = Schema(json!({"properties": {
+            "open": {"x-kubernetes-preserve-unknown-fields": true, "properties": {"pool": closed}},
+            "pools": {"type": "array", "items": closed},
+            "byName": {"type": "object", "additionalProperties": closed},
+        }}));
+        let object = json!({
+            "open": {"pol": 1, "pool": {"szie": 1}},
+            "pools": [{"size": 1, "sizes": 2, "gone": null}, {"size": null}, null],
+            "byName": {"any": {"size": "1"}},
+        });
+        let faults = schema.faults(&object);
+        let faults = faults.iter().map(|f| format!("{} {} {}", f.severity.as_str(), f.rule.id, f.field));
+        assert_eq!(
+            faults.collect::<Vec<_>>(),
+            [
+                "deny field-type byName.any.size",
+                "deny field-unknown open.pool.szie",
+                "warn field-unknown pools[0].sizes",
+                "deny field-required pools[1].size",
+                "deny field-type pools[2]",
+            ]
+        );
+    }
+}

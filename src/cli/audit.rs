@@ -1,0 +1,90 @@
+//! `stowgate audit`
+
+use std::{
+    convert::Infallible,
+    io::{Write, stderr, stdout},
+    process::ExitCode,
+    time::Duration,
+};
+
+use super::{
+    check::{Judging, Reporting, is_capable_terminal},
+    connection::Connection,
+};
+use crate::{
+    check::{Audit as Run, Judge, Scope},
+    kinds::Selection,
+    syntax::names,
+};
+
+const CLEAR_LINE: &str = "\r\x1b[K";
+
+#[derive(clap::Args)]
+// Here `--namespace` means what it means to kubectl.
+#[command(mut_arg("namespace", |flag| flag.long("stowgate-namespace")))]
+#[command(after_help = "\
+Exit status: 0 nothing would be denied, 1 something would, 2 something could not be read.
+
+Examples:
+  stowgate audit -A
+  stowgate audit --context production -n rook-ceph --output json")]
+pub struct Audit {
+    /// The namespace to read, without the cluster-scoped kinds [default: the context's, with them]
+    #[arg(id = "within", long = "namespace", short = 'n', value_name = "NAMESPACE", value_parser = namespace)]
+    namespace: Option<String>,
+
+    /// Read every namespace
+    #[arg(long, short = 'A', conflicts_with = "within")]
+    all_namespaces: bool,
+
+    #[command(flatten)]
+    connection: Connection,
+
+    #[command(flatten)]
+    reporting: Reporting,
+
+    #[command(flatten)]
+    judging: Judging,
+
+    /// Which families Stowgate reconciles: auto, all, none, or their names
+    #[arg(long, env = "STOWGATE_RECONCILE", value_name = "WHICH", default_value = "auto")]
+    reconcile: Selection,
+}
+
+impl Audit {
+    pub fn run(self) -> anyhow::Result<ExitCode> {
+        let mut judge = Judge::from(self.judging);
+        judge.settings.reconcile = self.reconcile;
+        let report = super::block_on(async {
+            let (api, of_context) = self.connection.api_and_namespace().await?;
+            let scope = Scope {
+                has_cluster_scoped: self.namespace.is_none(),
+                namespace: (!self.all_namespaces).then(|| self.namespace.unwrap_or(of_context)),
+            };
+            let audit = Run::new(&judge, api, scope);
+            if !is_capable_terminal(&stderr()) {
+                return Ok(audit.report().await);
+            }
+            let report = tokio::select! {
+                report = audit.report() => report,
+                never = show_progress(&audit) => match never {},
+            };
+            drop(write!(stderr(), "{CLEAR_LINE}"));
+            Ok(report)
+        })?;
+        self.reporting.publish(&report, stdout())
+    }
+}
+
+async fn show_progress(audit: &Run<'_>) -> Infallible {
+    let mut seconds = 0_u64;
+    loop {
+        tokio::time::sleep(Duration::from_secs(1)).await;
+        seconds += 1;
+        drop(write!(stderr(), "{CLEAR_LINE}{} ({seconds} s)", audit.progress()));
+    }
+}
+
+fn namespace(name: &str) -> Result<String, &'static str> {
+    names::is_dns_label(name).then(|| name.to_owned()).ok_or("not a namespace's name")
+}

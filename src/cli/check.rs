@@ -1,0 +1,116 @@
+//! `stowgate check`, and the flags that `stowgate audit` shares with it.
+
+use std::{
+    env,
+    io::{self, BufWriter, IsTerminal, Write, stderr, stdout},
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
+
+use anyhow::ensure;
+
+use super::{TROUBLE, enforcement::EnforcementFlags};
+use crate::{
+    check::{self, Format, Judge, Report, STDIN, Style},
+    kinds::{Family, Settings},
+};
+
+#[derive(clap::Args)]
+#[command(mut_arg("namespace", |flag| flag.alias("stowgate-namespace")))]
+#[command(after_help = "\
+Exit status: 0 admitted, 1 denied, 2 unreadable input.
+
+Examples:
+  stowgate check manifests/
+  helm template storage ./chart | stowgate check -
+  stowgate check pool.yaml --old <(git show origin/main:pool.yaml)
+  stowgate check manifests/ --output sarif > stowgate.sarif")]
+pub struct Check {
+    /// Files, folders, or - for standard input
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<PathBuf>,
+
+    /// The previous versions, against which edits are judged. May be repeated
+    #[arg(long, value_name = "PATH")]
+    old: Vec<PathBuf>,
+
+    /// Print the admitted objects with their defaults, tickets included. The report goes to standard error
+    #[arg(long)]
+    print_defaulted: bool,
+
+    #[command(flatten)]
+    reporting: Reporting,
+
+    #[command(flatten)]
+    judging: Judging,
+}
+
+impl Check {
+    pub fn run(self) -> anyhow::Result<ExitCode> {
+        let from_stdin = self.paths.iter().chain(&self.old).filter(|path| *path == Path::new(STDIN));
+        ensure!(from_stdin.count() <= 1, "standard input can be read only once; name - once");
+        let (report, admitted) = check::files(&self.judging.into(), &self.paths, &self.old);
+        if !self.print_defaulted {
+            return self.reporting.publish(&report, stdout());
+        }
+        let mut out = BufWriter::new(stdout());
+        unless_closed(admitted.write_yaml(&mut out).and_then(|()| out.flush()))?;
+        self.reporting.publish(&report, stderr())
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "As given to `stowgate serve`")]
+pub struct Judging {
+    /// The families to judge [default: all]
+    #[arg(long, env = "STOWGATE_KINDS", value_name = "NAME,...", value_delimiter = ',', value_parser = Family::named)]
+    kinds: Vec<&'static Family>,
+
+    #[command(flatten)]
+    enforcement: EnforcementFlags,
+
+    #[command(flatten)]
+    settings: Settings,
+}
+
+impl From<Judging> for Judge {
+    fn from(flags: Judging) -> Self {
+        let families = Family::among(&flags.kinds).collect();
+        Self { families, enforcement: flags.enforcement.into(), settings: flags.settings }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Reporting {
+    /// The report's format
+    #[arg(long, short, value_name = "FORMAT", value_enum, default_value_t)]
+    output: Format,
+
+    /// Exit with 1 on a warning too
+    #[arg(long)]
+    fail_on_warnings: bool,
+}
+
+impl Reporting {
+    pub fn publish(&self, report: &Report, out: impl Write + IsTerminal) -> anyhow::Result<ExitCode> {
+        let wants_colour = env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+        let colour = wants_colour && is_capable_terminal(&out);
+        let style = Style { colour, warnings_fail: self.fail_on_warnings };
+        let mut out = BufWriter::new(out);
+        unless_closed(report.write_remarks(&mut stderr()))?;
+        unless_closed(report.write(self.output, style, &mut out).and_then(|()| out.flush()))?;
+        Ok(match report.errors.is_empty() {
+            true => u8::from(report.findings().any(|(_, found)| style.fails(&found.finding))).into(),
+            false => TROUBLE.into(),
+        })
+    }
+}
+
+pub fn is_capable_terminal(stream: &impl IsTerminal) -> bool {
+    stream.is_terminal() && env::var_os("TERM").is_none_or(|term| term != "dumb")
+}
+
+/// A reader that has seen enough does not change the verdict.
+fn unless_closed(written: io::Result<()>) -> io::Result<()> {
+    written.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+}

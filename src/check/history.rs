@@ -16,6 +16,12 @@ pub enum Past {
     Ambiguous,
 }
 
+impl Past {
+    pub fn among<T>(self, old: &[T]) -> Option<&T> {
+        if let Self::Was(index) = self { old.get(index) } else { None }
+    }
+}
+
 /// A group and kind, a name, and a namespace or `None` for any.
 type Identity<'a> = ([&'static str; 2], &'a str, Option<&'a str>);
 

@@ -1,15 +1,15 @@
 //! The files as each other's facts.
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
 use super::{Judge, manifest::Manifest, parallel};
 use crate::{
-    object::{Keep, Key, Meta, Objects, Snapshot, Source, Stored},
+    object::{Keep, Key, Meta, Objects, Resource, Snapshot, Source, Stored},
     policy::Guard,
 };
 
-/// Rules compare an object with every other of its kind. Beyond this many, each sees only its
-/// neighbours by namespace and name, so that the work grows no faster than the input.
+/// Rules compare an object with every other of its kind, and with those of other kinds in its
+/// namespace. Beyond this many it sees only some, so that the work grows no faster than the input.
 pub const MOST_COMPARED: usize = 300;
 const SMALLEST_WARD: usize = 4;
 
@@ -17,43 +17,54 @@ pub struct Library(Vec<Shelf>);
 
 struct Shelf {
     source: &'static Source,
-    all: Objects,
-    /// Of a crowded source: from each of these keys on, the neighbours.
+    /// Up to the limit in each namespace.
+    objects: Objects,
+    is_cut_short: bool,
+    /// Where there are too many to see each other: from each of these keys on, the neighbours.
     wards: Vec<(Key, Objects)>,
 }
 
 impl Library {
-    /// A source of which no file holds an object stays unknown: the cluster may well have some.
-    pub fn of(judge: &Judge, manifests: &[Manifest<'_>]) -> Self {
+    /// Of several objects with one name, the last counts.
+    pub fn of<'a>(judge: &Judge, manifests: impl IntoIterator<Item = &'a Manifest<'a>>) -> Self {
+        let manifests = Vec::from_iter(manifests);
         let is_needed = |guard: &&dyn Guard| manifests.iter().any(|one| one.resource == guard.resource());
         let mut shelves: Vec<Shelf> = Vec::new();
         for source in judge.guards().filter(is_needed).flat_map(|guard| guard.sources()) {
             if shelves.iter().all(|shelf| shelf.source != *source) {
-                shelves.push(Shelf::of(source, judge, manifests));
+                shelves.push(Shelf::of(source, judge, &manifests));
             }
         }
-        shelves.retain(|shelf| !shelf.all.is_empty());
         Self(shelves)
     }
 
     pub fn snapshot(&self, guard: &dyn Guard, subject: &Meta) -> Snapshot {
         let mut snapshot = Snapshot::default();
-        for shelf in self.0.iter().filter(|shelf| guard.sources().contains(&shelf.source)) {
+        for shelf in self.read_by(guard).filter(|shelf| shelf.is_known_to(guard, subject)) {
             let ward = shelf.ward_of(subject).filter(|_| shelf.source.resource == guard.resource());
-            snapshot.learn(shelf.source, ward.unwrap_or(&shelf.all).clone());
+            snapshot.learn(shelf.source, ward.unwrap_or(&shelf.objects).clone());
         }
         snapshot
     }
 
-    /// Whether this guard's objects see only their neighbours.
-    pub fn is_crowded(&self, guard: &dyn Guard) -> bool {
-        let mut read = self.0.iter().filter(|shelf| guard.sources().contains(&shelf.source));
-        read.any(|shelf| shelf.source.resource == guard.resource() && !shelf.wards.is_empty())
+    /// The kinds of which rules are not shown every object.
+    pub fn crowded(&self, judge: &Judge) -> BTreeSet<&'static Resource> {
+        let crowded = judge.guards().flat_map(|guard| {
+            self.read_by(guard).filter(move |shelf| {
+                shelf.is_cut_short || (shelf.source.resource == guard.resource() && !shelf.wards.is_empty())
+            })
+        });
+        crowded.map(|shelf| shelf.source.resource).collect()
+    }
+
+    fn read_by(&self, guard: &dyn Guard) -> impl Iterator<Item = &Shelf> {
+        let sources = guard.sources();
+        self.0.iter().filter(move |shelf| sources.contains(&shelf.source))
     }
 }
 
 impl Shelf {
-    fn of(source: &'static Source, judge: &Judge, manifests: &[Manifest<'_>]) -> Self {
+    fn of(source: &'static Source, judge: &Judge, manifests: &[&Manifest<'_>]) -> Self {
         let namespace = source.namespace.map(|namespace| namespace(&judge.settings));
         let of_kind = manifests.iter().filter(|manifest| manifest.resource == source.resource);
         let selected = of_kind.map(|manifest| &manifest.stored).filter(|object| {
@@ -66,6 +77,12 @@ impl Shelf {
             keep => Arc::new(Stored::clone(object).trimmed(keep)),
         }));
         let sorted: Vec<_> = all.iter().collect();
+        let namespaces = || sorted.chunk_by(|left, right| left.meta.namespace == right.meta.namespace);
+        let is_cut_short = source.resource.namespaced && namespaces().any(|one| one.len() > MOST_COMPARED);
+        let objects = match is_cut_short {
+            true => gather(namespaces().flat_map(|one| one.iter().take(MOST_COMPARED)).copied()),
+            false => all.clone(),
+        };
         let mut wards = Vec::new();
         if sorted.len() > MOST_COMPARED {
             let size = (MOST_COMPARED.pow(2) / 2 / sorted.len()).max(SMALLEST_WARD);
@@ -75,7 +92,18 @@ impl Shelf {
                 wards.push((first.meta.key(), gather(neighbours.copied())));
             }
         }
-        Self { source, all, wards }
+        Self { source, objects, is_cut_short, wards }
+    }
+
+    /// If no file holds an object of a source, the cluster may well. And a namespace that one side
+    /// leaves out may turn out to be the other's.
+    fn is_known_to(&self, guard: &dyn Guard, subject: &Meta) -> bool {
+        let has_any_in = |namespace| self.objects.in_namespace(namespace).next().is_some();
+        let is_namespace_open = self.source.resource.namespaced
+            && guard.resource().namespaced
+            && !has_any_in(&subject.namespace)
+            && (subject.namespace.is_empty() || has_any_in(""));
+        !self.objects.is_empty() && !is_namespace_open
     }
 
     fn ward_of(&self, subject: &Meta) -> Option<&Objects> {

@@ -1,9 +1,10 @@
 //! The webhook's verdicts without the webhook: on files, and on what a cluster stores.
 //!
 //! Files are read ([`input`], [`yaml`]) into [`manifest`]s, paired with their old versions
-//! ([`history`]) and judged ([`offline`]) with each other as facts ([`library`]). Only then are the
+//! ([`history`]) and judged ([`admission`]) with each other as facts ([`library`]). Only then are the
 //! findings traced back to their lines ([`locate`]).
 
+mod admission;
 mod audit;
 mod excerpt;
 mod history;

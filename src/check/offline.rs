@@ -1,7 +1,6 @@
-//! Admission with no cluster: the defaults, the schema and the rules, in the API server's order.
+//! A run of `check`, from paths to a report.
 
 use std::{
-    collections::BTreeMap,
     io::{self, Write},
     path::PathBuf,
 };
@@ -10,6 +9,7 @@ use serde_json::Value;
 
 use super::{
     Judge,
+    admission::Admission,
     history::{self, Past},
     input::Input,
     library::{Library, MOST_COMPARED},
@@ -17,12 +17,10 @@ use super::{
     manifest::{Contents, Manifest},
     parallel,
     report::{Remark, Report},
-    schema::Schema,
-    wrong_types::{self, is_wrong_type},
 };
 use crate::{
-    object::{Document, Resource, Stored},
-    policy::{Basis, Facts, Finding, Findings, Guard, Verdict, general::FIELD_REQUIRED},
+    object::Resource,
+    policy::{Basis, Verdict},
 };
 
 /// The objects that would be stored, as JSON.
@@ -52,36 +50,36 @@ pub fn files(judge: &Judge, paths: &[PathBuf], old_paths: &[PathBuf]) -> (Report
 
     let admission = Admission::new(judge);
     let pasts = history::pair(&new.manifests, &old.manifests);
+    let mut heirs = vec![None; old.manifests.len()];
     for (manifest, past) in new.manifests.iter().zip(&pasts) {
         match *past {
-            Past::Was(index) => old
-                .manifests
-                .get_mut(index)
-                .into_iter()
-                .for_each(|old| old.assume_namespace_of(&manifest.stored)),
+            Past::Was(index) => heirs.get_mut(index).into_iter().for_each(|heir| *heir = Some(manifest)),
             Past::Ambiguous => report.notes.push(ambiguity(manifest)),
             Past::Absent => {}
         }
     }
-    // What was read back from a cluster has its defaults already.
     let library = Library::of(judge, &old.manifests);
-    let from_files = old.manifests.iter_mut().filter(|old| old.stored.meta.uid.is_empty());
-    parallel::map(from_files, |old| drop(admission.default(old, None, &library)));
+    parallel::map(old.manifests.iter_mut().zip(heirs), |(old, heir)| {
+        heir.into_iter().for_each(|heir| admission.store(old, heir, &library));
+    });
 
-    let old_of = |past| if let Past::Was(index) = past { old.manifests.get(index) } else { None };
-    let library = Library::of(judge, &new.manifests);
+    // A default that looks its own object up expects the stored version.
+    let library = Library::of(
+        judge,
+        new.manifests.iter().chain(pasts.iter().filter_map(|past| past.among(&old.manifests))),
+    );
     let advice = parallel::map(new.manifests.iter_mut().zip(&pasts), |(manifest, past)| {
-        admission.default(manifest, old_of(*past), &library)
+        admission.default(manifest, past.among(&old.manifests), &library)
     });
 
     let library = Library::of(judge, &new.manifests);
     let judged = parallel::map(new.manifests.iter().zip(pasts).zip(advice), |((manifest, past), advice)| {
-        let mut verdict = admission.validate(manifest, old_of(past), &library)?;
+        let mut verdict = admission.validate(manifest, past.among(&old.manifests), &library)?;
         soften(&mut verdict, matches!(past, Past::Was(_)) || (past == Past::Absent && is_past_whole));
         verdict.findings.extend(judge.enforcement.advise(advice).findings);
         Some(verdict)
     });
-    report.notes.extend(judge.guards().filter(|guard| library.is_crowded(*guard)).map(crowding));
+    report.notes.extend(library.crowded(judge).into_iter().map(crowding));
 
     let is_admitted: Vec<_> =
         judged.iter().map(|verdict| verdict.as_ref().is_some_and(|v| !v.is_denied())).collect();
@@ -109,10 +107,9 @@ fn ambiguity(manifest: &Manifest<'_>) -> Remark {
     Remark::about(&manifest.origin.file.path, Some(manifest.origin.document.start.line), message)
 }
 
-fn crowding(guard: &dyn Guard) -> Remark {
+fn crowding(resource: &Resource) -> Remark {
     Remark::general(format!(
-        "there are over {MOST_COMPARED} {}, so each was compared only with its neighbours by namespace and name",
-        guard.resource()
+        "there are over {MOST_COMPARED} {resource}, so rules compared with only some of them"
     ))
 }
 
@@ -124,97 +121,5 @@ fn soften(verdict: &mut Verdict, is_past_known: bool) {
             Basis::Cluster => finding.relieve("depends on the cluster"),
             _ => {}
         }
-    }
-}
-
-struct Admission<'a> {
-    judge: &'a Judge,
-    schemas: BTreeMap<&'static Resource, Schema>,
-    /// One moment for all objects.
-    facts: Facts<'a>,
-}
-
-impl<'a> Admission<'a> {
-    fn new(judge: &'a Judge) -> Self {
-        let schema_of = |resource| {
-            let mut blueprints = judge.families.iter().flat_map(|family| family.crds).copied();
-            (resource, Schema::of(blueprints.find(|blueprint| blueprint.resource == resource)))
-        };
-        let schemas = judge.guards().map(|guard| schema_of(guard.resource())).collect();
-        Self { judge, schemas, facts: Facts::offline(&judge.settings) }
-    }
-
-    fn facts(&self, guard: &dyn Guard, subject: &Stored, library: &Library) -> Facts<'a> {
-        Facts { objects: library.snapshot(guard, &subject.meta), ..self.facts.clone() }
-    }
-
-    /// Returns the warnings that go with the defaults.
-    fn default(
-        &self,
-        manifest: &mut Manifest<'_>,
-        old: Option<&Manifest<'_>>,
-        library: &Library,
-    ) -> Findings {
-        let Some(guard) = self.judge.guard_of(manifest.resource) else { return Findings::default() };
-        if let Some(old) = old {
-            manifest.assume_namespace_of(&old.stored);
-        }
-        // Where the name is itself a default, an update is addressed to the name that it got.
-        if let Some(old) = old.filter(|_| manifest.stored.meta.name.is_empty()) {
-            manifest.set_metadata("name", &old.stored.meta.name);
-        }
-        let facts = self.facts(guard, &manifest.stored, library);
-        let old = old.map(|old| old.stored.document());
-        let defaulted = guard.default(&manifest.stored.document(), old.as_ref(), &facts);
-        if !defaulted.patch.is_empty() {
-            manifest.edit(|object| drop(json_patch::patch(object, &defaulted.patch)));
-        }
-        defaulted.findings
-    }
-
-    /// `None` for an object that is only a fact.
-    fn validate(
-        &self,
-        manifest: &Manifest<'_>,
-        old: Option<&Manifest<'_>>,
-        library: &Library,
-    ) -> Option<Verdict> {
-        let guard = self.judge.guard_of(manifest.resource)?;
-        let facts = &self.facts(guard, &manifest.stored, library);
-        let (object, old) = (manifest.stored.document(), old.map(|old| (old, old.stored.document())));
-        let findings = self.inspect(guard, manifest, &object, old.as_ref().map(|(_, old)| old), facts);
-        let stored = old.as_ref().map(|(manifest, old)| {
-            (old.meta(), move || self.inspect(guard, manifest, old, Some(old), facts))
-        });
-        Some(self.judge.enforcement.judge_findings(findings, object.meta(), stored))
-    }
-
-    /// What the rules find, and what the API server would have found before them.
-    fn inspect(
-        &self,
-        guard: &dyn Guard,
-        manifest: &Manifest<'_>,
-        object: &Document<'_>,
-        old: Option<&Document<'_>>,
-        facts: &Facts<'_>,
-    ) -> Findings {
-        let mut findings = guard.inspect(object, old, facts);
-        wrong_types::add_hidden(&mut findings, guard, object, facts);
-        let mut by_schema = self
-            .schemas
-            .get(manifest.resource)
-            .map(|schema| schema.faults(&manifest.value()))
-            .unwrap_or_default();
-        if object.meta().name.is_empty() && object.meta().generate_name.is_empty() {
-            by_schema.add(&FIELD_REQUIRED, "metadata.name", "is required; add it");
-        }
-        for fault in manifest.faults.iter().chain(by_schema.iter()) {
-            let says_as_much =
-                |known: &Finding| known.field == fault.field && (known.denies() || is_wrong_type(&known));
-            if !(fault.denies() && findings.iter().any(says_as_much)) {
-                findings.add_as(fault.severity, fault.rule, fault.field.clone(), &fault.message);
-            }
-        }
-        findings
     }
 }

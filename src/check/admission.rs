@@ -1,0 +1,133 @@
+//! One object's way through the defaults, the schema and the rules, with no cluster.
+
+use std::collections::BTreeMap;
+
+use super::{
+    Judge,
+    library::Library,
+    manifest::Manifest,
+    schema::Schema,
+    wrong_types::{self, is_wrong_type},
+};
+use crate::{
+    object::{Document, Resource, Stored},
+    policy::{Facts, Finding, Findings, Guard, Verdict, general::FIELD_REQUIRED},
+};
+
+pub struct Admission<'a> {
+    judge: &'a Judge,
+    schemas: BTreeMap<&'static Resource, Schema>,
+    /// One moment for all objects.
+    facts: Facts<'a>,
+}
+
+impl<'a> Admission<'a> {
+    pub fn new(judge: &'a Judge) -> Self {
+        let schema_of = |resource| {
+            let mut blueprints = judge.families.iter().flat_map(|family| family.crds).copied();
+            (resource, Schema::of(blueprints.find(|blueprint| blueprint.resource == resource)))
+        };
+        let schemas = judge.guards().map(|guard| schema_of(guard.resource())).collect();
+        Self { judge, schemas, facts: Facts::offline(&judge.settings) }
+    }
+
+    fn facts(&self, guard: &dyn Guard, subject: &Stored, library: &Library) -> Facts<'a> {
+        Facts { objects: library.snapshot(guard, &subject.meta), ..self.facts.clone() }
+    }
+
+    /// Makes an old file into what the cluster has stored of it.
+    pub fn store(&self, old: &mut Manifest<'_>, heir: &Manifest<'_>, library: &Library) {
+        old.assume_namespace_of(&heir.stored);
+        // What was read back from a cluster has its defaults already.
+        let Some(guard) = self.judge.guard_of(old.resource).filter(|_| old.stored.meta.uid.is_empty()) else {
+            return;
+        };
+        let (object, facts) = (old.stored.document(), self.facts(guard, &old.stored, library));
+        let [once, again] = [(); 2].map(|()| guard.default(&object, None, &facts).patch);
+        if once.is_empty() {
+            return;
+        }
+        old.edit(|object| {
+            let mut other = object.clone();
+            drop((json_patch::patch(object, &once), json_patch::patch(&mut other, &again)));
+            // A default that is drawn at random is not known here, so a file that now spells it
+            // out is believed.
+            for random in json_patch::diff(object, &other).iter().map(|difference| difference.path().as_str())
+            {
+                if let Some((slot, written)) = object.pointer_mut(random).zip(heir.value().pointer(random)) {
+                    slot.clone_from(written);
+                }
+            }
+        });
+    }
+
+    /// Returns the warnings that go with the defaults.
+    pub fn default(
+        &self,
+        manifest: &mut Manifest<'_>,
+        old: Option<&Manifest<'_>>,
+        library: &Library,
+    ) -> Findings {
+        let Some(guard) = self.judge.guard_of(manifest.resource) else { return Findings::default() };
+        if let Some(old) = old {
+            manifest.assume_namespace_of(&old.stored);
+        }
+        // Where the name is itself a default, an update is addressed to the name that it got.
+        if let Some(old) = old.filter(|_| manifest.stored.meta.name.is_empty()) {
+            manifest.set_metadata("name", &old.stored.meta.name);
+        }
+        let facts = self.facts(guard, &manifest.stored, library);
+        let old = old.map(|old| old.stored.document());
+        let defaulted = guard.default(&manifest.stored.document(), old.as_ref(), &facts);
+        if !defaulted.patch.is_empty() {
+            manifest.edit(|object| drop(json_patch::patch(object, &defaulted.patch)));
+        }
+        defaulted.findings
+    }
+
+    /// `None` for an object that is only a fact.
+    pub fn validate(
+        &self,
+        manifest: &Manifest<'_>,
+        old: Option<&Manifest<'_>>,
+        library: &Library,
+    ) -> Option<Verdict> {
+        let guard = self.judge.guard_of(manifest.resource)?;
+        let facts = &self.facts(guard, &manifest.stored, library);
+        let (object, old) = (manifest.stored.document(), old.map(|old| (old, old.stored.document())));
+        let findings = self.inspect(guard, manifest, &object, old.as_ref().map(|(_, old)| old), facts);
+        let stored = old.as_ref().map(|(manifest, old)| {
+            (old.meta(), move || self.inspect(guard, manifest, old, Some(old), facts))
+        });
+        Some(self.judge.enforcement.judge_findings(findings, object.meta(), stored))
+    }
+
+    /// What the rules find, and what the API server would have found before them.
+    fn inspect(
+        &self,
+        guard: &dyn Guard,
+        manifest: &Manifest<'_>,
+        object: &Document<'_>,
+        old: Option<&Document<'_>>,
+        facts: &Facts<'_>,
+    ) -> Findings {
+        let mut findings = guard.inspect(object, old, facts);
+        wrong_types::add_hidden(&mut findings, guard, object, facts);
+        let mut by_schema = self
+            .schemas
+            .get(manifest.resource)
+            .map(|schema| schema.faults(&manifest.value()))
+            .unwrap_or_default();
+        if object.meta().name.is_empty() && object.meta().generate_name.is_empty() {
+            by_schema.add(&FIELD_REQUIRED, "metadata.name", "is required; add it");
+        }
+        for fault in manifest.faults.iter().chain(by_schema.iter()) {
+            let says_as_much =
+                |known: &Finding| known.field == fault.field && (known.denies() || is_wrong_type(&known));
+            if !(fault.denies() && findings.iter().any(says_as_much)) {
+                findings.add_as(fault.severity, fault.rule, fault.field.clone(), &fault.message);
+            }
+        }
+        findings
+    }
+}

@@ -64,10 +64,12 @@ impl<'a> Manifest<'a> {
         }
         find_repeats(node, &mut Vec::new(), &mut faults);
 
-        let json = match unusable.is_empty() {
+        let json = match unusable.is_empty() && metadata.is_object() {
             true => json,
             false => edited(&json, |object| {
-                unusable.iter().rev().for_each(|field| drop(wrong_types::remove(object, field)))
+                unusable.iter().rev().for_each(|field| drop(wrong_types::remove(object, field)));
+                // An API server gives every object metadata, and the defaults count on it.
+                json_patch::merge(object, &json!({"metadata": {}}));
             }),
         };
         let stored = serde_json::from_str(&json).map_err(|error| {

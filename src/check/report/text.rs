@@ -2,9 +2,9 @@
 
 use std::io::{self, Write};
 
-use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
 
-use super::{Found, Report, Style, Subject};
+use super::{Found, Place, Report, Style, Subject};
 use crate::check::parallel;
 
 /// How many findings are rendered before any is written.
@@ -13,31 +13,27 @@ const BATCH: usize = 4096;
 pub fn write(report: &Report, style: Style, out: &mut impl Write) -> io::Result<()> {
     let renderer = if style.colour { Renderer::styled() } else { Renderer::plain() };
     for batch in Vec::from_iter(report.findings()).chunks(BATCH) {
-        for rendered in parallel::map(batch, |(subject, found)| renderer.render(&[describe(subject, found)]))
-        {
+        for rendered in parallel::map(batch, |(subject, found)| render(&renderer, subject, found)) {
             writeln!(out, "{rendered}\n")?;
         }
     }
     writeln!(out, "{}", report.summary())
 }
 
-fn describe<'a>(subject: &'a Subject, Found { finding, place }: &'a Found) -> Group<'a> {
+fn render(renderer: &Renderer, subject: &Subject, Found { finding, place }: &Found) -> String {
     let level = if finding.denies() { Level::ERROR } else { Level::WARNING };
     let (fault, fix) = split_fix(&finding.message);
     let title = level.primary_title(format!("{}: {fault}", finding.field)).id(finding.rule.id);
-    let group = match (&subject.file, place) {
-        (Some(file), Some(place)) => {
-            let mark =
-                AnnotationKind::Primary.span(place.excerpt.mark.clone()).label(format!("in {subject}"));
-            // The snippet's own column would count the masked text.
-            let origin = Origin::path(file).line(place.line).char_column(place.column);
-            title
-                .element(origin)
-                .element(Snippet::source(&place.excerpt.text).line_start(place.line).annotation(mark))
-        }
-        _ => title.element(Origin::path(subject.to_string())),
+    let help = fix.map(|fix| Level::HELP.message(fix));
+    let Some((file, Place { line, column, excerpt })) = subject.file.as_ref().zip(place.as_ref()) else {
+        return renderer.render(&[title.element(Origin::path(subject.to_string())).elements(help)]);
     };
-    group.elements(fix.map(|fix| Level::HELP.message(fix)))
+    let mark = AnnotationKind::Primary.span(excerpt.mark.clone()).label(format!("in {subject}"));
+    let snippet = Snippet::source(&excerpt.text).path(file).line_start(*line).annotation(mark);
+    // The renderer counts the column in the excerpt, which may be cut or masked.
+    let counted = excerpt.text.get(..excerpt.mark.start).unwrap_or_default().chars().count() + 1;
+    let rendered = renderer.render(&[title.element(snippet).elements(help)]);
+    rendered.replacen(&format!(":{line}:{counted}\n"), &format!(":{line}:{column}\n"), 1)
 }
 
 /// At the first semicolon that is not part of a quoted value.

@@ -48,7 +48,7 @@ impl<'a> Document<'a> {
         match near.find(|(text, _)| text.contains("{{") || text.contains("{%")) {
             Some((_, line)) => Error {
                 at: Position { line, ..error.at },
-                cause: "is an unrendered template; render it first, as in `helm template CHART | stowgate check -`".into(),
+                cause: "looks like an unrendered template; render it first, as in `helm template CHART | stowgate check -`".into(),
             },
             None if self.text.contains("{{") => {
                 Error { cause: format!("{}; if this is a template, render it first", error.cause), ..error }

@@ -21,8 +21,8 @@ fn it_reads_what_it_may_and_says_what_it_may_not() {
     cluster.create(&offering("default/first", "a.example.com:1", &ticket(-1))).admitted();
     cluster.create(&offering("other/second", "no-port", &ticket(1))).admitted();
     let second = [
-        "second deny offering-singleton metadata.name",
         "second deny endpoint-format spec.config.providerEndpoint",
+        "second deny offering-singleton metadata.name",
     ];
     assert_eq!(audit(&cluster, &["-A"]).0, expect(1, &second));
     assert_eq!(audit(&cluster, &["--context", "local", "--namespace", "other"]).0, expect(1, &second));

@@ -102,7 +102,7 @@ fn what_cannot_be_read_is_named_and_hides_nothing_else() {
     let expected = [
         "error: absent: cannot be read: No such file",
         "error: a.yaml:2: is not valid YAML: ",
-        "error: b.yaml:2: is an unrendered template; ",
+        "error: b.yaml:2: looks like an unrendered template; ",
         "error: c.json:1: holds objects in a bare or nested list",
     ];
     assert_eq!(errors.lines().count(), expected.len(), "{errors}");
@@ -174,4 +174,7 @@ fn admitted_objects_are_printed_with_their_defaults() {
     let stored = DRIVER.object("cosi/ceph-cosi-driver", json!({"spec": {"deploymentStrategy": "Auto"}}));
     assert_eq!((finished.code, parse_objects(&finished.stdout)), (Some(1), vec![stored]));
     assert!(finished.stderr.contains("error[endpoint-format]"), "{}", finished.stderr);
+    folder.write("c.yaml", format!("{DRIVER_HEAD}metadata:\nspec:\n"));
+    let printed = |file| folder.check(&[file, "--print-defaulted"]).success();
+    assert_eq!(printed("c.yaml"), printed("a.yaml"));
 }

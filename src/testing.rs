@@ -43,6 +43,8 @@ pub fn assert_table<T: DeserializeOwned>(
 pub fn outline(plan: &Plan) -> Vec<String> {
     let line = |step: &Step| match step {
         Step::Apply(child) => format!("apply {child}"),
+        Step::Create(child) => format!("create {child}"),
+        Step::ExpectAbsent(resource, key) => format!("expect no {} {key}", resource.kind),
         Step::Patch(resource, object, _) => format!("patch {} {}", resource.kind, object.meta.key()),
         Step::Delete(resource, object) => format!("delete {} {}", resource.kind, object.meta.key()),
         Step::Require(resource) => format!("require {}", resource.kind),

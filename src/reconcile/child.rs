@@ -14,6 +14,10 @@ const REVISION: &str = "stowgate.dev/revision";
 
 type Test<T> = Box<dyn Fn(&Stored) -> T + Send + Sync>;
 
+/// Secure random bytes. The runner draws them, so that a plan stays pure and holds no key.
+pub type Entropy = [u8; 16];
+type Generator = Box<dyn Fn(Entropy) -> Value + Send + Sync>;
+
 pub struct Child {
     pub source: &'static Source,
     pub key: Key,
@@ -21,11 +25,12 @@ pub struct Child {
     pub body: Value,
     adopts: Option<Test<bool>>,
     gate: Option<Test<Result<(), Note>>>,
+    generator: Option<Generator>,
 }
 
 impl Child {
     pub fn new(source: &'static Source, key: Key, body: Value) -> Self {
-        Self { source, key, body, adopts: None, gate: None }
+        Self { source, key, body, adopts: None, gate: None, generator: None }
     }
 
     /// Lets the garbage collector delete it with `parent`. Never for an object that holds data.
@@ -47,6 +52,16 @@ impl Child {
         Self { gate: Some(Box::new(gate)), ..self }
     }
 
+    /// Further fields, made up when `Step::Create` runs.
+    pub fn generating(self, fields: impl Fn(Entropy) -> Value + Send + Sync + 'static) -> Self {
+        Self { generator: Some(Box::new(fields)), ..self }
+    }
+
+    /// Whether `existing` was made from this very body.
+    pub fn is_revision_of(&self, existing: &Stored) -> bool {
+        existing.meta.label(REVISION) == Some(&self.revision())
+    }
+
     pub fn check_gate(&self, object: &Stored) -> Result<(), Note> {
         self.gate.as_ref().map_or(Ok(()), |gate| gate(object))
     }
@@ -66,7 +81,7 @@ impl Child {
     pub fn manifest(&self, owner: &Owner) -> Value {
         let resource = self.source.resource;
         let mut labels = Value::from_iter(owner.labels());
-        json_patch::merge(&mut labels, &json!({REVISION: text::digest(&self.body.to_string(), 8)}));
+        json_patch::merge(&mut labels, &json!({REVISION: self.revision()}));
         let identity = json!({
             "apiVersion": resource.api_version(),
             "kind": resource.kind,
@@ -79,6 +94,19 @@ impl Child {
         let mut manifest = self.body.clone();
         json_patch::merge(&mut manifest, &identity);
         manifest
+    }
+
+    /// The whole object, as it is created.
+    pub fn first_manifest(&self, owner: &Owner, entropy: Entropy) -> Value {
+        let mut manifest = self.manifest(owner);
+        if let Some(generate) = &self.generator {
+            json_patch::merge(&mut manifest, &generate(entropy));
+        }
+        manifest
+    }
+
+    fn revision(&self) -> String {
+        text::digest(&self.body.to_string(), 8)
     }
 }
 

@@ -16,7 +16,7 @@ mod queue;
 mod runner;
 mod status;
 
-pub use child::Child;
+pub use child::{Child, Entropy};
 pub use controller::Context;
 pub use outcome::{Note, Outcome, Progress};
 pub use owner::{OWNED, Owner};

@@ -5,11 +5,15 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::{Child, Note, Outcome, Owner};
-use crate::object::{Condition, Meta, Resource, Snapshot, Stored, Truth};
+use crate::object::{Condition, Key, Meta, Resource, Snapshot, Stored, Truth};
 
 pub enum Step {
     /// Creates or repairs the child by server-side apply, and writes nothing if nothing differs.
     Apply(Child),
+    /// Creates a child that the plan did not see, and never writes over one that is there.
+    Create(Child),
+    /// Goes on only if there is no such object, not even one that a watch's selector hides.
+    ExpectAbsent(&'static Resource, Key),
     /// A merge patch, which is refused if the object has changed since it was seen.
     Patch(&'static Resource, Arc<Stored>, Value),
     /// Deletes the object, provided that it is marked as ours, and waits until it is gone.
@@ -62,7 +66,7 @@ impl Step {
 
     fn is_irreversible(&self, subject: Option<&Stored>) -> bool {
         match self {
-            Self::Delete(..) => true,
+            Self::Create(_) | Self::Delete(..) => true,
             Self::RemoveFinalizer(name) => subject.is_some_and(|subject| subject.meta.has_finalizer(name)),
             _ => false,
         }
@@ -99,6 +103,8 @@ pub struct Plan {
     pub regarding: Option<(&'static Resource, Arc<Stored>)>,
     /// Nothing at all is written, not even status.
     pub is_hands_off: bool,
+    /// Counts as irreversible, whatever its steps.
+    pub is_decisive: bool,
 }
 
 impl Plan {
@@ -122,6 +128,11 @@ impl Plan {
     pub fn then_each(mut self, lanes: impl IntoIterator<Item = Lane>) -> Self {
         self.stages.push(lanes.into_iter().collect());
         self
+    }
+
+    /// For a patch or an apply that must not rest on a lagging cache, any more than a deletion.
+    pub fn decisive_if(self, is_decisive: bool) -> Self {
+        Self { is_decisive: self.is_decisive || is_decisive, ..self }
     }
 
     pub fn settles_as(self, note: Note) -> Self {
@@ -154,7 +165,10 @@ impl Plan {
     }
 
     /// Whether running it may do something that a later pass could not take back.
-    pub(super) fn is_irreversible(&self, subject: Option<&Stored>, objects: &Snapshot) -> bool {
+    pub fn is_irreversible(&self, subject: Option<&Stored>, objects: &Snapshot) -> bool {
+        if self.is_decisive {
+            return true;
+        }
         for stage in &self.stages {
             let mut reachable =
                 stage.iter().flat_map(|lane| lane.steps.iter().take_while(|step| !step.blocks(objects)));
@@ -172,7 +186,10 @@ impl Plan {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::testing::{outline, stored};
+    use crate::{
+        object::Source,
+        testing::{outline, stored},
+    };
 
     static THING: Resource = Resource::built_in("", "v1", "Thing", "things");
 
@@ -194,5 +211,15 @@ mod tests {
         assert!(is_irreversible(Plan::new().then([]).then([delete()])));
         assert!(!is_irreversible(Plan::new().then([wait(), delete()])));
         assert!(!is_irreversible(Plan::new().then([wait()]).then([delete()])));
+    }
+
+    #[test]
+    fn creating_is_irreversible_and_applying_only_where_the_plan_says_so() {
+        static THINGS: Source = Source::all(&THING);
+        let plan = |step: fn(Child) -> Step| {
+            Plan::new().then([step(Child::new(&THINGS, Key::default(), json!({})))])
+        };
+        let plans = [plan(Step::Create), plan(Step::Apply), plan(Step::Apply).decisive_if(true)];
+        assert_eq!(plans.map(|plan| plan.is_irreversible(None, &Snapshot::default())), [true, false, true]);
     }
 }

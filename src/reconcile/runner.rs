@@ -7,10 +7,10 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tracing::info;
 
-use super::{Child, Lane, Note, Outcome, Owner, Plan, Progress, Step, drift::drift};
+use super::{Child, Entropy, Lane, Note, Outcome, Owner, Plan, Progress, Step, drift::drift};
 use crate::{
     cluster::{self, Api},
-    object::{Resource, Snapshot, Stored},
+    object::{Key, Resource, Snapshot, Stored},
 };
 
 const LANES_AT_ONCE: usize = 8;
@@ -67,6 +67,8 @@ impl Runner<'_> {
                 let object = self.apply(child).await?;
                 child.check_gate(&object).map_err(Progress::Waiting)
             }
+            Step::Create(child) => self.create(child).await,
+            Step::ExpectAbsent(resource, key) => self.expect_absent(resource, key).await,
             Step::Patch(resource, object, patch) => {
                 self.patch(resource, object, patch.clone()).await.map(drop)
             }
@@ -107,6 +109,27 @@ impl Runner<'_> {
             self.effects.lock().lasting_drift.insert(applied.meta.uid.clone(), lasting);
         }
         Ok(Arc::new(applied))
+    }
+
+    async fn create(&self, child: &Child) -> StepResult {
+        let resource = child.source.resource;
+        let mut entropy = Entropy::default();
+        aws_lc_rs::rand::fill(&mut entropy)
+            .map_err(|_| Progress::Failed(Note::new("NoEntropy", "the system gave no random bytes")))?;
+        let manifest = child.first_manifest(self.owner, entropy);
+        let created = self.api.create(resource, &child.key.namespace, &manifest).await;
+        let created = created.map_err(|error| match error {
+            _ if error.is_conflict() => in_the_way(child),
+            _ => failed("create", child)(error),
+        })?;
+        self.wrote("created", resource, &created);
+        Ok(())
+    }
+
+    async fn expect_absent(&self, resource: &'static Resource, key: &Key) -> StepResult {
+        let target = format!("{} {key}", resource.kind);
+        let found = self.api.get(resource, key).await.map_err(failed("read", &target))?;
+        found.map_or(Ok(()), |_| Err(in_the_way(&target)))
     }
 
     /// An apply cannot remove a field that someone else set. Where ours are invalid beside it, a
@@ -194,6 +217,12 @@ impl Runner<'_> {
 
 fn being_deleted(kind: &str, object: &Stored) -> Progress {
     Progress::Waiting(Note::new("Deleting", format!("waiting for {kind} {} to go", object.meta.key())))
+}
+
+/// A failure and not a halt, since no watch may report that the object has gone.
+fn in_the_way(target: &impl std::fmt::Display) -> Progress {
+    let message = format!("{target} exists and is not marked as made for this purpose, so it is left alone");
+    Progress::Failed(Note::new("NameTaken", message))
 }
 
 fn failed(verb: &str, target: &impl std::fmt::Display) -> impl FnOnce(cluster::Error) -> Progress {

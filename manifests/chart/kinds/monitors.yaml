@@ -1,1 +1,24 @@
-resources: []
+resources:
+  - {group: ceph.k8s.pgc.umn.edu, version: v1alpha1, plural: cephclusters, defaults: true}
+  - {group: ceph.k8s.pgc.umn.edu, version: v1alpha1, plural: cephmonclusters, defaults: true}
+  - {group: ceph.k8s.pgc.umn.edu, version: v1alpha1, plural: cephmons, defaults: true, deletion: true}
+crds: [cephclusters.ceph.k8s.pgc.umn.edu, cephmonclusters.ceph.k8s.pgc.umn.edu, cephmons.ceph.k8s.pgc.umn.edu]
+admission:
+  - {apiGroups: [ceph.k8s.pgc.umn.edu], resources: [cephclusters, cephmons], verbs: [list, watch]}
+  # For the fsid of stores that an earlier cluster left.
+  - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [list, watch]}
+# Where owner references are enforced, as on OpenShift, changing them takes the right to delete.
+reconciler:
+  - {apiGroups: [ceph.k8s.pgc.umn.edu], resources: [cephclusters], verbs: [get]}
+  - {apiGroups: [ceph.k8s.pgc.umn.edu], resources: [cephmonclusters], verbs: [get, list, watch, create, patch, delete]}
+  - {apiGroups: [ceph.k8s.pgc.umn.edu], resources: [cephmons], verbs: [get, patch]}
+  - apiGroups: [ceph.k8s.pgc.umn.edu]
+    resources: [cephclusters/status, cephmonclusters/status, cephmons/status]
+    verbs: [patch]
+  # RBAC cannot narrow this by label. Only the metadata of labelled Secrets is watched.
+  - {apiGroups: [""], resources: [secrets], verbs: [get, list, watch, create, patch]}
+  - {apiGroups: [""], resources: [configmaps, services], verbs: [get, list, watch, create, patch, delete]}
+  - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [get, create, delete]}
+  - {apiGroups: [""], resources: [pods], verbs: [list, watch, create, delete]}
+  - {apiGroups: [batch], resources: [jobs], verbs: [list, watch, create, delete]}
+  - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [get, list, watch, create, patch, delete]}

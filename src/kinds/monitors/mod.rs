@@ -1,3 +1,100 @@
-use super::Family;
+//! Ceph monitors, from three small kinds to a quorum.
+//!
+//! A CephCluster's plan writes `ceph.conf` and a CephMonCluster. That one's plan does everything
+//! that bears on the quorum, for all monitors at once, so that no two such decisions can race. A
+//! CephMon's plan reports. What must outlive all three is in the `roster`.
 
-pub static FAMILY: Family = Family { name: "monitors", guards: &[], reconcilers: &[], crds: &[], rules: &[] };
+mod api;
+mod children;
+mod config;
+mod defaults;
+mod names;
+mod plan;
+mod quorum;
+mod roster;
+mod rules;
+mod selector;
+#[cfg(test)]
+mod simulation;
+mod site;
+mod states;
+
+use super::Family;
+use crate::{
+    policy::Policy,
+    reconcile::{Reconciler, Wakes::SameNamespace, Watch},
+};
+
+pub static FAMILY: Family = Family {
+    name: "monitors",
+    guards: &[&CLUSTER_POLICY, &MON_CLUSTER_POLICY, &MON_POLICY],
+    reconcilers: &[&CLUSTER_RECONCILER, &MON_CLUSTER_RECONCILER, &MON_RECONCILER],
+    crds: &[&api::CLUSTER_CRD, &api::MON_CLUSTER_CRD, &api::MON_CRD],
+    rules: &[rules::RULES],
+};
+
+static CLUSTER_POLICY: Policy<api::ClusterSpec> = Policy {
+    sources: &[&children::CLAIMS],
+    defaults: Some(defaults::cluster),
+    checks: rules::cluster::CHECKS,
+    ..Policy::of(&api::CLUSTER)
+};
+
+static MON_CLUSTER_POLICY: Policy<api::MonClusterSpec> = Policy {
+    defaults: Some(defaults::mon_cluster),
+    checks: &[rules::cluster::mon_cluster],
+    ..Policy::of(&api::MON_CLUSTER)
+};
+
+static MON_POLICY: Policy<api::MonSpec> = Policy {
+    sources: &[&api::MONS, &api::CLUSTERS],
+    defaults: Some(defaults::monitor),
+    checks: rules::monitor::CHECKS,
+    deletion_checks: &[rules::monitor::deletion],
+    ..Policy::of(&api::MON)
+};
+
+static CLUSTER_RECONCILER: Reconciler = Reconciler {
+    subjects: &api::CLUSTERS,
+    guard: &CLUSTER_POLICY,
+    watches: &[
+        Watch(&api::MON_CLUSTERS, SameNamespace),
+        Watch(&children::CONFIG_MAPS, SameNamespace),
+        Watch(&children::SERVICES, SameNamespace),
+    ],
+    plan: plan::cluster::plan,
+    teardown: None,
+    singleton: None,
+};
+
+static MON_CLUSTER_RECONCILER: Reconciler = Reconciler {
+    subjects: &api::MON_CLUSTERS,
+    guard: &MON_CLUSTER_POLICY,
+    watches: SITE,
+    plan: plan::mon_cluster::plan,
+    teardown: None,
+    singleton: None,
+};
+
+static MON_RECONCILER: Reconciler = Reconciler {
+    subjects: &api::MONS,
+    guard: &MON_POLICY,
+    watches: SITE,
+    plan: plan::monitor::plan,
+    teardown: Some(plan::monitor::teardown),
+    singleton: None,
+};
+
+/// All that a [`site::Site`] is made of.
+static SITE: &[Watch] = &[
+    Watch(&api::CLUSTERS, SameNamespace),
+    Watch(&api::MON_CLUSTERS, SameNamespace),
+    Watch(&api::MONS, SameNamespace),
+    Watch(&children::SECRETS, SameNamespace),
+    Watch(&children::CONFIG_MAPS, SameNamespace),
+    Watch(&children::BUDGETS, SameNamespace),
+    Watch(&children::SERVICES, SameNamespace),
+    Watch(&children::JOBS, SameNamespace),
+    Watch(&children::PODS, SameNamespace),
+    Watch(&children::CLAIMS, SameNamespace),
+];

@@ -1,0 +1,72 @@
+//! The Job that takes a monitor out of Ceph's map.
+
+use serde_json::json;
+
+use super::{JOBS, labels, mon_host, pod::Template};
+use crate::{
+    kinds::monitors::{
+        api::MON_CLUSTER,
+        names,
+        site::{Monitor, Site},
+    },
+    object::{Meta, Stored},
+    reconcile::Child,
+};
+
+const STEP_LABEL: &str = "stowgate.dev/removal";
+
+/// Readiness lags by seconds, so Ceph has the last word. Both commands pass for a monitor that is out.
+const SCRIPT: &str = r#"for verb in ok-to-rm rm; do
+  timeout 60 ceph --mon-host "$MON_HOST" --keyring /keyrings/client.admin/keyring mon "$verb" "$MON_ID"
+done"#;
+
+/// The same commands run twice: while the monitor still votes, and again once it has stopped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Removal {
+    Remove,
+    Confirm,
+}
+
+impl Removal {
+    pub fn of(job: &Stored) -> Self {
+        if job.meta.label(STEP_LABEL) == Some(Self::Confirm.verb()) { Self::Confirm } else { Self::Remove }
+    }
+
+    fn verb(self) -> &'static str {
+        match self {
+            Self::Remove => "remove",
+            Self::Confirm => "confirm",
+        }
+    }
+
+    pub fn job(self, site: &Site<'_>, template: &Template, parent: &Meta, monitor: &Monitor<'_>) -> Child {
+        let others = site.seated().filter(|other| other.id != monitor.id && other.is_ready());
+        let container = template.container("ceph", &[], json!({
+            "command": ["sh", "-ec", SCRIPT],
+            "env": [{"name": "MON_ID", "value": monitor.id}, {"name": "MON_HOST", "value": mon_host(others)}],
+            "resources": monitor.declared.as_ref().map(|declared| &declared.spec.resources),
+        }));
+        let pod = template.pod_spec(
+            site,
+            [],
+            json!({
+                "containers": [container],
+                "restartPolicy": "Never",
+                "terminationGracePeriodSeconds": 1,
+                "tolerations": monitor.declared.as_ref().map(|declared| &declared.spec.placement.tolerations),
+            }),
+        );
+        let mut labels = labels(site, &monitor.id);
+        json_patch::merge(&mut labels, &json!({STEP_LABEL: self.verb()}));
+        let body = json!({
+            "metadata": {"labels": labels},
+            "spec": {"backoffLimit": 2, "activeDeadlineSeconds": 600, "template": {"spec": pod}},
+        });
+        let key = site.key(names::job(&site.cluster.name, self.verb(), &monitor.id));
+        Child::new(&JOBS, key, body).controlled_by(&MON_CLUSTER, parent)
+    }
+}
+
+pub fn has_failed(job: &Stored) -> bool {
+    job.condition("Failed").is_some_and(|failed| failed.is_true())
+}

@@ -1,0 +1,70 @@
+//! The two Secrets with cephx keys.
+
+use base64::{Engine, engine::general_purpose::STANDARD};
+use k8s_openapi::jiff::Timestamp;
+use serde_json::json;
+
+use super::SECRETS;
+use crate::{
+    kinds::monitors::names::{CLUSTER_LABEL, ENTITY_LABEL},
+    object::Key,
+    reconcile::{Child, Entropy},
+};
+
+pub struct Entity {
+    name: &'static str,
+    /// The services on which it may do anything.
+    services: &'static [&'static str],
+}
+
+pub static MON: Entity = Entity { name: "mon.", services: &["mon"] };
+pub static ADMIN: Entity = Entity { name: "client.admin", services: &["mds", "mgr", "mon", "osd"] };
+
+impl Entity {
+    pub fn secret_key(&self, cluster: &Key) -> Key {
+        Key::new(&cluster.namespace, format!("ceph-{}-{}-keyring", cluster.name, self.label()))
+    }
+
+    pub fn secret(&'static self, cluster: &Key, now: Timestamp) -> Child {
+        let body = json!({"metadata": {"labels": {CLUSTER_LABEL: cluster.name, ENTITY_LABEL: self.label()}}});
+        Child::new(&SECRETS, self.secret_key(cluster), body)
+            .generating(move |entropy| json!({"stringData": {"keyring": self.keyring(&key(entropy, now))}}))
+    }
+
+    fn label(&self) -> &'static str {
+        self.name.trim_end_matches('.')
+    }
+
+    fn keyring(&self, key: &str) -> String {
+        let mut keyring = format!("[{}]\n\tkey = {key}\n", self.name);
+        keyring.extend(self.services.iter().map(|service| format!("\tcaps {service} = \"allow *\"\n")));
+        keyring
+    }
+}
+
+/// Ceph's encoding, all little-endian: the cipher, the time of making, the length, the bytes.
+fn key(secret: Entropy, made: Timestamp) -> String {
+    const AES: u16 = 1;
+    let seconds = u32::try_from(made.as_second()).unwrap_or_default();
+    let fields: [&[u8]; 5] = [
+        &AES.to_le_bytes(),
+        &seconds.to_le_bytes(),
+        &made.subsec_nanosecond().to_le_bytes(),
+        &16_u16.to_le_bytes(),
+        &secret,
+    ];
+    STANDARD.encode(fields.concat())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_key_is_encoded_as_ceph_does() {
+        let secret = 0x228f_ba7d_e749_ed34_b338_aa00_c3a2_2f9a_u128.to_be_bytes();
+        let made = Timestamp::new(1_546_553_005, 75_622).unwrap();
+        assert_eq!(key(secret, made), "AQCthi5cZicBABAAIo+6fedJ7TSzOKoAw6Ivmg==");
+        assert_eq!(MON.keyring("k"), "[mon.]\n\tkey = k\n\tcaps mon = \"allow *\"\n");
+    }
+}

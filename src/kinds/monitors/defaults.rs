@@ -1,0 +1,180 @@
+//! What the three kinds get when they leave it out. Only the fsid is needed: for the rest, rules
+//! and plans assume the same values.
+
+use serde_json::Value;
+
+use super::{
+    api::{CLUSTER, DEFAULT_REGISTRY, DEFAULT_TAG, V1_PORT},
+    children::CLAIMS,
+    names::{self, CLUSTER_LABEL, DAEMON_TYPE_LABEL, FSID_ANNOTATION},
+    rules::FSID_RESUMED,
+};
+use crate::{
+    object::Path,
+    policy::{Draft, Facts, Operator},
+    syntax::names::is_label_value,
+};
+
+const FSID: &str = "spec.fsid";
+const CLUSTER_NAME: &str = "spec.clusterName";
+
+pub fn cluster(draft: &mut Draft<'_>, facts: &Facts<'_>) {
+    for path in [FSID, "spec.monServiceName"] {
+        draft.keep_stored(path);
+    }
+    // A default never changes what another operator does with a stored object.
+    if !draft.is_create() && facts.operator_of(&CLUSTER) != Operator::Stowgate {
+        return;
+    }
+    if draft.get(FSID).is_none() {
+        fsid(draft, facts);
+    }
+    let name = &draft.meta().name;
+    if !name.is_empty() {
+        draft.fill("spec.monServiceName", names::headless_service(name));
+    }
+    image(draft, Path::new("spec.monImage"));
+}
+
+pub fn mon_cluster(draft: &mut Draft<'_>, _: &Facts<'_>) {
+    let name = &draft.meta().name;
+    if draft.is_create() && !name.is_empty() {
+        draft.fill(CLUSTER_NAME, name.as_str());
+        draft.fill("spec.cephConfConfigMapName", names::config_map(name));
+    }
+    image(draft, Path::new("spec.image"));
+    cluster_label(draft);
+    draft.fill(label(DAEMON_TYPE_LABEL), "mon");
+}
+
+pub fn monitor(draft: &mut Draft<'_>, _: &Facts<'_>) {
+    if draft.get("spec").is_some() && draft.get("spec.port").is_none_or(|port| port == 0) {
+        draft.set("spec.port", V1_PORT);
+    }
+    cluster_label(draft);
+}
+
+fn fsid(draft: &mut Draft<'_>, facts: &Facts<'_>) {
+    let configured = draft.get("spec.config.global.fsid").and_then(Value::as_str);
+    if let Some(fsid) = configured.filter(|fsid| names::is_fsid(fsid)).map(str::to_owned) {
+        draft.set(FSID, fsid);
+    } else if let Some(fsid) = fsid_of_stores(draft, facts) {
+        draft.set(FSID, fsid);
+        let message = "an earlier cluster of this name left stores, and this one resumes them; rename it to start empty";
+        draft.findings.add(&FSID_RESUMED, FSID, message);
+    } else if let Some(fsid) = random_uuid() {
+        draft.set(FSID, fsid);
+    }
+}
+
+fn fsid_of_stores<'a>(draft: &Draft<'_>, facts: &'a Facts<'_>) -> Option<&'a str> {
+    let claims = facts.objects.all(&CLAIMS).in_namespace(&draft.meta().namespace).map(|claim| &claim.meta);
+    claims
+        .filter(|claim| !claim.is_deleting() && claim.label(CLUSTER_LABEL) == Some(&draft.meta().name))
+        .find_map(|claim| claim.annotation(FSID_ANNOTATION))
+}
+
+fn random_uuid() -> Option<String> {
+    let mut bytes = [0; 16];
+    aws_lc_rs::rand::fill(&mut bytes).ok()?;
+    bytes[6] = bytes[6] & 0x0f | 0x40;
+    bytes[8] = bytes[8] & 0x3f | 0x80;
+    let digits =
+        |(index, byte)| format!("{}{byte:02x}", if matches!(index, 4 | 6 | 8 | 10) { "-" } else { "" });
+    Some(bytes.into_iter().enumerate().map(digits).collect())
+}
+
+/// What was stored comes first, so that a newer default upgrades nobody's Ceph.
+fn image(draft: &mut Draft<'_>, path: Path<'_>) {
+    let (registry, tag) = (path.field("registry"), path.field("tag"));
+    if draft.get(registry).is_none() {
+        draft.keep_stored(registry);
+        draft.fill(registry, DEFAULT_REGISTRY);
+    }
+    draft.keep_stored(tag);
+    if draft.get(registry).is_some_and(|registry| registry == DEFAULT_REGISTRY) {
+        draft.fill(tag, DEFAULT_TAG);
+    }
+}
+
+fn cluster_label(draft: &mut Draft<'_>) {
+    let name = draft.get(CLUSTER_NAME).filter(|name| name.as_str().is_some_and(is_label_value));
+    if let Some(name) = name.filter(|name| draft.get(label(CLUSTER_LABEL)) != Some(name)).cloned() {
+        draft.set(label(CLUSTER_LABEL), name);
+    }
+}
+
+fn label(key: &str) -> Path<'_> {
+    Path::new("metadata.labels").key(key)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::{
+        kinds::monitors::{CLUSTER_POLICY, MON_CLUSTER_POLICY, MON_POLICY},
+        testing::Scene,
+    };
+
+    const KNOWN: &str = "3f2b8c1e-5a47-4d09-9c66-0e1d2a7b4f58";
+
+    fn object(spec: Value) -> Value {
+        json!({"metadata": {"name": "main", "namespace": "ceph"}, "spec": spec})
+    }
+
+    fn defaulted(spec: Value, old: Option<Value>) -> Value {
+        Scene::offline().default(&CLUSTER_POLICY, object(spec), old.map(object)).0["spec"].take()
+    }
+
+    #[test]
+    fn a_bare_cluster_becomes_a_valid_one_with_an_fsid_of_its_own() {
+        let (first, second) = (defaulted(Value::Null, None), defaulted(json!({}), None));
+        assert_ne!(first["fsid"], second["fsid"]);
+        assert_eq!(first["monServiceName"], "ceph-main-mon");
+        assert_eq!(first["monImage"], json!({"registry": DEFAULT_REGISTRY, "tag": DEFAULT_TAG}));
+        assert_eq!(Scene::offline().create(&CLUSTER_POLICY, object(first)), "");
+    }
+
+    #[test]
+    fn an_update_gets_back_what_it_drops() {
+        let stored =
+            json!({"fsid": KNOWN, "monServiceName": "mons", "monImage": {"registry": "a", "tag": "1"}});
+        assert_eq!(defaulted(json!({}), Some(stored.clone())), stored);
+    }
+
+    #[test]
+    fn another_repository_gets_no_tag() {
+        assert_eq!(
+            defaulted(json!({"monImage": {"registry": "a"}}), None)["monImage"],
+            json!({"registry": "a"})
+        );
+    }
+
+    #[test]
+    fn an_fsid_that_is_already_in_use_is_taken_up() {
+        assert_eq!(defaulted(json!({"config": {"global": {"fsid": KNOWN}}}), None)["fsid"], KNOWN);
+        let resumed = |cluster: &str| {
+            let marks = json!({"namespace": "ceph", "labels": {CLUSTER_LABEL: cluster}, "annotations": {FSID_ANNOTATION: KNOWN}});
+            let scene = Scene::cluster().with(&CLAIMS, [json!({"metadata": marks})]);
+            let (object, warnings) = scene.default(&CLUSTER_POLICY, object(json!({})), None);
+            (object["spec"]["fsid"] == KNOWN, warnings)
+        };
+        assert_eq!(resumed("main"), (true, "warn monitor-fsid-resumed spec.fsid".into()));
+        assert_eq!(resumed("other"), (false, String::new()));
+    }
+
+    #[test]
+    fn monitors_get_their_port_and_label() {
+        for spec in [json!({"clusterName": "c"}), json!({"clusterName": "c", "port": 0})] {
+            let (monitor, _) = Scene::offline().default(&MON_POLICY, object(spec), None);
+            assert_eq!(monitor["spec"]["port"], 6789);
+            assert_eq!(monitor["metadata"]["labels"], json!({CLUSTER_LABEL: "c"}));
+        }
+        let odd = object(json!({"clusterName": 1, "port": "x"}));
+        assert_eq!(Scene::offline().default(&MON_POLICY, odd.clone(), None).0, odd);
+        let (quorum, _) = Scene::offline().default(&MON_CLUSTER_POLICY, object(json!({})), None);
+        assert_eq!(quorum["metadata"]["labels"], json!({CLUSTER_LABEL: "main", DAEMON_TYPE_LABEL: "mon"}));
+    }
+}

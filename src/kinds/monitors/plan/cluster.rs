@@ -1,0 +1,87 @@
+//! A CephCluster: `ceph.conf`, the headless Service and the CephMonCluster.
+
+use serde_json::{Value, json};
+
+use super::with_status;
+use crate::{
+    kinds::monitors::{
+        api::{CLUSTER, ClusterSpec, ClusterStatus, MON_CLUSTERS, MonClusterStatus},
+        children::{self, CONFIG_MAPS, SERVICES},
+        config,
+        names::{self, CLUSTER_LABEL, DAEMON_TYPE_LABEL},
+        states::{ClusterState, QuorumState, State},
+    },
+    object::{Key, Stored},
+    reconcile::{Child, Lane, Note, Plan, Step, Subject},
+};
+
+pub fn plan(subject: &Subject<'_>) -> Result<Plan, Note> {
+    let Subject { object: cluster, owner, facts, .. } = *subject;
+    let (spec, name): (ClusterSpec, _) = (cluster.spec()?, &cluster.meta.name);
+    if !names::is_fsid(&spec.fsid) {
+        return Err(Note::invalid_spec("spec.fsid is not a UUID; set it to the output of uuidgen"));
+    }
+    let key = |name: &str| Key::new(&cluster.meta.namespace, name);
+    let child = |source, name: &str, mut body: Value| {
+        json_patch::merge(&mut body, &json!({"metadata": {"labels": {CLUSTER_LABEL: cluster.meta.name}}}));
+        Child::new(source, key(name), body).controlled_by(&CLUSTER, &cluster.meta)
+    };
+
+    let service_name = match spec.mon_service_name.as_str() {
+        "" => names::headless_service(name),
+        chosen => chosen.to_owned(),
+    };
+    let service = json!({"spec": {"clusterIP": "None", "selector": children::all_pods(name), "ports": children::ports()}});
+    let renamed = facts.objects.all(&SERVICES).in_namespace(&cluster.meta.namespace);
+    let renamed = renamed.filter(|service| owner.owns(service) && service.meta.name != service_name);
+    let service_steps = std::iter::once(Step::Apply(child(&SERVICES, &service_name, service)))
+        .chain(Step::prune(renamed.map(|service| (SERVICES.resource, service))));
+
+    // A monitor answers only at the address in Ceph's map, and the headless Service gives its pod's.
+    let monmap = facts.objects.all(&CONFIG_MAPS).get(&key(&names::monmap(name)));
+    let mon_host = monmap.map(|monmap| monmap.value("data.monHost")).unwrap_or_default();
+    let file =
+        config::render(&spec.fsid, mon_host.as_str().unwrap_or_default(), &spec.config).ok_or_else(|| {
+            Note::invalid_spec("spec.config cannot be written as ceph.conf; the condition Invalid says why")
+        })?;
+    let config =
+        child(&CONFIG_MAPS, &names::config_map(name), json!({"data": {names::config_file(name): file}}));
+
+    let mon_cluster = json!({
+        "metadata": {"labels": {DAEMON_TYPE_LABEL: "mon"}},
+        "spec": {"clusterName": name, "cephConfConfigMapName": config.key.name, "image": spec.mon_image.or_default()},
+    });
+    let mon_cluster = child(&MON_CLUSTERS, name, mon_cluster).until(is_ready);
+
+    let observed = facts.objects.all(&MON_CLUSTERS).get(&key(name));
+    let monitors: MonClusterStatus =
+        observed.and_then(|object| object.field("status").ok()).unwrap_or_default();
+    let stored: ClusterStatus = cluster.field("status").unwrap_or_default();
+    let state = ClusterState::parse(&stored.state)
+        .next(!spec.disabled, QuorumState::parse(&monitors.mon_cluster_state));
+    let (last, settled) = match state {
+        ClusterState::Running => (None, Note::new("Running", "every enabled monitor is in quorum")),
+        ClusterState::Idle => (None, Note::new("Disabled", "the cluster is disabled, and no monitor runs")),
+        ClusterState::StartMons => pending(Note::new("Starting", "waiting for a quorum")),
+        ClusterState::StopMons => pending(Note::new("Stopping", "waiting for the monitors to stop")),
+    };
+
+    let lanes = [service_steps.collect(), vec![Step::Apply(config), Step::Apply(mon_cluster)]];
+    let plan = Plan::new().then_each(lanes.map(|steps| Lane { name: String::new(), steps })).then(last);
+    let status =
+        ClusterStatus { state: state.name().into(), mon_cluster_name: name.clone(), quorum: monitors.quorum };
+    Ok(with_status(plan.settles_as(settled), status))
+}
+
+fn pending(note: Note) -> (Option<Step>, Note) {
+    (Some(Step::Wait(note.clone())), note)
+}
+
+fn is_ready(mon_cluster: &Stored) -> Result<(), Note> {
+    let ready = mon_cluster.condition("Ready");
+    match ready.filter(|ready| ready.observed_generation == Some(mon_cluster.meta.generation)) {
+        Some(ready) if ready.is_true() => Ok(()),
+        Some(ready) => Err(Note::new("MonitorsNotReady", ready.message)),
+        None => Err(Note::new("MonitorsNotReady", "waiting for the CephMonCluster to report")),
+    }
+}

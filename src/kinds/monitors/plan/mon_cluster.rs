@@ -1,0 +1,170 @@
+//! A CephMonCluster: the keys, then the roster, then the monmap, then every monitor.
+
+use std::sync::Arc;
+
+use super::{lanes::Lanes, notes, with_status};
+use crate::{
+    kinds::monitors::{
+        api::{MonClusterSpec, MonClusterStatus},
+        children::{self, CLAIMS, CONFIG_MAPS, SECRETS, job, keyring, pod::Template},
+        config, names,
+        site::Site,
+        states::{Headway, QuorumState, State},
+    },
+    object::{Stored, Truth},
+    policy::Facts,
+    reconcile::{Lane, Note, Plan, Step, Subject},
+};
+
+pub fn plan(subject: &Subject<'_>) -> Result<Plan, Note> {
+    let Subject { object, facts, .. } = *subject;
+    let spec: MonClusterSpec = object.spec()?;
+    if !spec.cluster_name.is_empty() && spec.cluster_name != object.meta.name {
+        return Err(Note::new("Duplicate", "a CephCluster creates its own CephMonCluster; delete this one"));
+    }
+    let mut site = Site::observe(object.meta.key(), &facts.objects);
+    if site.spec.is_none() {
+        return Ok(Plan::new().then([Step::Wait(notes::cluster_missing(&site))]));
+    }
+    check_fsid(&site)?;
+
+    let groundwork = match site.mon_keyring {
+        _ if site.is_enabled() && !site.has_begun() && missing_keyring(&site).is_some() => {
+            make_keys(&site, facts)
+        }
+        Some(secret) => {
+            site.advance_roster();
+            let roster = site.roster();
+            let record = || Step::Patch(SECRETS.resource, Arc::clone(secret), roster.as_patch());
+            Vec::from_iter((roster != site.recorded).then(record))
+        }
+        None => Vec::new(),
+    };
+    let (state, status) = next_status(object, &site, facts);
+    let template = template(&spec, &site, facts);
+    let lanes = Lanes::new(&site, &object.meta, template.as_ref());
+
+    // Of the lanes that wait, the first speaks for all. A lost quorum matters more than its causes.
+    let mut steps = lanes.all();
+    let verdict =
+        std::iter::once(Step::Apply(children::budget(&site, &object.meta))).chain(obstacle(&site, state));
+    steps.insert(if state == QuorumState::Lost { 0 } else { steps.len() }, verdict.collect());
+
+    // A lagging cache must not hand the right to found back to the founder.
+    let is_decisive = !groundwork.is_empty() || site.founder.is_some() || lanes.releases_any();
+    let plan = Plan::new()
+        .decisive_if(is_decisive)
+        .then(groundwork)
+        .then([Step::Apply(children::monmap(&site, &object.meta, status.mon_start_epoch))])
+        .then_each(steps.into_iter().map(|steps| Lane { name: String::new(), steps }));
+    Ok(with_status(report(plan, &site, state), status))
+}
+
+fn check_fsid(site: &Site<'_>) -> Result<(), Note> {
+    if !names::is_fsid(site.fsid()) {
+        return Err(Note::invalid_spec("the CephCluster's spec.fsid is not a UUID"));
+    }
+    let Some(fsid) = site.other_fsid() else { return Ok(()) };
+    let message = format!(
+        "this name's keys and stores belong to the fsid {fsid}; create the CephCluster again with that, or under another name"
+    );
+    Err(Note::new("FsidMismatch", message))
+}
+
+fn missing_keyring(site: &Site<'_>) -> Option<&'static keyring::Entity> {
+    absent_keyrings(site).next()
+}
+
+fn absent_keyrings(site: &Site<'_>) -> impl Iterator<Item = &'static keyring::Entity> + use<> {
+    let keyrings =
+        [(&keyring::MON, site.mon_keyring.is_none()), (&keyring::ADMIN, site.admin_keyring.is_none())];
+    keyrings.into_iter().filter_map(|(entity, is_absent)| is_absent.then_some(entity))
+}
+
+/// Watches show only what is labelled as ours. A Secret or a claim that lost its labels, or that
+/// another operator made, is a cluster all the same.
+fn make_keys(site: &Site<'_>, facts: &Facts<'_>) -> Vec<Step> {
+    let declared = site.monitors.values().filter_map(|monitor| monitor.declared.as_ref());
+    let claims = declared.map(|declared| Step::ExpectAbsent(CLAIMS.resource, declared.object.meta.key()));
+    let secrets = absent_keyrings(site)
+        .map(|entity| Step::ExpectAbsent(SECRETS.resource, entity.secret_key(&site.cluster)));
+    let creations = absent_keyrings(site).map(|entity| Step::Create(entity.secret(&site.cluster, facts.now)));
+    claims.chain(secrets).chain(creations).collect()
+}
+
+/// `None` while there is no `ceph.conf` to start a pod with.
+fn template(spec: &MonClusterSpec, site: &Site<'_>, facts: &Facts<'_>) -> Option<Template> {
+    let config_map = match spec.ceph_conf_config_map_name.as_str() {
+        "" => names::config_map(&site.cluster.name),
+        chosen => chosen.to_owned(),
+    };
+    let files = facts.objects.all(&CONFIG_MAPS).get(&site.key(&config_map))?.value("data");
+    let config_digest = config::digest(files.get(names::config_file(&site.cluster.name))?.as_str()?);
+    Some(Template { image: spec.image.reference(), config_map, config_digest })
+}
+
+fn next_status(object: &Stored, site: &Site<'_>, facts: &Facts<'_>) -> (QuorumState, MonClusterStatus) {
+    let stored: MonClusterStatus = object.field("status").unwrap_or_default();
+    let was = QuorumState::parse(&stored.mon_cluster_state);
+    // Users start to rely on the cluster at `In Quorum`, so by then nobody may be able to found it again.
+    let monmap = facts.objects.all(&CONFIG_MAPS).get(&site.key(names::monmap(&site.cluster.name)));
+    let may_found = monmap.is_some_and(|monmap| monmap.value("data.founder") != "");
+    let headway = if may_found { site.headway().min(Headway::Running) } else { site.headway() };
+    let has_pods = site.monitors.values().any(|monitor| monitor.pod.is_some());
+
+    let state = was.next(site.is_enabled(), headway, has_pods);
+    let starts = was == QuorumState::Idle && state == QuorumState::Launching;
+    let status = MonClusterStatus {
+        mon_cluster_state: state.name().into(),
+        mon_start_epoch: stored.mon_start_epoch.saturating_add(starts.into()),
+        quorum: site.tally().to_string(),
+    };
+    (state, status)
+}
+
+/// What keeps the cluster as a whole from being ready.
+fn obstacle(site: &Site<'_>, state: QuorumState) -> Option<Step> {
+    if let Some(entity) = missing_keyring(site).filter(|_| site.has_begun()) {
+        let secret = entity.secret_key(&site.cluster).name;
+        let message = format!(
+            "the Secret {secret} is gone, and a new key would not fit the stores; restore it with its labels"
+        );
+        return Some(Step::Halt(Note::new("KeyringMissing", message)));
+    }
+    let note = match state {
+        QuorumState::InQuorum => return None,
+        QuorumState::Idle if !site.is_enabled() => return None,
+        _ if !site.is_enabled() => Note::new("Stopping", "waiting for the monitors to stop"),
+        _ if site.monitors.values().all(|monitor| !monitor.is_enabled()) => Note::new(
+            "NoMonitors",
+            format!("waiting for an enabled CephMon with clusterName {}", site.cluster.name),
+        ),
+        QuorumState::Lost => notes::quorum("LostQuorum", site),
+        _ => notes::quorum("EstablishingQuorum", site),
+    };
+    Some(Step::Wait(note))
+}
+
+fn report(mut plan: Plan, site: &Site<'_>, state: QuorumState) -> Plan {
+    let (has_quorum, note) = match state {
+        _ if !site.is_enabled() => (Truth::False, notes::cluster_disabled()),
+        QuorumState::InQuorum => (Truth::True, notes::quorum("InQuorum", site)),
+        QuorumState::Lost => (Truth::False, notes::quorum("LostQuorum", site)),
+        _ => (Truth::False, notes::quorum("EstablishingQuorum", site)),
+    };
+    if site.is_enabled() && state == QuorumState::Lost {
+        plan = plan.warn(Note::new(
+            "LostQuorum",
+            "Ceph has stopped, and resumes once a majority of its monitors is back",
+        ));
+    }
+    for monitor in
+        site.monitors.values().filter(|monitor| monitor.jobs.iter().any(|(_, job)| job::has_failed(job)))
+    {
+        plan = plan.warn(Note::new(
+            "RemovalFailed",
+            format!("Ceph did not remove mon.{}; trying again", monitor.id),
+        ));
+    }
+    plan.with_condition("Quorum", has_quorum, note.clone()).settles_as(note)
+}

@@ -1,0 +1,186 @@
+//! What must not be forgotten: who founds the cluster, and who may be in Ceph's map at which address.
+//!
+//! It is one annotation on the `mon.` keyring's Secret, so it changes atomically, outlives every
+//! other object and is in any backup that has the key. Each change is written before it is acted on.
+
+use std::{collections::BTreeMap, net::IpAddr};
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{
+    children::job::Removal,
+    names::{ADDRESS_ANNOTATION, FINALIZER, FSID_ANNOTATION, ID_LABEL},
+    site::{Monitor, Site},
+};
+use crate::object::Meta;
+
+const ANNOTATION: &str = "stowgate.dev/roster";
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize, PartialEq)]
+pub struct Roster {
+    pub fsid: String,
+    /// The one monitor that may make a store from nothing. None may once the cluster is founded.
+    pub founder: Option<String>,
+    pub founded: bool,
+    pub seats: BTreeMap<String, Seat>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, Serialize, PartialEq)]
+pub struct Seat {
+    pub address: IpAddr,
+    pub standing: Standing,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, Serialize, PartialEq, Eq)]
+pub enum Standing {
+    /// Its pod may run, so Ceph's map may list it already.
+    Joining,
+    /// It has been seen in quorum.
+    Member,
+    /// It is being taken out of the map, and runs on, since that may need its vote.
+    Leaving,
+    /// It was taken out, but a running monitor can add itself again. So it is stopped, and its
+    /// store is kept until Ceph confirms that it is still out.
+    Stopping,
+}
+
+impl Roster {
+    /// One that is absent or unreadable is empty, and is then recovered from the claims.
+    pub fn on(secret: &Meta) -> Self {
+        secret.annotation(ANNOTATION).and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default()
+    }
+
+    pub fn as_patch(&self) -> Value {
+        json!({"metadata": {"annotations": {ANNOTATION: json!(self).to_string()}}})
+    }
+}
+
+impl Site<'_> {
+    pub fn roster(&self) -> Roster {
+        Roster {
+            fsid: self.fsid().to_owned(),
+            founder: self.founder.clone(),
+            founded: self.is_founded,
+            seats: self
+                .monitors
+                .iter()
+                .filter_map(|(id, monitor)| Some((id.clone(), monitor.seat?)))
+                .collect(),
+        }
+    }
+
+    /// Whether a store may have been made, which fixes the keys and the fsid.
+    pub fn has_begun(&self) -> bool {
+        self.is_founded || self.monitors.values().any(|monitor| monitor.seat.is_some())
+    }
+
+    /// The fsid that the stores were made for, if it is not the CephCluster's.
+    pub fn other_fsid(&self) -> Option<&str> {
+        let recorded = Some(self.recorded.fsid.as_str()).filter(|fsid| !fsid.is_empty() && self.has_begun());
+        let on_claims = self.claims.iter().filter_map(|claim| claim.meta.annotation(FSID_ANNOTATION));
+        recorded.into_iter().chain(on_claims).find(|fsid| !fsid.eq_ignore_ascii_case(self.fsid()))
+    }
+
+    /// Adds what the other objects prove. The Secret may be gone, or restored from an old backup.
+    pub(super) fn recover_roster(&mut self) {
+        for monitor in self.monitors.values_mut() {
+            if monitor.seat.is_none() {
+                let on_claim =
+                    monitor.claim.and_then(|claim| claim.meta.annotation(ADDRESS_ANNOTATION)?.parse().ok());
+                let address =
+                    on_claim.or_else(|| monitor.service_address().filter(|_| monitor.was_in_quorum()));
+                let standing = if monitor.was_in_quorum() { Standing::Member } else { Standing::Joining };
+                monitor.seat = address.map(|address| Seat { address, standing });
+            }
+            if monitor.standing() == Some(Standing::Joining) && monitor.is_ready() {
+                monitor.stand(Standing::Member);
+            }
+        }
+        // Nobody but the founder gets a claim before the first quorum.
+        let founder = self.founder.as_deref();
+        self.is_founded |=
+            self.claims.iter().any(|claim| founder.is_none() || claim.meta.label(ID_LABEL) != founder)
+                || self.monitors.values().any(|monitor| monitor.is_ready() || monitor.was_in_quorum());
+        if self.is_founded {
+            self.founder = None;
+        }
+    }
+
+    /// Takes the decisions that are due. They hold only once they are recorded.
+    pub fn advance_roster(&mut self) {
+        self.see_off();
+        if self.is_enabled() && self.admin_keyring.is_some() {
+            self.enrol();
+            let next = self.next_removal().filter(|(_, removal)| *removal == Removal::Remove);
+            let id = next.map(|(monitor, _)| monitor.id.clone());
+            if let Some(monitor) = id.and_then(|id| self.monitors.get_mut(&id)) {
+                monitor.stand(Standing::Leaving);
+            }
+        }
+    }
+
+    fn see_off(&mut self) {
+        let (has_anchor, is_founded) = (self.has_anchor(), self.is_founded);
+        for monitor in self.monitors.values_mut() {
+            let is_cleared = monitor.pod.is_none() && monitor.claim.is_none() && monitor.service.is_none();
+            match monitor.standing() {
+                Some(_) if is_cleared && monitor.is_dismissed(is_founded) => {
+                    monitor.seat = None;
+                    self.founder.take_if(|founder| *founder == monitor.id);
+                }
+                Some(Standing::Leaving) if monitor.has_completed(Removal::Remove) => {
+                    monitor.stand(Standing::Stopping)
+                }
+                // The quorum went with it, so it may have added itself again.
+                Some(Standing::Stopping) if !has_anchor && monitor.jobs.is_empty() => {
+                    monitor.stand(Standing::Leaving)
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// The founder starts alone. Were others to copy its store while it still had the right to
+    /// make a new one, losing its disk would found a second cluster beside theirs.
+    fn enrol(&mut self) {
+        let room = match (self.is_founded, &self.founder) {
+            (true, _) => usize::MAX,
+            (false, None) => 1,
+            (false, Some(_)) => 0,
+        };
+        let candidates =
+            self.monitors.values_mut().filter(|monitor| monitor.is_enabled() && !monitor.is_deleted());
+        for monitor in candidates.take(room) {
+            let is_held = monitor
+                .declared
+                .as_ref()
+                .is_some_and(|declared| declared.object.meta.has_finalizer(FINALIZER));
+            if let Some(address) = monitor.service_address()
+                && is_held
+                && monitor.seat.is_none()
+                && monitor.jobs.is_empty()
+            {
+                monitor.seat = Some(Seat { address, standing: Standing::Joining });
+                self.founder = (!self.is_founded).then(|| monitor.id.clone());
+            }
+        }
+    }
+}
+
+impl Monitor<'_> {
+    /// Whether its store may be deleted: Ceph has confirmed that it is out of the map, or it was to
+    /// found the cluster and never got a volume.
+    pub fn is_dismissed(&self, is_founded: bool) -> bool {
+        let has_volume = || self.claim.is_some_and(|claim| claim.value("spec.volumeName").is_string());
+        match self.standing() {
+            Some(Standing::Stopping) => self.has_completed(Removal::Confirm),
+            Some(Standing::Joining) => !is_founded && self.is_deleted() && !has_volume(),
+            _ => false,
+        }
+    }
+
+    fn stand(&mut self, standing: Standing) {
+        self.seat = self.seat.map(|seat| Seat { standing, ..seat });
+    }
+}

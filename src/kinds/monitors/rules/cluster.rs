@@ -1,0 +1,179 @@
+//! Checks of a CephCluster and of its CephMonCluster.
+
+use super::{CONFIG_FSID, CONFIG_IGNORED, CONFIG_SYNTAX, FSID, NAME, forbid_change};
+use crate::{
+    kinds::{
+        monitors::{
+            api::{ClusterSpec, Image, MonClusterSpec},
+            config,
+            names::is_fsid,
+        },
+        shared,
+    },
+    object::Path,
+    policy::{Case, Check, Findings},
+    syntax::names::{LONGEST_LABEL, is_dns_label},
+    text::quote,
+};
+
+pub static CHECKS: &[Check<ClusterSpec>] = &[names, fsid, settings, mon_image];
+
+fn names(case: &Case<'_, ClusterSpec>, findings: &mut Findings) {
+    let length = case.meta.name.len();
+    if length > LONGEST_LABEL {
+        let message = format!("has {length} characters and becomes a label value; use at most 63");
+        findings.add(&NAME, "metadata.name", message);
+    }
+    let service = &case.spec.mon_service_name;
+    let is_valid = is_dns_label(service) && service.starts_with(|c: char| c.is_ascii_lowercase());
+    if !service.is_empty() && !is_valid {
+        let message = format!(
+            "{} cannot name a Service; use up to 63 lower-case letters, digits and dashes, a letter first",
+            quote(service)
+        );
+        findings.add(&NAME, "spec.monServiceName", message);
+    }
+}
+
+fn fsid(case: &Case<'_, ClusterSpec>, findings: &mut Findings) {
+    let fsid = &case.spec.fsid;
+    let stored = case.old.map(|old| old.spec.fsid.as_str()).filter(|old| is_fsid(old));
+    if stored.is_some() {
+        forbid_change("spec.fsid", stored.filter(|old| !old.eq_ignore_ascii_case(fsid)), fsid, findings);
+    } else if fsid.is_empty() {
+        findings.add(&FSID, "spec.fsid", "is unset, and none was generated; set it to the output of uuidgen");
+    } else if !is_fsid(fsid) {
+        let message = format!("{} is not a usable UUID; leave it out to have one generated", quote(fsid));
+        findings.add(&FSID, "spec.fsid", message);
+    }
+}
+
+fn settings(case: &Case<'_, ClusterSpec>, findings: &mut Findings) {
+    let misnamed =
+        |what| format!(r"cannot be a {what} in ceph.conf; use a name without [ ] = # ; \ or line breaks");
+    for (section, settings) in &case.spec.config {
+        let path = Path::new("spec.config").key(section);
+        if !config::is_name(section) {
+            findings.add(&CONFIG_SYNTAX, path, misnamed("section"));
+        }
+        for (key, value) in settings {
+            let path = path.key(key);
+            if !config::is_name(key) {
+                findings.add(&CONFIG_SYNTAX, path, misnamed("key"));
+            }
+            // Not quoted, since a setting may be a password.
+            if !config::is_value(value) {
+                let message =
+                    "would spill into the next line; remove control characters and any final backslash";
+                findings.add_about(value, &CONFIG_SYNTAX, path, message);
+            }
+            match config::normal_key(key).as_str() {
+                "fsid" if !value.trim().eq_ignore_ascii_case(&case.spec.fsid) => {
+                    findings.add(&CONFIG_FSID, path, format!("{} is not spec.fsid; remove it", quote(value)));
+                }
+                config::INITIAL_MEMBERS => {
+                    let message = "could found a second cluster, so Stowgate leaves it out; remove it";
+                    findings.add(&CONFIG_IGNORED, path, message);
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+fn mon_image(case: &Case<'_, ClusterSpec>, findings: &mut Findings) {
+    image(&case.spec.mon_image, "spec.monImage", findings);
+}
+
+pub fn mon_cluster(case: &Case<'_, MonClusterSpec>, findings: &mut Findings) {
+    let (name, cluster) = (&case.meta.name, &case.spec.cluster_name);
+    let stored = case.old.map(|old| old.spec.cluster_name.as_str()).filter(|old| old == name);
+    if stored.is_some() {
+        forbid_change("spec.clusterName", stored, cluster, findings);
+    } else if !cluster.is_empty() && cluster != name {
+        let message =
+            format!("{} creates its own CephMonCluster, of its own name; edit that one", quote(cluster));
+        findings.add(&NAME, "spec.clusterName", message);
+    }
+    image(&case.spec.image, "spec.image", findings);
+}
+
+fn image(image: &Image, field: &str, findings: &mut Findings) {
+    shared::image::check(&image.reference(), Path::new(field), findings);
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use crate::{
+        kinds::monitors::{CLUSTER_POLICY, MON_CLUSTER_POLICY},
+        testing::Scene,
+    };
+
+    const FSID: &str = "3f2b8c1e-5a47-4d09-9c66-0e1d2a7b4f58";
+
+    fn cluster(edit: Value) -> Value {
+        let mut cluster = json!({"metadata": {"name": "main"}, "spec": {"fsid": FSID}});
+        json_patch::merge(&mut cluster["spec"], &edit);
+        cluster
+    }
+
+    #[test]
+    fn each_fault_is_named() {
+        let setting = |key: &str, value: &str| json!({"config": {"mon": {key: value}}});
+        for (edit, expected) in [
+            (json!({"fsid": FSID.to_uppercase(), "osdImage": {"tag": "unused"}, "clusterDomain": "a"}), ""),
+            (json!({"fsid": null}), "deny monitor-fsid spec.fsid"),
+            (json!({"fsid": FSID.replace('-', "")}), "deny monitor-fsid spec.fsid"),
+            (json!({"fsid": "00000000-0000-0000-0000-000000000000"}), "deny monitor-fsid spec.fsid"),
+            (json!({"monServiceName": "1st"}), "deny monitor-name spec.monServiceName"),
+            (json!({"monServiceName": "a.b"}), "deny monitor-name spec.monServiceName"),
+            (json!({"monImage": {"registry": "example.com/ceph"}}), "deny image-format spec.monImage"),
+            (json!({"monImage": {"registry": "ceph:v19", "tag": "v19"}}), "deny image-format spec.monImage"),
+            (json!({"monImage": {"tag": "latest"}}), "warn image-unpinned spec.monImage"),
+            (json!({"config": {"a]\n[b": {}}}), r"deny monitor-config-syntax spec.config[a]\n[b]"),
+            (setting("debug ms", "1/5 # a; b"), ""),
+            (setting("a=b", "1"), "deny monitor-config-syntax spec.config.mon[a=b]"),
+            (setting("a", "1\nfsid = x"), "deny monitor-config-syntax spec.config.mon.a"),
+            (setting("a", "1\\ "), "deny monitor-config-syntax spec.config.mon.a"),
+            (setting("fsid", &FSID.to_uppercase()), ""),
+            (setting(" fsid", "other"), "deny monitor-config-fsid spec.config.mon[ fsid]"),
+            (
+                setting("mon-initial-members", "a"),
+                "warn monitor-config-ignored spec.config.mon.mon-initial-members",
+            ),
+        ] {
+            assert_eq!(Scene::offline().create(&CLUSTER_POLICY, cluster(edit.clone())), expected, "{edit}");
+        }
+        let long = json!({"metadata": {"name": "c".repeat(64)}, "spec": {"fsid": FSID}});
+        assert_eq!(Scene::offline().create(&CLUSTER_POLICY, long), "deny monitor-name metadata.name");
+    }
+
+    #[test]
+    fn an_fsid_that_works_stays() {
+        let change = |old: &str, new: &str| {
+            Scene::offline().update(
+                &CLUSTER_POLICY,
+                cluster(json!({"fsid": old})),
+                cluster(json!({"fsid": new})),
+            )
+        };
+        assert_eq!(change(FSID, &FSID.replace('3', "4")), "deny monitor-immutable spec.fsid");
+        assert_eq!(change(FSID, ""), "deny monitor-immutable spec.fsid");
+        assert_eq!(change(FSID, &FSID.to_uppercase()), "");
+        assert_eq!(change("broken", FSID), "");
+    }
+
+    #[test]
+    fn a_mon_cluster_is_its_clusters_namesake() {
+        let of = |cluster: &str| json!({"metadata": {"name": "main"}, "spec": {"clusterName": cluster}});
+        let scene = Scene::offline();
+        assert_eq!(scene.create(&MON_CLUSTER_POLICY, of("main")), "");
+        assert_eq!(scene.create(&MON_CLUSTER_POLICY, of("other")), "deny monitor-name spec.clusterName");
+        assert_eq!(
+            scene.update(&MON_CLUSTER_POLICY, of("main"), of("b")),
+            "deny monitor-immutable spec.clusterName"
+        );
+    }
+}

@@ -1,0 +1,278 @@
+//! Checks of a CephMon, alone and among its peers.
+
+use super::{
+    ID, ID_DUPLICATE, NAME, PORT, QUORUM_NEEDED, RESOURCE_CLAIMS, SELECTOR, STORAGE, STORAGE_CHANGED,
+    forbid_change,
+};
+use crate::{
+    kinds::{
+        monitors::{
+            api::{CLUSTERS, MONS, MonSpec, MonStatus, V1_PORT},
+            names,
+            quorum::majority,
+            selector::Selector,
+            states::{MonState, State},
+        },
+        shared::{cluster::check_mon_count, placement, resources},
+    },
+    object::{Key, Path, Stored},
+    policy::{Check, Findings},
+    syntax::{
+        names::{LONGEST_LABEL, is_dns_subdomain},
+        quantity::Quantity,
+    },
+    text::quote,
+};
+
+type Case<'a> = crate::policy::Case<'a, MonSpec>;
+
+pub static CHECKS: &[Check<MonSpec>] = &[identity, duplicate, storage, pod, count, disabling];
+
+fn is_cluster_name(name: &str) -> bool {
+    name.len() <= LONGEST_LABEL && is_dns_subdomain(name)
+}
+
+fn identity(case: &Case<'_>, findings: &mut Findings) {
+    let MonSpec { id, cluster_name: cluster, .. } = case.spec;
+    if is_dns_subdomain(&case.meta.name) && !is_dns_subdomain(&names::pod(&case.meta.name)) {
+        findings.add(
+            &NAME,
+            "metadata.name",
+            "is too long to go into its pod's name; use at most 248 characters",
+        );
+    }
+    if !is_cluster_name(cluster) {
+        let message =
+            format!("{} cannot be a CephCluster's name; name one in this namespace", quote(cluster));
+        findings.add(&NAME, "spec.clusterName", message);
+    }
+    if !names::is_id(id) {
+        let message = format!("{} cannot be a monitor's id; use a short word, such as a", quote(id));
+        findings.add(&ID, "spec.id", message);
+    }
+    if let Some(old) = case.old.map(|old| &old.spec) {
+        let stored_cluster = Some(old.cluster_name.as_str()).filter(|old| is_cluster_name(old));
+        forbid_change("spec.clusterName", stored_cluster, cluster, findings);
+        forbid_change("spec.id", Some(old.id.as_str()).filter(|old| names::is_id(old)), id, findings);
+    }
+}
+
+fn duplicate(case: &Case<'_>, findings: &mut Findings) {
+    let is_twin = |other: &&Stored| is_of_cluster(case, other) && other.value("spec.id") == case.spec.id;
+    if let Some(twin) = case.seniors(&MONS).find(is_twin) {
+        let message =
+            format!("{} is the id of the CephMon {}; choose another", quote(&case.spec.id), twin.meta.name);
+        findings.add(&ID_DUPLICATE, "spec.id", message);
+    }
+}
+
+fn storage(case: &Case<'_>, findings: &mut Findings) {
+    let MonSpec { storage, pv_selector_string: selector, .. } = case.spec;
+    if let Err(problem) = Selector::parse(selector) {
+        findings.add(&SELECTOR, "spec.pvSelectorString", format!("{problem}; write it as disk=ssd,rack=a"));
+    }
+    if !storage.size.is_empty() && !Quantity::parse(&storage.size).is_ok_and(|size| size > Quantity::ZERO) {
+        let message = format!("{} is not a size; write one such as 10Gi", quote(&storage.size));
+        findings.add(&STORAGE, "spec.storage.size", message);
+    }
+    if let Some(class) =
+        storage.storage_class_name.as_ref().filter(|name| !name.is_empty() && !is_dns_subdomain(name))
+    {
+        let message =
+            format!("{} cannot be a StorageClass's name; `kubectl get sc` lists them", quote(class));
+        findings.add(&STORAGE, "spec.storage.storageClassName", message);
+    }
+    let Some(old) = case.old.map(|old| &old.spec) else { return };
+    let changes = [
+        ("spec.storage", old.storage != *storage),
+        ("spec.pvSelectorString", old.pv_selector_string != *selector),
+    ];
+    for (field, _) in changes.into_iter().filter(|(_, is_changed)| *is_changed) {
+        findings.add(
+            &STORAGE_CHANGED,
+            field,
+            "does not change a claim that exists; edit the claim, or replace the monitor",
+        );
+    }
+}
+
+fn pod(case: &Case<'_>, findings: &mut Findings) {
+    let port = case.spec.port;
+    if port != 0 && port != i64::from(V1_PORT) {
+        findings.add(
+            &PORT,
+            "spec.port",
+            format!("monitors listen on {V1_PORT}, not on {port}; leave it out"),
+        );
+    }
+    placement::check(&case.spec.placement, Path::new("spec.placement"), findings);
+    resources::check(&case.spec.resources, Path::new("spec.resources"), findings);
+    if case.spec.resources.claims.as_ref().is_some_and(|claims| !claims.is_empty()) {
+        findings.add(
+            &RESOURCE_CLAIMS,
+            "spec.resources.claims",
+            "a monitor's pod declares no claims; remove them",
+        );
+    }
+}
+
+fn count(case: &Case<'_>, findings: &mut Findings) {
+    if case.old.is_none() {
+        warn_if_even(peers(case).count() + 1, findings);
+    }
+}
+
+fn disabling(case: &Case<'_>, findings: &mut Findings) {
+    if case.spec.disabled && case.old.is_some_and(|old| !old.spec.disabled) && own_status(case).is_member {
+        let (members, up) = other_members(case);
+        if up < majority(members + 1) {
+            let message = format!(
+                "leaves {up} of {} monitors up, so Ceph stops; first bring the others back, or add more",
+                members + 1
+            );
+            findings.add(&QUORUM_NEEDED, "spec.disabled", message);
+        }
+    }
+}
+
+pub fn deletion(case: &Case<'_>, findings: &mut Findings) {
+    let cluster =
+        case.facts.objects.all(&CLUSTERS).get(&Key::new(&case.meta.namespace, &case.spec.cluster_name));
+    if cluster.is_none_or(|cluster| cluster.meta.is_deleting()) {
+        return;
+    }
+    let (members, up) = other_members(case);
+    if own_status(case).is_member && up < majority(members) {
+        let message = "the rest would have no quorum, so the deletion waits; bring up more, or delete the CephCluster too";
+        findings.add(&QUORUM_NEEDED, "metadata.name", message);
+    }
+    warn_if_even(peers(case).count(), findings);
+}
+
+fn warn_if_even(monitors: usize, findings: &mut Findings) {
+    check_mon_count(monitors.try_into().unwrap_or_default(), Path::new("spec.clusterName"), findings);
+}
+
+fn is_of_cluster(case: &Case<'_>, other: &Stored) -> bool {
+    other.meta.namespace == case.meta.namespace && other.value("spec.clusterName") == case.spec.cluster_name
+}
+
+/// The cluster's other monitors, but for those on their way out.
+fn peers<'a>(case: &'a Case<'_>) -> impl Iterator<Item = &'a Stored> {
+    let all = case.facts.objects.all(&MONS).in_namespace(&case.meta.namespace).map(|other| &**other);
+    all.filter(|other| {
+        other.meta.name != case.meta.name && !other.meta.is_deleting() && is_of_cluster(case, other)
+    })
+}
+
+fn own_status(case: &Case<'_>) -> MonStatus {
+    let stored = case.facts.objects.all(&MONS).get(&case.meta.key());
+    stored.and_then(|stored| stored.field("status").ok()).unwrap_or_default()
+}
+
+/// How many peers are members, and how many of those are in quorum and mean to stay.
+fn other_members(case: &Case<'_>) -> (usize, usize) {
+    peers(case).fold((0, 0), |(members, up), peer| {
+        let status: MonStatus = peer.field("status").unwrap_or_default();
+        let is_up =
+            MonState::parse(&status.mon_state) == MonState::InQuorum && peer.value("spec.disabled") != true;
+        (members + usize::from(status.is_member), up + usize::from(status.is_member && is_up))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::{kinds::monitors::MON_POLICY, testing::Scene};
+
+    fn monitor(id: &str, edit: Value) -> Value {
+        let spec = json!({"clusterName": "main", "id": id});
+        let mut monitor = json!({"metadata": {"name": id, "namespace": "ceph"}, "spec": spec});
+        json_patch::merge(&mut monitor["spec"], &edit);
+        monitor
+    }
+
+    /// Members `a`, `b` and so on, each in quorum or not.
+    fn scene(up: &[bool]) -> Scene {
+        let members = ["a", "b", "c", "d", "e"].into_iter().zip(up).map(|(id, is_up)| {
+            let mut member = monitor(id, json!({}));
+            member["status"] =
+                json!({"initalMember": true, "monState": if *is_up { "In Quorum" } else { "Idle" }});
+            member
+        });
+        let cluster = json!({"metadata": {"name": "main", "namespace": "ceph"}});
+        Scene::cluster().with(&MONS, members).with(&CLUSTERS, [cluster])
+    }
+
+    #[test]
+    fn each_fault_is_named() {
+        for (edit, expected) in [
+            (json!({"id": "0aB_x.1", "port": 6789, "pvSelectorString": "a=b,c in (d)"}), ""),
+            (json!({"storage": {"size": "10Gi", "storageClassName": ""}}), ""),
+            (json!({"id": null}), "deny monitor-id spec.id"),
+            (json!({"id": "-a"}), "deny monitor-id spec.id"),
+            (json!({"id": "a b"}), "deny monitor-id spec.id"),
+            (json!({"id": "noname-a"}), "deny monitor-id spec.id"),
+            (json!({"clusterName": null}), "deny monitor-name spec.clusterName"),
+            (json!({"clusterName": "c".repeat(64)}), "deny monitor-name spec.clusterName"),
+            (json!({"port": 3300}), "deny monitor-port spec.port"),
+            (json!({"pvSelectorString": "a: b"}), "deny monitor-selector spec.pvSelectorString"),
+            (json!({"storage": {"size": "10GB"}}), "deny monitor-storage spec.storage.size"),
+            (json!({"storage": {"size": "0"}}), "deny monitor-storage spec.storage.size"),
+            (
+                json!({"storage": {"storageClassName": "A"}}),
+                "deny monitor-storage spec.storage.storageClassName",
+            ),
+            (
+                json!({"resources": {"limits": {"cpu": "-1"}}}),
+                "deny resources-quantity spec.resources.limits.cpu",
+            ),
+            (
+                json!({"resources": {"claims": [{"name": "a"}]}}),
+                "deny monitor-resource-claims spec.resources.claims",
+            ),
+        ] {
+            assert_eq!(Scene::offline().create(&MON_POLICY, monitor("a", edit.clone())), expected, "{edit}");
+        }
+        let named =
+            |length| Scene::offline().create(&MON_POLICY, monitor(&"a".repeat(length), json!({"id": "a"})));
+        assert_eq!([named(248), named(249)], ["", "deny monitor-name metadata.name"]);
+    }
+
+    #[test]
+    fn what_the_store_holds_cannot_change() {
+        let change = |edit| Scene::offline().update(&MON_POLICY, monitor("a", json!({})), monitor("a", edit));
+        assert_eq!(change(json!({"id": "b"})), "deny monitor-immutable spec.id");
+        assert_eq!(change(json!({"clusterName": "b"})), "deny monitor-immutable spec.clusterName");
+        assert_eq!(change(json!({"storage": {"size": "2Gi"}})), "warn monitor-storage-changed spec.storage");
+    }
+
+    #[test]
+    fn a_newcomer_is_judged_among_its_own_cluster() {
+        let create = |up: &[bool], edit| scene(up).create(&MON_POLICY, monitor("z", edit));
+        assert_eq!(create(&[true, true], json!({})), "");
+        assert_eq!(create(&[true, true], json!({"id": "a"})), "deny monitor-id-duplicate spec.id");
+        assert_eq!(create(&[true], json!({})), "warn mon-count-even spec.clusterName");
+        assert_eq!(create(&[true], json!({"id": "a", "clusterName": "other"})), "");
+    }
+
+    #[test]
+    fn taking_away_a_needed_monitor_warns() {
+        let a = || monitor("a", json!({}));
+        let disable =
+            |up: &[bool]| scene(up).update(&MON_POLICY, a(), monitor("a", json!({"disabled": true})));
+        assert_eq!(disable(&[true, true, true]), "");
+        assert_eq!(disable(&[false, true, true]), "");
+        assert_eq!(disable(&[true, true, false]), "warn monitor-quorum-needed spec.disabled");
+        assert_eq!(disable(&[true, true]), "warn monitor-quorum-needed spec.disabled");
+
+        let delete = |up: &[bool]| scene(up).delete(&MON_POLICY, a());
+        assert_eq!(delete(&[true, true]), "");
+        assert_eq!(delete(&[true, true, true]), "warn mon-count-even spec.clusterName");
+        assert_eq!(delete(&[true]), "warn monitor-quorum-needed metadata.name");
+        assert_eq!(delete(&[true, true, false, false]), "warn monitor-quorum-needed metadata.name");
+        assert_eq!(scene(&[true]).with(&CLUSTERS, []).delete(&MON_POLICY, a()), "");
+    }
+}

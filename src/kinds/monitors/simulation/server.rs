@@ -1,0 +1,119 @@
+//! An API server for one namespace: versions, finalizers, addresses and garbage collection.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use serde_json::{Value, json};
+
+use crate::{
+    object::{Objects, Source, Stored},
+    testing::stored,
+};
+
+pub const NAMESPACE: &str = "ceph";
+/// Stands for whatever keeps a deleted pod or claim for a while.
+const LINGERING: &str = "lingering";
+
+#[derive(Default)]
+pub struct Server {
+    objects: BTreeMap<(&'static str, String), (Value, Arc<Stored>)>,
+    pub version: u64,
+}
+
+impl Server {
+    pub fn get(&self, source: &Source, name: &str) -> Option<&Value> {
+        self.objects.get(&(source.resource.kind, name.to_owned())).map(|(object, _)| object)
+    }
+
+    pub fn all(&self, source: &'static Source) -> impl Iterator<Item = &Value> {
+        self.entries(source).map(|(object, _)| object)
+    }
+
+    pub fn names(&self, source: &'static Source) -> Vec<String> {
+        self.all(source).map(|object| name_of(object).to_owned()).collect()
+    }
+
+    pub fn list(&self, source: &'static Source) -> Objects {
+        let mut objects = Objects::default();
+        self.entries(source).for_each(|(_, object)| drop(objects.insert(Arc::clone(object))));
+        objects
+    }
+
+    /// False if the name is taken.
+    pub fn create(&mut self, source: &Source, mut object: Value) -> bool {
+        if self.get(source, name_of(&object)).is_some() {
+            return false;
+        }
+        let serial = self.version + 1;
+        let finalizers =
+            ["Pod", "PersistentVolumeClaim"].contains(&source.resource.kind).then_some([LINGERING]);
+        let meta = json!({
+            "namespace": NAMESPACE,
+            "uid": serial.to_string(),
+            "creationTimestamp": format!("{serial:08}"),
+            "deletionTimestamp": null,
+            "finalizers": finalizers,
+        });
+        json_patch::merge(&mut object["metadata"], &meta);
+        if source.resource.kind == "Service" && object["spec"]["clusterIP"].is_null() {
+            object["spec"]["clusterIP"] = json!(format!("10.96.{}.{}", serial / 256, serial % 256));
+        }
+        self.put(source, object);
+        true
+    }
+
+    pub fn patch(&mut self, source: &Source, name: &str, patch: &Value) {
+        let Some(old) = self.get(source, name) else { return };
+        let mut new = old.clone();
+        json_patch::merge(&mut new, patch);
+        let address = &old["spec"]["clusterIP"];
+        if new != *old && new["spec"]["clusterIP"] == *address {
+            self.put(source, new);
+        }
+    }
+
+    pub fn delete(&mut self, source: &Source, name: &str) {
+        self.patch(source, name, &json!({"metadata": {"deletionTimestamp": "now"}}));
+    }
+
+    /// Lets a deleted pod or claim go.
+    pub fn release(&mut self, source: &Source, name: &str) {
+        self.patch(source, name, &json!({"metadata": {"finalizers": null}}));
+    }
+
+    pub fn collect_garbage(&mut self, source: &'static Source) {
+        let is_there = |uid: &str| self.objects.values().any(|(_, object)| object.meta.uid == uid);
+        let metas = self.entries(source).map(|(_, object)| &object.meta);
+        let orphans = metas.filter(|meta| meta.owner_references.iter().any(|owner| !is_there(&owner.uid)));
+        for name in orphans.map(|meta| meta.name.clone()).collect::<Vec<_>>() {
+            self.delete(source, &name);
+        }
+    }
+
+    fn entries(&self, source: &'static Source) -> impl Iterator<Item = &(Value, Arc<Stored>)> {
+        self.objects.iter().filter(|((kind, _), _)| *kind == source.resource.kind).map(|(_, entry)| entry)
+    }
+
+    fn put(&mut self, source: &Source, mut object: Value) {
+        self.version += 1;
+        object["metadata"]["resourceVersion"] = json!(self.version.to_string());
+        let watched = stored(object.clone()).trimmed(source.keep);
+        let key = (source.resource.kind, watched.meta.name.clone());
+        if watched.meta.is_deleting() && watched.meta.finalizers.is_empty() {
+            self.objects.remove(&key);
+        } else {
+            self.objects.insert(key, (object, Arc::new(watched)));
+        }
+    }
+}
+
+pub fn name_of(object: &Value) -> &str {
+    text(&object["metadata"]["name"])
+}
+
+pub fn is_deleting(object: &Value) -> bool {
+    object["metadata"]["deletionTimestamp"].is_string()
+}
+
+pub fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}

@@ -1,0 +1,202 @@
+//! One cluster's objects as a pass sees them, sorted by monitor.
+
+use std::{collections::BTreeMap, net::IpAddr, sync::Arc};
+
+use serde_json::Value;
+
+use super::{
+    api::{CLUSTERS, ClusterSpec, MON_CLUSTER, MONS, MonSpec},
+    children::{CLAIMS, JOBS, PODS, SECRETS, SERVICES, job::Removal, keyring},
+    names::{self, FINALIZER, ID_LABEL},
+    roster::{Roster, Seat, Standing},
+};
+use crate::{
+    object::{Key, Meta, Snapshot, Source, Stored},
+    reconcile::Owner,
+};
+
+type Object<'a> = &'a Arc<Stored>;
+
+pub struct Site<'a> {
+    pub cluster: Key,
+    /// `None` once the CephCluster is gone, or is being deleted.
+    pub spec: Option<ClusterSpec>,
+    pub mon_keyring: Option<Object<'a>>,
+    pub admin_keyring: Option<Object<'a>>,
+    /// Every claim of the cluster, even one that has lost its monitor's label.
+    pub claims: Vec<Object<'a>>,
+    /// By id, every monitor of which there is any trace.
+    pub monitors: BTreeMap<String, Monitor<'a>>,
+    /// CephMons whose id is malformed, or is another's.
+    pub rejected: Vec<Object<'a>>,
+    /// The roster as it is stored. The fields below, and the monitors' seats, move on from it.
+    pub recorded: Roster,
+    pub founder: Option<String>,
+    pub is_founded: bool,
+}
+
+#[derive(Default)]
+pub struct Monitor<'a> {
+    pub id: String,
+    pub declared: Option<Declared<'a>>,
+    pub seat: Option<Seat>,
+    pub service: Option<Object<'a>>,
+    pub claim: Option<Object<'a>>,
+    pub pod: Option<Object<'a>>,
+    pub phase: PodPhase,
+    pub jobs: Vec<(Removal, Object<'a>)>,
+}
+
+/// A CephMon.
+pub struct Declared<'a> {
+    pub object: Object<'a>,
+    pub spec: MonSpec,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum PodPhase {
+    #[default]
+    Absent,
+    /// The daemon has not started, or waits to be restarted.
+    Starting,
+    Running,
+    /// The daemon says that it is in quorum.
+    Ready,
+    /// Being deleted, or never to run again.
+    Ending,
+}
+
+impl<'a> Site<'a> {
+    pub fn observe(cluster: Key, objects: &'a Snapshot) -> Self {
+        let Key { namespace, name } = cluster.clone();
+        let owner = Owner::of(&MON_CLUSTER, &Meta { name, namespace, ..Meta::default() });
+        let ours = |source: &Source| -> Vec<Object<'a>> {
+            objects.all(source).in_namespace(&cluster.namespace).filter(|object| owner.owns(object)).collect()
+        };
+        let keyring = |entity: &keyring::Entity| {
+            objects.all(&SECRETS).get(&entity.secret_key(&cluster)).filter(|secret| owner.owns(secret))
+        };
+        let alive = objects.all(&CLUSTERS).get(&cluster).filter(|object| !object.meta.is_deleting());
+        let recorded = keyring(&keyring::MON).map(|secret| Roster::on(&secret.meta)).unwrap_or_default();
+        let mut site = Self {
+            cluster: cluster.clone(),
+            spec: alive.and_then(|object| object.spec().ok()),
+            mon_keyring: keyring(&keyring::MON),
+            admin_keyring: keyring(&keyring::ADMIN),
+            claims: ours(&CLAIMS),
+            monitors: BTreeMap::new(),
+            rejected: Vec::new(),
+            founder: recorded.founder.clone(),
+            is_founded: recorded.founded,
+            recorded: recorded.clone(),
+        };
+
+        site.declare(objects);
+        for (id, seat) in recorded.seats {
+            site.monitor(&id).seat = Some(seat);
+        }
+        site.attach(ours(&SERVICES), |monitor, service| monitor.service = Some(service));
+        site.attach(ours(&CLAIMS), |monitor, claim| monitor.claim = Some(claim));
+        site.attach(ours(&PODS), |monitor, pod| {
+            (monitor.pod, monitor.phase) = (Some(pod), PodPhase::of(pod))
+        });
+        site.attach(ours(&JOBS), |monitor, job| monitor.jobs.push((Removal::of(job), job)));
+        site.recover_roster();
+        site
+    }
+
+    pub fn is_enabled(&self) -> bool {
+        self.spec.as_ref().is_some_and(|spec| !spec.disabled)
+    }
+
+    pub fn fsid(&self) -> &str {
+        self.spec.as_ref().map_or("", |spec| &spec.fsid)
+    }
+
+    /// Where the cluster keeps an object of this name.
+    pub fn key(&self, name: impl Into<String>) -> Key {
+        Key::new(&self.cluster.namespace, name)
+    }
+
+    /// Goes by `spec.clusterName`, since anyone can change a label past the webhooks.
+    fn declare(&mut self, objects: &'a Snapshot) {
+        let mut candidates: Vec<_> = objects.all(&MONS).in_namespace(&self.cluster.namespace).collect();
+        candidates.sort_by_key(|object| (!object.meta.has_finalizer(FINALIZER), object.meta.seniority()));
+        for object in candidates {
+            let spec = object.spec::<MonSpec>().ok().filter(|spec| spec.cluster_name == self.cluster.name);
+            let Some(spec) = spec else { continue };
+            if names::is_id(&spec.id) && !self.monitors.contains_key(&spec.id) {
+                let monitor = self.monitor(&spec.id);
+                monitor.declared = Some(Declared { object, spec });
+            } else {
+                self.rejected.push(object);
+            }
+        }
+    }
+
+    fn attach(&mut self, objects: Vec<Object<'a>>, put: impl Fn(&mut Monitor<'a>, Object<'a>)) {
+        for object in objects {
+            if let Some(id) = object.meta.label(ID_LABEL) {
+                put(self.monitor(id), object);
+            }
+        }
+    }
+
+    fn monitor(&mut self, id: &str) -> &mut Monitor<'a> {
+        self.monitors
+            .entry(id.to_owned())
+            .or_insert_with(|| Monitor { id: id.to_owned(), ..Monitor::default() })
+    }
+}
+
+impl Monitor<'_> {
+    pub fn standing(&self) -> Option<Standing> {
+        self.seat.map(|seat| seat.standing)
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.phase == PodPhase::Ready
+    }
+
+    pub fn is_deleted(&self) -> bool {
+        self.declared.as_ref().is_some_and(|declared| declared.object.meta.is_deleting())
+    }
+
+    pub fn is_enabled(&self) -> bool {
+        self.declared.as_ref().is_some_and(|declared| !declared.spec.disabled)
+    }
+
+    /// By its CephMon's status, which outlives the roster's Secret.
+    pub fn was_in_quorum(&self) -> bool {
+        self.declared.as_ref().is_some_and(|declared| declared.object.value("status.initalMember") == true)
+    }
+
+    pub fn service_address(&self) -> Option<IpAddr> {
+        self.service
+            .filter(|service| !service.meta.is_deleting())?
+            .value("spec.clusterIP")
+            .as_str()?
+            .parse()
+            .ok()
+    }
+
+    pub fn has_completed(&self, removal: Removal) -> bool {
+        let is_complete = |job: &Stored| job.condition("Complete").is_some_and(|complete| complete.is_true());
+        self.jobs.iter().any(|(kind, job)| *kind == removal && is_complete(job))
+    }
+}
+
+impl PodPhase {
+    fn of(pod: &Stored) -> Self {
+        let status: Value = pod.field("status").unwrap_or_default();
+        match status.get("phase").and_then(Value::as_str) {
+            _ if pod.meta.is_deleting() => Self::Ending,
+            Some("Failed" | "Succeeded") => Self::Ending,
+            _ if pod.condition("Ready").is_some_and(|ready| ready.is_true()) => Self::Ready,
+            Some("Running") if status.pointer("/containerStatuses/0/state/waiting").is_none() => {
+                Self::Running
+            }
+            _ => Self::Starting,
+        }
+    }
+}

@@ -220,6 +220,7 @@ impl Ceph {
             let present =
                 now.iter().filter(|(meta, _)| meta.is_object() && meta["deletionTimestamp"].is_null());
             assert!(present.clone().count() >= 2 && Instant::now() < deadline, "{now:?}");
+            assert!(self.status().starts_with("In Quorum"));
             if present.filter(|(meta, old)| meta["uid"] != **old).count() == 3 {
                 break;
             }

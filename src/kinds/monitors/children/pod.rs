@@ -84,7 +84,8 @@ pub fn pod(
                 "exec": {"command": ["sh", "-c", IS_IN_QUORUM]},
                 "periodSeconds": 5,
                 "timeoutSeconds": 10,
-                "failureThreshold": 2,
+                // An election takes five seconds, and one may follow another. That is not a lost quorum.
+                "failureThreshold": 4,
             },
             "resources": spec.resources,
         }),

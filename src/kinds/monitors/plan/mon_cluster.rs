@@ -36,7 +36,9 @@ pub fn plan(subject: &Subject<'_>) -> Result<Plan, Note> {
             site.advance_roster();
             let roster = site.roster();
             let record = || Step::Patch(SECRETS.resource, Arc::clone(secret), roster.as_patch());
-            Vec::from_iter((roster != site.recorded).then(record))
+            let is_about_to_found = site.founder.is_some() && site.claims.is_empty();
+            let checks = expect_no_stores(&site).filter(|_| is_about_to_found);
+            checks.chain((roster != site.recorded).then(record)).collect()
         }
         None => Vec::new(),
     };
@@ -81,15 +83,22 @@ fn absent_keyrings(site: &Site<'_>) -> impl Iterator<Item = &'static keyring::En
     keyrings.into_iter().filter_map(|(entity, is_absent)| is_absent.then_some(entity))
 }
 
-/// Watches show only what is labelled as ours. A Secret or a claim that lost its labels, or that
-/// another operator made, is a cluster all the same.
+/// Watches show only what is labelled as ours. A claim that lost its labels, or that another
+/// operator made, may hold a cluster all the same.
+fn expect_no_stores(site: &Site<'_>) -> impl Iterator<Item = Step> {
+    let declared = site
+        .monitors
+        .values()
+        .filter(|monitor| !monitor.is_deleted())
+        .filter_map(|monitor| monitor.declared.as_ref());
+    declared.map(|declared| Step::ExpectAbsent(CLAIMS.resource, declared.object.meta.key()))
+}
+
 fn make_keys(site: &Site<'_>, facts: &Facts<'_>) -> Vec<Step> {
-    let declared = site.monitors.values().filter_map(|monitor| monitor.declared.as_ref());
-    let claims = declared.map(|declared| Step::ExpectAbsent(CLAIMS.resource, declared.object.meta.key()));
     let secrets = absent_keyrings(site)
         .map(|entity| Step::ExpectAbsent(SECRETS.resource, entity.secret_key(&site.cluster)));
     let creations = absent_keyrings(site).map(|entity| Step::Create(entity.secret(&site.cluster, facts.now)));
-    claims.chain(secrets).chain(creations).collect()
+    expect_no_stores(site).chain(secrets).chain(creations).collect()
 }
 
 /// `None` while there is no `ceph.conf` to start a pod with.
@@ -167,4 +176,74 @@ fn report(mut plan: Plan, site: &Site<'_>, state: QuorumState) -> Plan {
         ));
     }
     plan.with_condition("Quorum", has_quorum, note.clone()).settles_as(note)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::{
+        kinds::monitors::{
+            MON_CLUSTER_RECONCILER,
+            api::{CLUSTERS, MON_CLUSTER, MONS},
+            children::SERVICES,
+            roster::Roster,
+        },
+        reconcile::Owner,
+        testing::{Scene, outline, stored},
+    };
+
+    fn object(name: &str, spec: Value) -> Value {
+        let metadata = json!({"name": name, "namespace": "ceph", "finalizers": [names::FINALIZER]});
+        json!({"metadata": metadata, "spec": spec})
+    }
+
+    fn ours(name: &str, spec: Value) -> Value {
+        let mut child = object(name, spec);
+        let owner = Owner::of(&MON_CLUSTER, &stored(object("main", json!({}))).meta);
+        child["metadata"]["labels"] = owner.labels().into_iter().chain([(names::ID_LABEL, name)]).collect();
+        child
+    }
+
+    /// Three monitors with addresses, of which the first is disabled.
+    fn scene() -> Scene {
+        let ids = ["a", "b", "c"];
+        let monitor = |id| object(id, json!({"clusterName": "main", "id": id, "disabled": id == "a"}));
+        Scene::cluster()
+            .with(&CLUSTERS, [object("main", json!({"fsid": "3f2b8c1e-5a47-4d09-9c66-0e1d2a7b4f58"}))])
+            .with(&MONS, ids.map(monitor))
+            .with(&SERVICES, ids.map(|id| ours(id, json!({"clusterIP": "10.0.0.1"}))))
+    }
+
+    fn plan_in(scene: Scene) -> Plan {
+        scene.plan(&MON_CLUSTER_RECONCILER, object("main", json!({})))
+    }
+
+    #[test]
+    fn the_lowest_enabled_id_founds_alone_once_no_store_is_hidden() {
+        let keyrings =
+            ["ceph-main-mon-keyring", "ceph-main-client.admin-keyring"].map(|name| ours(name, json!({})));
+        let plan = plan_in(scene().with(&SECRETS, keyrings));
+        assert_eq!(
+            outline(&plan)[..3],
+            ["a", "b", "c"].map(|id| format!("expect no PersistentVolumeClaim ceph/{id}"))
+        );
+        let Step::Patch(_, _, patch) = &plan.stages[0][0].steps[3] else { panic!("{:?}", outline(&plan)) };
+        let roster = Roster::on(&stored(patch.clone()).meta);
+        assert_eq!(
+            (roster.founder, Vec::from_iter(roster.seats.into_keys())),
+            (Some("b".into()), vec!["b".to_owned()])
+        );
+        assert!(plan.is_decisive);
+    }
+
+    #[test]
+    fn a_store_without_its_keys_gets_no_new_ones() {
+        let count =
+            |plan: &Plan, start: &str| outline(plan).iter().filter(|step| step.starts_with(start)).count();
+        assert_eq!(count(&plan_in(scene()), "create Secret"), 2);
+        let plan = plan_in(scene().with(&CLAIMS, [ours("c", json!({}))]));
+        assert_eq!([count(&plan, "create"), count(&plan, "halt KeyringMissing")], [0, 1]);
+    }
 }

@@ -29,8 +29,8 @@ pub fn plan(subject: &Subject<'_>) -> Result<Plan, Note> {
     }
     if object.meta.label(CLUSTER_LABEL) != Some(&spec.cluster_name) {
         let patch = json!({"metadata": {"labels": {CLUSTER_LABEL: spec.cluster_name}}});
-        // The status follows in the pass that this write brings.
-        return Ok(Plan::new().then([Step::Patch(&MON, Arc::new(object.clone()), patch)]));
+        let note = Note::new("Labelling", "setting the cluster's label");
+        return Ok(Plan::new().then([Step::Patch(&MON, Arc::new(object.clone()), patch), Step::Wait(note)]));
     }
     let site = site_of(subject, &spec);
     match site.monitors.get(&spec.id).and_then(|monitor| Some((monitor, monitor.declared.as_ref()?.object))) {

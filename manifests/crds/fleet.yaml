@@ -6,6 +6,8 @@ metadata:
 spec:
   group: fleet.kurator.dev
   names:
+    categories:
+    - kurator-dev
     kind: Fleet
     listKind: FleetList
     plural: fleets
@@ -1168,6 +1170,8 @@ metadata:
 spec:
   group: cluster.kurator.dev
   names:
+    categories:
+    - kurator-dev
     kind: AttachedCluster
     listKind: AttachedClusterList
     plural: attachedclusters

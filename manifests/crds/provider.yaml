@@ -6,6 +6,8 @@ metadata:
 spec:
   group: dataprotection.kubeblocks.io
   names:
+    categories:
+    - kubeblocks
     kind: StorageProvider
     listKind: StorageProviderList
     plural: storageproviders
@@ -128,6 +130,8 @@ metadata:
 spec:
   group: storage.kubeblocks.io
   names:
+    categories:
+    - kubeblocks
     kind: StorageProvider
     listKind: StorageProviderList
     plural: storageproviders

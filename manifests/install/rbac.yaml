@@ -36,6 +36,41 @@ kind: ClusterRole
 metadata:
   labels:
     app.kubernetes.io/name: stowgate
+  name: stowgate-fleet
+rules:
+  - {"apiGroups": ["fleet.kurator.dev"], "resources": ["fleets"], "verbs": ["list", "watch"]}
+  - {"apiGroups": ["helm.toolkit.fluxcd.io"], "resources": ["helmreleases"], "verbs": ["list", "watch"]}
+  - {"apiGroups": ["fleet.kurator.dev"], "resources": ["fleets"], "verbs": ["get", "patch"]}
+  - {"apiGroups": ["fleet.kurator.dev"], "resources": ["fleets/status"], "verbs": ["patch"]}
+  - {"apiGroups": ["cluster.kurator.dev"], "resources": ["attachedclusters", "clusters"], "verbs": ["list", "watch"]}
+  - {"apiGroups": ["helm.toolkit.fluxcd.io"], "resources": ["helmreleases"], "verbs": ["get", "create", "patch", "delete"]}
+  - {"apiGroups": ["source.toolkit.fluxcd.io"], "resources": ["helmrepositories"], "verbs": ["get", "list", "watch", "create", "patch", "delete"]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/name: stowgate
+  name: stowgate-monitors
+rules:
+  - {"apiGroups": ["ceph.k8s.pgc.umn.edu"], "resources": ["cephclusters", "cephmons"], "verbs": ["list", "watch"]}
+  - {"apiGroups": [""], "resources": ["persistentvolumeclaims"], "verbs": ["list", "watch"]}
+  - {"apiGroups": ["ceph.k8s.pgc.umn.edu"], "resources": ["cephclusters"], "verbs": ["get"]}
+  - {"apiGroups": ["ceph.k8s.pgc.umn.edu"], "resources": ["cephmonclusters"], "verbs": ["get", "list", "watch", "create", "patch", "delete"]}
+  - {"apiGroups": ["ceph.k8s.pgc.umn.edu"], "resources": ["cephmons"], "verbs": ["get", "patch"]}
+  - {"apiGroups": ["ceph.k8s.pgc.umn.edu"], "resources": ["cephclusters/status", "cephmonclusters/status", "cephmons/status"], "verbs": ["patch"]}
+  - {"apiGroups": [""], "resources": ["secrets"], "verbs": ["get", "list", "watch", "create", "patch"]}
+  - {"apiGroups": [""], "resources": ["configmaps", "services"], "verbs": ["get", "list", "watch", "create", "patch", "delete"]}
+  - {"apiGroups": [""], "resources": ["persistentvolumeclaims"], "verbs": ["get", "create", "delete"]}
+  - {"apiGroups": [""], "resources": ["pods"], "verbs": ["list", "watch", "create", "delete"]}
+  - {"apiGroups": ["batch"], "resources": ["jobs"], "verbs": ["list", "watch", "create", "delete"]}
+  - {"apiGroups": ["policy"], "resources": ["poddisruptionbudgets"], "verbs": ["get", "list", "watch", "create", "patch", "delete"]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/name: stowgate
   name: stowgate-offering
 rules:
   - {"apiGroups": ["misf.ibm.com"], "resources": ["managedfusionofferings"], "verbs": ["list", "watch"]}
@@ -50,6 +85,27 @@ rules:
   - {"apiGroups": [""], "resources": ["persistentvolumes"], "verbs": ["list", "watch"]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/name: stowgate
+  name: stowgate-provider
+rules:
+  - {"apiGroups": ["dataprotection.kubeblocks.io", "storage.kubeblocks.io"], "resources": ["storageproviders"], "verbs": ["get", "list", "watch", "patch"]}
+  - {"apiGroups": ["dataprotection.kubeblocks.io", "storage.kubeblocks.io"], "resources": ["storageproviders/status"], "verbs": ["patch"]}
+  - {"apiGroups": ["storage.k8s.io"], "resources": ["csidrivers"], "verbs": ["list", "watch"]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/name: stowgate
+  name: stowgate-rook
+rules:
+  - {"apiGroups": [""], "resources": ["nodes"], "verbs": ["list", "watch"]}
+  - {"apiGroups": ["ceph.rook.io"], "resources": ["cephclusters", "cephblockpools", "cephfilesystems", "cephobjectstores", "cephblockpoolradosnamespaces", "cephbucketnotifications", "cephbuckettopics", "cephclients", "cephfilesystemmirrors", "cephfilesystemsubvolumegroups", "cephnfses", "cephobjectrealms", "cephobjectstoreusers", "cephobjectzonegroups", "cephobjectzones", "cephrbdmirrors"], "verbs": ["list", "watch"]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   labels:
@@ -84,11 +140,71 @@ kind: ClusterRoleBinding
 metadata:
   labels:
     app.kubernetes.io/name: stowgate
+  name: stowgate-fleet
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: stowgate-fleet
+subjects:
+  - kind: ServiceAccount
+    name: stowgate
+    namespace: "stowgate-system"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/name: stowgate
+  name: stowgate-monitors
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: stowgate-monitors
+subjects:
+  - kind: ServiceAccount
+    name: stowgate
+    namespace: "stowgate-system"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/name: stowgate
   name: stowgate-offering
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
   name: stowgate-offering
+subjects:
+  - kind: ServiceAccount
+    name: stowgate
+    namespace: "stowgate-system"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/name: stowgate
+  name: stowgate-provider
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: stowgate-provider
+subjects:
+  - kind: ServiceAccount
+    name: stowgate
+    namespace: "stowgate-system"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/name: stowgate
+  name: stowgate-rook
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: stowgate-rook
 subjects:
   - kind: ServiceAccount
     name: stowgate

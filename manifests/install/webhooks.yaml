@@ -26,6 +26,26 @@ webhooks:
         resources: [cephcosidrivers]
         operations: [CREATE, UPDATE]
         scope: Namespaced
+      - apiGroups: [fleet.kurator.dev]
+        apiVersions: [v1alpha1]
+        resources: [fleets]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+      - apiGroups: [ceph.k8s.pgc.umn.edu]
+        apiVersions: [v1alpha1]
+        resources: [cephclusters]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+      - apiGroups: [ceph.k8s.pgc.umn.edu]
+        apiVersions: [v1alpha1]
+        resources: [cephmonclusters]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+      - apiGroups: [ceph.k8s.pgc.umn.edu]
+        apiVersions: [v1alpha1]
+        resources: [cephmons]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
       - apiGroups: [misf.ibm.com]
         apiVersions: [v1alpha1]
         resources: [managedfusionofferings]
@@ -71,9 +91,59 @@ webhooks:
         resources: [cephcosidrivers]
         operations: [CREATE, UPDATE]
         scope: Namespaced
+      - apiGroups: [fleet.kurator.dev]
+        apiVersions: [v1alpha1]
+        resources: [fleets]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+      - apiGroups: [ceph.k8s.pgc.umn.edu]
+        apiVersions: [v1alpha1]
+        resources: [cephclusters]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+      - apiGroups: [ceph.k8s.pgc.umn.edu]
+        apiVersions: [v1alpha1]
+        resources: [cephmonclusters]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+      - apiGroups: [ceph.k8s.pgc.umn.edu]
+        apiVersions: [v1alpha1]
+        resources: [cephmons]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
       - apiGroups: [misf.ibm.com]
         apiVersions: [v1alpha1]
         resources: [managedfusionofferings]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+      - apiGroups: [dataprotection.kubeblocks.io]
+        apiVersions: [v1alpha1]
+        resources: [storageproviders]
+        operations: [CREATE, UPDATE]
+        scope: Cluster
+      - apiGroups: [storage.kubeblocks.io]
+        apiVersions: [v1alpha1]
+        resources: [storageproviders]
+        operations: [CREATE, UPDATE]
+        scope: Cluster
+      - apiGroups: [ceph.rook.io]
+        apiVersions: [v1]
+        resources: [cephclusters]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+      - apiGroups: [ceph.rook.io]
+        apiVersions: [v1]
+        resources: [cephblockpools]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+      - apiGroups: [ceph.rook.io]
+        apiVersions: [v1]
+        resources: [cephfilesystems]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+      - apiGroups: [ceph.rook.io]
+        apiVersions: [v1]
+        resources: [cephobjectstores]
         operations: [CREATE, UPDATE]
         scope: Namespaced
     matchConditions:
@@ -101,8 +171,38 @@ webhooks:
     clientConfig:
       service: {namespace: "stowgate-system", name: stowgate, port: 443, path: /validate}
     rules:
+      - apiGroups: [fleet.kurator.dev]
+        apiVersions: [v1alpha1]
+        resources: [fleets]
+        operations: [DELETE]
+        scope: Namespaced
+      - apiGroups: [ceph.k8s.pgc.umn.edu]
+        apiVersions: [v1alpha1]
+        resources: [cephmons]
+        operations: [DELETE]
+        scope: Namespaced
       - apiGroups: [misf.ibm.com]
         apiVersions: [v1alpha1]
         resources: [managedfusionofferings]
+        operations: [DELETE]
+        scope: Namespaced
+      - apiGroups: [ceph.rook.io]
+        apiVersions: [v1]
+        resources: [cephclusters]
+        operations: [DELETE]
+        scope: Namespaced
+      - apiGroups: [ceph.rook.io]
+        apiVersions: [v1]
+        resources: [cephblockpools]
+        operations: [DELETE]
+        scope: Namespaced
+      - apiGroups: [ceph.rook.io]
+        apiVersions: [v1]
+        resources: [cephfilesystems]
+        operations: [DELETE]
+        scope: Namespaced
+      - apiGroups: [ceph.rook.io]
+        apiVersions: [v1]
+        resources: [cephobjectstores]
         operations: [DELETE]
         scope: Namespaced

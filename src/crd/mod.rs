@@ -17,6 +17,7 @@ pub struct Blueprint {
     pub resource: &'static Resource,
     pub description: &'static str,
     pub short_names: &'static [&'static str],
+    pub categories: &'static [&'static str],
     pub spec: fn() -> Value,
     pub spec_is_required: bool,
     /// The kind's own fields, besides `conditions` and `observedGeneration`.
@@ -70,8 +71,11 @@ impl Blueprint {
                 }],
             },
         });
-        if !self.short_names.is_empty() {
-            json_patch::merge(&mut manifest, &json!({"spec": {"names": {"shortNames": self.short_names}}}));
+        for (field, names) in [("shortNames", self.short_names), ("categories", self.categories)] {
+            json_patch::merge(
+                &mut manifest,
+                &json!({"spec": {"names": {field: (!names.is_empty()).then_some(names)}}}),
+            );
         }
         manifest
     }

@@ -21,6 +21,7 @@ pub static CRD: Blueprint = Blueprint {
     resource: &DRIVER,
     description: "Says whether and how the cluster's Ceph COSI driver runs.",
     short_names: &["cephcosi"],
+    categories: &[],
     spec: schema_of::<Spec>,
     spec_is_required: true,
     status: None,

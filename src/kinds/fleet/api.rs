@@ -27,6 +27,7 @@ pub static CRD: Blueprint = Blueprint {
     resource: &FLEET,
     description: "A group of clusters, on each of which Rook is installed.",
     short_names: &[],
+    categories: &["kurator-dev"],
     spec: schema_of::<Spec>,
     spec_is_required: false,
     status: Some(schema_of::<Status>),

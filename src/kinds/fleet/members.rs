@@ -27,6 +27,7 @@ pub static CRD: Blueprint = Blueprint {
     resource: &ATTACHED_CLUSTER,
     description: "An existing cluster that a Fleet may name as a member.",
     short_names: &[],
+    categories: &["kurator-dev"],
     spec: spec_schema,
     spec_is_required: false,
     status: Some(schema_of::<AttachedStatus>),

@@ -18,6 +18,7 @@ pub static CRD: Blueprint = Blueprint {
     resource: &OFFERING,
     description: "Connects this cluster, as a client, to a Data Foundation storage provider.",
     short_names: &[],
+    categories: &[],
     spec: schema_of::<Spec>,
     spec_is_required: false,
     status: None,

@@ -34,6 +34,7 @@ const fn blueprint(resource: &'static Resource) -> Blueprint {
         resource,
         description: "Tells a KubeBlocks BackupRepo how to reach one type of storage.",
         short_names: &[],
+        categories: &["kubeblocks"],
         spec: schema_of::<Spec>,
         spec_is_required: false,
         status: Some(schema_of::<Status>),

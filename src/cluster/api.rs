@@ -16,7 +16,7 @@ use crate::{
     text,
 };
 
-const FIELD_MANAGER: &str = "stowgate";
+pub const FIELD_MANAGER: &str = "stowgate";
 const DEADLINE: Duration = Duration::from_secs(30);
 /// Small, because a page of large objects is held whole before it is trimmed.
 const PAGE_SIZE: u32 = 100;

@@ -8,7 +8,7 @@ mod wire;
 
 use std::time::Duration;
 
-pub use api::{Api, Error};
+pub use api::{Api, Error, FIELD_MANAGER};
 pub use cache::{Cache, Change};
 pub use definitions::{CRD, describe};
 pub use lease::Election;

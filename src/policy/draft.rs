@@ -45,6 +45,11 @@ impl<'a> Draft<'a> {
         self.object.meta()
     }
 
+    /// The stored version. `None` on create.
+    pub fn old(&self) -> Option<&'a Document<'a>> {
+        self.old
+    }
+
     pub fn is_create(&self) -> bool {
         self.old.is_none()
     }

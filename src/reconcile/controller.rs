@@ -77,6 +77,9 @@ impl Controller<'_> {
                     }
                 }
                 Some((job, memory, progress)) = passes.next() => {
+                    if memory.as_ref().is_some_and(|memory| memory.has_advanced) {
+                        queue.forgive(&job);
+                    }
                     memories.extend(memory.map(|memory| (job.clone(), memory)));
                     queue.finish(job, matches!(progress, Progress::Failed(_) | Progress::Raced));
                 }

@@ -24,6 +24,8 @@ const EVENTS_AT_ONCE: usize = 8;
 #[derive(Default)]
 pub struct Memory {
     pub uid: String,
+    /// The last pass carried out a step, however it ended.
+    pub has_advanced: bool,
     /// Versions of the subject that we replaced, and that the cache may still show.
     superseded: Vec<String>,
     lasting_drift: LastingDrift,
@@ -42,6 +44,7 @@ pub struct Pass<'a> {
 
 impl Pass<'_> {
     pub async fn run(mut self) -> Progress {
+        self.memory.has_advanced = false;
         match self.reconcile().await {
             Ok(progress) => progress,
             Err(error) if error.is_conflict() || error.is_not_found() => Progress::Raced,
@@ -83,12 +86,16 @@ impl Pass<'_> {
         let outcome = runner.run(&plan).await;
         let effects = runner.effects.into_inner();
         self.memory.lasting_drift = effects.lasting_drift;
+        self.memory.has_advanced = effects.wrote;
         self.move_on_to(effects.subject);
 
         let progress = outcome.overall();
         let is_released =
             progress == Progress::Done && self.subject.as_ref().is_some_and(|s| s.meta.is_deleting());
-        if progress != Progress::Raced && !is_released {
+        if is_released {
+            // There is no status left to write, but what stays behind is still worth an Event.
+            self.tell(&plan, plan.notices.clone(), false).await;
+        } else if progress != Progress::Raced {
             let report =
                 Report { plan: &plan, outcome: &outcome, broken_rules: status::broken_rules(&verdict) };
             self.report(&report, effects.wrote).await?;
@@ -137,13 +144,18 @@ impl Pass<'_> {
             status_shows_it = false;
         }
 
-        let state = events::state_of(report, self.subject.is_some());
+        self.tell(report.plan, events::state_of(report, self.subject.is_some()), status_shows_it).await;
+        Ok(())
+    }
+
+    /// Logs and publishes what is new in `state`.
+    async fn tell(&mut self, plan: &Plan, state: Vec<Notice>, status_shows_it: bool) {
+        let (api, resource) = (&self.context.cache.api, self.reconciler.subjects.resource);
         let told = self.memory.told.replace(state.iter().cloned().collect());
         // After a restart, whoever wrote the status that still holds has also told of it.
         let is_news =
             |notice: &&Notice| told.as_ref().map_or(!status_shows_it, |told| !told.contains(*notice));
-        let regarding =
-            self.subject.clone().map(|subject| (resource, subject)).or(report.plan.regarding.clone());
+        let regarding = self.subject.clone().map(|subject| (resource, subject)).or(plan.regarding.clone());
         let news: Vec<_> = state.iter().filter(is_news).inspect(|notice| events::log(notice)).collect();
         if let Some((resource, object)) = regarding {
             let publish =
@@ -151,6 +163,5 @@ impl Pass<'_> {
             let events: Vec<_> = news.into_iter().map(publish).collect();
             stream::iter(events).buffered(EVENTS_AT_ONCE).count().await;
         }
-        Ok(())
     }
 }

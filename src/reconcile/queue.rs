@@ -64,6 +64,11 @@ impl<K: Clone + Eq + Hash> Queue<K> {
         Some(key)
     }
 
+    /// Starts the backoff over, so that a long plan does not slow with every step that stumbles.
+    pub fn forgive(&mut self, key: &K) {
+        self.failures.remove(key);
+    }
+
     pub fn finish(&mut self, key: K, needs_retry: bool) {
         let woken = self.running.remove(&key).flatten();
         if needs_retry {
@@ -72,7 +77,7 @@ impl<K: Clone + Eq + Hash> Queue<K> {
             self.resting
                 .insert(key.clone(), self.timers.insert(key.clone(), backoff(*failures, LONGEST_BACKOFF)));
         } else {
-            self.failures.remove(&key);
+            self.forgive(&key);
         }
         if let Some(cause) = woken {
             self.wake(key, cause);

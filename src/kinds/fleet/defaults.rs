@@ -6,27 +6,27 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    api::{FLEETS, Spec, UNINSTALL},
+    api::{Spec, UNINSTALL},
     rules::consent::CONSENT_SPENT,
     values::{CLUSTER_SPEC, DEFAULT_DATA_DIR, has_entries, lookup},
 };
 use crate::{
-    object::Path,
+    object::{Document, Path},
     policy::{Draft, Facts},
     text,
 };
 
 const PLUGIN: Path<'_> = Path::new("spec.plugin.distributedStorage");
 
-pub fn apply(draft: &mut Draft<'_>, facts: &Facts<'_>) {
+pub fn apply(draft: &mut Draft<'_>, _: &Facts<'_>) {
     // Without `storage` the schema refuses the Fleet. Making one up would claim every empty disk.
     if !draft.get(PLUGIN.field("storage")).is_some_and(Value::is_object) {
         return;
     }
-    if draft.is_create() {
-        spell_out(draft);
-    } else if draft.meta().annotation(UNINSTALL).is_some() {
-        withdraw_spent_consent(draft, facts);
+    match draft.old() {
+        None => spell_out(draft),
+        Some(stored) if draft.meta().annotation(UNINSTALL).is_some() => withdraw_spent_consent(draft, stored),
+        Some(_) => {}
     }
 }
 
@@ -54,15 +54,14 @@ fn spell_out(draft: &mut Draft<'_>) {
 
 /// A member that rejoins must not bring along the consent to its last removal. Denying the edit
 /// instead would hold up someone who is racing to undo a mistake.
-fn withdraw_spent_consent(draft: &mut Draft<'_>, facts: &Facts<'_>) {
+fn withdraw_spent_consent(draft: &mut Draft<'_>, stored: &Document<'_>) {
     let meta = draft.meta();
-    let Some(stored) = facts.objects.all(&FLEETS).get(&meta.key()) else { return };
     let (Ok(old), Some(Ok(new))) = (stored.spec::<Spec>(), draft.get("spec").map(Spec::deserialize)) else {
         return;
     };
     let rejoined = &new.storage_members() - &old.storage_members();
     let spent: HashSet<_> =
-        stored.meta.annotation_list(UNINSTALL).filter(|name| rejoined.contains(name)).collect();
+        stored.meta().annotation_list(UNINSTALL).filter(|name| rejoined.contains(name)).collect();
     let (withdrawn, kept): (Vec<_>, Vec<_>) =
         meta.annotation_list(UNINSTALL).partition(|name| spent.contains(name));
     if !withdrawn.is_empty() && draft.set(Path::annotation(UNINSTALL), kept.join(",")) {
@@ -113,8 +112,8 @@ mod tests {
     #[test]
     fn a_member_that_rejoins_loses_its_consent() {
         let old = consenting(fleet(&["c"]), "a, b, c");
-        let scene = Scene::cluster().with(&FLEETS, [old.clone()]);
-        let (new, warning) = scene.default(&POLICY, consenting(fleet(&["a", "c"]), "a, b, c"), Some(old));
+        let (new, warning) =
+            Scene::offline().default(&POLICY, consenting(fleet(&["a", "c"]), "a, b, c"), Some(old));
         assert_eq!(new, consenting(fleet(&["a", "c"]), "b,c"));
         assert_eq!(warning, "warn fleet-uninstall-spent metadata.annotations[stowgate.dev/uninstall]");
     }

@@ -5,6 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use serde_json::{Map, Value, json};
 
 use crate::{
+    cluster::FIELD_MANAGER,
     kinds::fleet::{
         api::FLEET,
         flux::{RELEASE, RELEASES, REPOSITORIES, is_suspended},
@@ -125,7 +126,7 @@ fn claim_on_values(release: &Stored) -> Value {
         set.into()
     }
     json!({
-        "manager": "stowgate",
+        "manager": FIELD_MANAGER,
         "operation": "Apply",
         "apiVersion": RELEASE.api_version(),
         "fieldsType": "FieldsV1",

@@ -10,11 +10,10 @@ use std::collections::{BTreeSet, HashSet};
 
 use self::{holdings::Holdings, install::Installer, status::Census};
 use super::{
-    api::{FINALIZER, FLEET, Spec, UNINSTALL},
+    api::{FINALIZER, Spec, UNINSTALL},
     flux::{RELEASE, REPOSITORY},
 };
 use crate::{
-    object::Definition,
     reconcile::{Lane, Note, Plan, Step, Subject},
     text,
 };
@@ -58,15 +57,8 @@ pub fn disband(subject: &Subject<'_>) -> Plan {
         return Plan::hands_off();
     }
     let Departures { lanes, left_running } = Departures::of(subject, &holdings, &BTreeSet::new());
-    // The pass that lets the Fleet go reports nothing. So the one before it stops to say what stays
-    // behind, and its write to the status brings on the last.
-    let keeps_reason = |crd: &Definition| crd.status_fields.iter().any(|field| field == "reason");
-    let last_word = left_running
-        .filter(|_| subject.facts.objects.definition(&FLEET).is_some_and(keeps_reason))
-        .filter(|note| subject.object.value("status.reason") != note.message);
-    let plan =
-        Plan::new().then_each(lanes).then(last_word.map(Step::Halt)).then([Step::RemoveFinalizer(FINALIZER)]);
-    Census::terminating().report_in(plan)
+    let plan = Plan::new().then_each(lanes).then([Step::RemoveFinalizer(FINALIZER)]);
+    Census::terminating().report_in(left_running.into_iter().fold(plan, Plan::warn))
 }
 
 /// What becomes of the releases of members that are no longer listed.

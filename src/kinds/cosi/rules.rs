@@ -45,11 +45,6 @@ rules! {
     ///
     /// That is `--cosi-default-strategy`. Rook on its own reads an unset strategy as `Never`.
     STRATEGY_DEFAULTED = Warn "cosi-strategy-defaulted";
-
-    /// The driver's resources name a claim.
-    ///
-    /// Its pod declares no resource claims, so the API server would refuse the Deployment.
-    RESOURCE_CLAIMS = Deny "cosi-resource-claims";
 }
 
 type Case<'a> = crate::policy::Case<'a, Spec>;
@@ -114,13 +109,6 @@ fn images(case: &Case<'_>, findings: &mut Findings) {
 fn pod(case: &Case<'_>, findings: &mut Findings) {
     placement::check(&case.spec.placement, Path::new("spec.placement"), findings);
     resources::check(&case.spec.resources, Path::new("spec.resources"), findings);
-    if case.spec.resources.claims.as_ref().is_some_and(|claims| !claims.is_empty()) {
-        findings.add(
-            &RESOURCE_CLAIMS,
-            "spec.resources.claims",
-            "the driver's pod declares no claims; remove them",
-        );
-    }
 }
 
 /// Beside Rook an annotation does nothing, but it would once Stowgate took over.
@@ -175,7 +163,7 @@ mod tests {
             (json!({"resources": {"claims": []}}), ""),
             (
                 json!({"resources": {"claims": [{"name": "a"}]}}),
-                "deny cosi-resource-claims spec.resources.claims",
+                "deny resources-claims spec.resources.claims",
             ),
             (
                 json!({"resources": {"limits": {"cpu": "-1"}}}),

@@ -32,6 +32,11 @@ crate::policy::rules! {
     /// `example.com/nic`. Such resources and huge pages need a limit, equal to the request.
     RESOURCES_NAME = Deny "resources-name";
 
+    /// A container's resources name a claim.
+    ///
+    /// Its pod declares no resource claims, so the API server would refuse the workload.
+    RESOURCES_CLAIMS = Deny "resources-claims";
+
     /// A toleration contradicts itself, or has a key, value or effect that no taint can have.
     ///
     /// The API server would refuse the workload that carries it. An unknown operator only warns,

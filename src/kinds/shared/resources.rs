@@ -6,7 +6,7 @@ use k8s_openapi::{
     api::core::v1::ResourceRequirements, apimachinery::pkg::api::resource::Quantity as Amount,
 };
 
-use super::{RESOURCES_LIMIT_BELOW_REQUEST, RESOURCES_NAME, RESOURCES_QUANTITY};
+use super::{RESOURCES_CLAIMS, RESOURCES_LIMIT_BELOW_REQUEST, RESOURCES_NAME, RESOURCES_QUANTITY};
 use crate::{
     object::Path,
     policy::{Findings, Severity},
@@ -27,6 +27,9 @@ pub fn check(resources: &ResourceRequirements, path: Path<'_>, findings: &mut Fi
     }
     check_limits(resources, path, |_, _| Severity::Deny, findings);
     check_exclusive(resources, path, findings);
+    if resources.claims.as_ref().is_some_and(|claims| !claims.is_empty()) {
+        findings.add(&RESOURCES_CLAIMS, path.field("claims"), "the pod declares no claims; remove them");
+    }
 }
 
 /// `severity` is asked with the resource's name and its limit.

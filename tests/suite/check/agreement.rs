@@ -36,7 +36,7 @@ fn faulty() -> Vec<Sample> {
         (offering("a/a", "a.example.com:1", &ticket(-1)), None),
         (
             driver(json!({"resources": {"claims": [{"name": "a"}]}})),
-            Some("deny cosi-resource-claims spec.resources.claims"),
+            Some("deny resources-claims spec.resources.claims"),
         ),
         (driver(json!({"image": "UPPER CASE", "resources": greedy, "deploymentStrategy": "always"})), None),
         (DRIVER.object("elsewhere/driver", json!({})), None),

@@ -74,11 +74,6 @@ crate::policy::rules! {
     /// A claim is created once. The change applies only if the claim is deleted and made again.
     STORAGE_CHANGED = Warn "monitor-storage-changed";
 
-    /// A monitor's resources name a claim.
-    ///
-    /// Its pod declares no resource claims, so the API server would refuse it.
-    RESOURCE_CLAIMS = Deny "monitor-resource-claims";
-
     /// The quorum needs the monitor that is being disabled or deleted.
     ///
     /// Disabling it stops the cluster until enough monitors are back. A deletion waits until the

@@ -1,9 +1,6 @@
 //! Checks of a CephMon, alone and among its peers.
 
-use super::{
-    ID, ID_DUPLICATE, NAME, PORT, QUORUM_NEEDED, RESOURCE_CLAIMS, SELECTOR, STORAGE, STORAGE_CHANGED,
-    forbid_change,
-};
+use super::{ID, ID_DUPLICATE, NAME, PORT, QUORUM_NEEDED, SELECTOR, STORAGE, STORAGE_CHANGED, forbid_change};
 use crate::{
     kinds::{
         monitors::{
@@ -107,13 +104,6 @@ fn pod(case: &Case<'_>, findings: &mut Findings) {
     }
     placement::check(&case.spec.placement, Path::new("spec.placement"), findings);
     resources::check(&case.spec.resources, Path::new("spec.resources"), findings);
-    if case.spec.resources.claims.as_ref().is_some_and(|claims| !claims.is_empty()) {
-        findings.add(
-            &RESOURCE_CLAIMS,
-            "spec.resources.claims",
-            "a monitor's pod declares no claims; remove them",
-        );
-    }
 }
 
 fn count(case: &Case<'_>, findings: &mut Findings) {
@@ -231,7 +221,7 @@ mod tests {
             ),
             (
                 json!({"resources": {"claims": [{"name": "a"}]}}),
-                "deny monitor-resource-claims spec.resources.claims",
+                "deny resources-claims spec.resources.claims",
             ),
         ] {
             assert_eq!(Scene::offline().create(&MON_POLICY, monitor("a", edit.clone())), expected, "{edit}");

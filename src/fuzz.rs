@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use futures::FutureExt;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::{
     admission::{Reviewer, Webhook},
@@ -40,6 +40,16 @@ pub fn review(body: &[u8]) {
         json_patch::patch(object, &patch).unwrap();
         assert_eq!(respond(Webhook::Mutate, review.to_string().as_bytes())["patch"], Value::Null);
     }
+}
+
+/// A provider's template is judged, whatever its text, and so is the YAML that it prints.
+pub fn template(text: &str) {
+    let kind = json!({"group": "storage.kubeblocks.io", "version": "v1alpha1", "kind": "StorageProvider"});
+    let spec = json!({"csiDriverSecretTemplate": text, "storageClassTemplate": text});
+    let request = json!({"uid": "u", "kind": kind, "operation": "CREATE", "object": {"spec": spec}});
+    let review = json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request});
+    let response = respond(Webhook::Validate, review.to_string().as_bytes());
+    assert!(response["allowed"] == true || response["status"]["code"] == 422);
 }
 
 /// Line breaks never change whether a ticket decodes.
@@ -94,7 +104,6 @@ mod tests {
         prelude::*,
         sample::{Index, select},
     };
-    use serde_json::json;
 
     use super::*;
 
@@ -141,5 +150,6 @@ mod tests {
         for_all("(dns:///|a://)?[a-f0-9:.\\[\\]%/é]{0,16}", |text| endpoint(&text));
         for_all("[a-bA0:./_@é-]{0,12}", |text| image(&text));
         for_all("[+-]?[0-9.]{0,44}(Ei|n|é|[eE]-?[0-9]{1,11})?", |text| quantity(&text));
+        for_all("(\\{\\{(\\.a|if \\.|else|end)\\}\\}|[a:&*\"\n é-]){0,12}", |text| template(&text));
     }
 }

@@ -6,7 +6,7 @@ use std::{
     thread,
 };
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::harness::*;
 
@@ -71,11 +71,17 @@ fn many_large_reviews_at_once_fit_in_memory() {
 
 #[test]
 fn huge_content_gets_a_bounded_answer() {
+    const UNKNOWN: &str = "deny provider-context-unknown spec.datasafedConfigTemplate";
+    const UNCHECKED: &str = "warn provider-template-unchecked spec.datasafedConfigTemplate";
     let server = Server::without_cluster(&[]);
     let config = |config: String| OFFERING.object("default/a", json!({"spec": {"config": config}}));
     let tolerations = |count| {
         let tolerations = vec![json!({"key": "a b"}); count];
         DRIVER.object("stowgate-system/a", json!({"spec": {"placement": {"tolerations": tolerations}}}))
+    };
+    let template = |text: String| {
+        let provider = Type("dataprotection.kubeblocks.io/v1alpha1", "StorageProvider");
+        provider.object("a", json!({"spec": {"datasafedConfigTemplate": text}}))
     };
     let laughs: String = (1..40).map(|n| format!("k{n}: &a{n} [*a{m}, *a{m}, *a{m}]\n", m = n - 1)).collect();
     let wide = format!("a: &a {}\nb: [{}]", "x".repeat(30_000), "*a,".repeat(9000));
@@ -86,11 +92,15 @@ fn huge_content_gets_a_bounded_answer() {
         (config("a: b\n".repeat(500_000)), "deny config-format spec.config", 1),
         (tolerations(30_000), "deny placement-toleration spec.placement.tolerations[0].key", 100),
         (tolerations(200_000), "deny field-type spec", 1),
+        (template((0..15_000).map(|n| format!("{{{{.Unknown{n}}}}}")).collect()), UNKNOWN, 100),
+        (template("{{.Parameters.a}}".repeat(150_000)), UNCHECKED, 1),
+        (template("{{if 1}}".repeat(30_000)), UNCHECKED, 1),
     ] {
         let body = review(&object, None);
         assert_eq!(server.post("/mutate", &body).1["allowed"], true);
-        let status: Value = server.post("/validate", &body).1["status"].take();
-        let findings = Reply { code: 422, body: status, warnings: Vec::new() }.findings();
+        let mut answer = server.post("/validate", &body).1;
+        let warnings = serde_json::from_value(answer["warnings"].take()).unwrap_or_default();
+        let findings = Reply { code: 422, body: answer["status"].take(), warnings }.findings();
         assert_eq!((findings[0].as_str(), findings.len()), (first, count));
     }
     assert_still_serves(&server);

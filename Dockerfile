@@ -2,6 +2,7 @@ ARG BUILDER=docker.io/library/rust:1.95-bookworm
 
 FROM ${BUILDER} AS build
 # Optional overrides of Cargo.toml's release profile, for a quicker build.
+ARG CARGO_PROFILE_RELEASE_CODEGEN_UNITS
 ARG CARGO_PROFILE_RELEASE_LTO
 ARG CARGO_PROFILE_RELEASE_OPT_LEVEL
 WORKDIR /src

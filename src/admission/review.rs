@@ -11,12 +11,14 @@ use serde::{
 use serde_json::value::RawValue;
 
 use crate::{
-    object::{Document, MapOnly, explain, nests_deeper_than},
+    object::{Document, MapOnly, explain, nests_deeper_than, seems_deeper_than},
     text,
 };
 
 pub const API_VERSION: &str = "admission.k8s.io/v1";
 const DEEPEST: usize = 128;
+/// The review, its request and the object.
+const AROUND_THE_SPEC: usize = 3;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", expecting = "an AdmissionReview")]
@@ -83,10 +85,20 @@ pub enum Operation {
 /// The error names the cause, and repeats nothing of the objects.
 pub fn parse(body: &[u8]) -> Result<Request<'_>, String> {
     let json = str::from_utf8(body).map_err(|error| format!("byte {} is not UTF-8", error.valid_up_to()))?;
-    if nests_deeper_than(DEEPEST, json) && !is_only_old_object_too_deep(json) {
-        return Err(format!("it nests more than {DEEPEST} deep"));
+    let too_deep = || Err(format!("it nests more than {DEEPEST} deep"));
+    if seems_deeper_than(DEEPEST, json)
+        && nests_deeper_than(DEEPEST, json)
+        && !is_only_old_object_too_deep(json)
+    {
+        return too_deep();
     }
     let review: Review<'_> = serde_json::from_str(json).map_err(|error| locate(json, &error))?;
+    // Brackets in strings can hide depth from the quick look. That is harmless in the parts that
+    // are skipped, without recursion, but not in the one that is read.
+    let spec = review.request.object.as_ref().and_then(|object| object.0.spec);
+    if spec.is_some_and(|spec| nests_deeper_than(DEEPEST - AROUND_THE_SPEC, spec.get())) {
+        return too_deep();
+    }
     if review.api_version != API_VERSION || review.kind != "AdmissionReview" {
         let found = text::quote(&format!("{} {}", review.api_version, review.kind));
         return Err(format!("it is a {found}, not an {API_VERSION} AdmissionReview"));
@@ -173,5 +185,41 @@ impl<'a> Visitor<'a> for Salvage<'_, 'a> {
             }
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn refusal(field: &str, opener: &str, depth: usize) -> Option<String> {
+        let nested =
+            format!("{}0{}", opener.repeat(depth - AROUND_THE_SPEC), "]".repeat(depth - AROUND_THE_SPEC));
+        let request = format!(
+            r#"{{"uid":"u","kind":{{"version":"v1","kind":"A"}},"operation":"CREATE","object":{{"{field}":{nested}}}}}"#
+        );
+        parse(
+            format!(r#"{{"apiVersion":"{API_VERSION}","kind":"AdmissionReview","request":{request}}}"#)
+                .as_bytes(),
+        )
+        .err()
+    }
+
+    #[test]
+    fn the_depth_limit_is_exact_whatever_the_strings_of_a_spec_hold() {
+        for (field, opener) in [("status", "["), ("spec", "["), ("spec", r#"["]]","#), ("spec", r#"["[[","#)]
+        {
+            assert_eq!(refusal(field, opener, DEEPEST), None, "{opener}");
+            assert_eq!(
+                refusal(field, opener, DEEPEST + 1).as_deref(),
+                Some("it nests more than 128 deep"),
+                "{opener}"
+            );
+        }
+    }
+
+    #[test]
+    fn hidden_depth_in_a_skipped_part_costs_no_stack() {
+        assert_eq!(refusal("status", r#"["]]","#, 500_000), None);
     }
 }

@@ -81,6 +81,22 @@ pub fn explain(error: &serde_json::Error) -> String {
     }
 }
 
+/// Ten times as quick as [`nests_deeper_than`], because it takes brackets in strings at face value
+/// and counts whole blocks, which the compiler vectorises.
+pub fn seems_deeper_than(limit: usize, json: &str) -> bool {
+    let mut depth = 0_usize;
+    json.as_bytes().chunks(128).any(|block| {
+        let count = |either: [u8; 2]| {
+            usize::from(
+                block.iter().fold(0, |count, &byte| count + u8::from(byte == either[0] || byte == either[1])),
+            )
+        };
+        let peak = depth + count(*b"{[");
+        depth = peak.saturating_sub(count(*b"}]"));
+        peak > limit
+    })
+}
+
 pub fn nests_deeper_than(limit: usize, json: &str) -> bool {
     if memchr::memchr2_iter(b'{', b'[', json.as_bytes()).nth(limit).is_none() {
         return false;

@@ -11,7 +11,7 @@ mod source;
 mod stored;
 
 pub use condition::{Condition, Truth};
-pub use decode::{Undecodable, decode, explain, nests_deeper_than};
+pub use decode::{Undecodable, decode, explain, nests_deeper_than, seems_deeper_than};
 pub use map_only::MapOnly;
 pub use meta::{Key, Meta};
 pub use path::{FieldPath, Path, Segment};

@@ -3,7 +3,7 @@
 use serde::de::DeserializeOwned;
 
 use super::{Defaulted, Draft, Facts, Findings, Rule, Severity, general::FIELD_TYPE};
-use crate::object::{Document, Meta, Path, Resource, Source, Stored};
+use crate::object::{Document, Meta, Path, Resource, Source, Stored, Undecodable};
 
 pub struct Object<'a, S> {
     pub meta: &'a Meta,
@@ -48,6 +48,7 @@ type AccessCheck = fn(&Document<'_>, Option<&Document<'_>>, &Facts<'_>) -> Optio
 
 pub struct Policy<S: 'static> {
     pub resource: &'static Resource,
+    pub read: fn(&Document<'_>) -> Result<S, Undecodable>,
     /// The other objects that its checks read.
     pub sources: &'static [&'static Source],
     pub defaults: Option<fn(&mut Draft<'_>, &Facts<'_>)>,
@@ -60,10 +61,20 @@ pub struct Policy<S: 'static> {
     pub undecodable: Severity,
 }
 
-impl<S> Policy<S> {
+impl<S: DeserializeOwned + Default> Policy<S> {
     pub const fn of(resource: &'static Resource) -> Self {
+        Self::reading(resource, |object| object.spec())
+    }
+}
+
+impl<S> Policy<S> {
+    pub const fn reading(
+        resource: &'static Resource,
+        read: fn(&Document<'_>) -> Result<S, Undecodable>,
+    ) -> Self {
         Self {
             resource,
+            read,
             sources: &[],
             defaults: None,
             checks: &[],
@@ -89,7 +100,7 @@ pub trait Guard: Sync {
     fn inspect_deletion(&self, object: &Document<'_>, facts: &Facts<'_>) -> Findings;
 }
 
-impl<S: DeserializeOwned + Default> Guard for Policy<S> {
+impl<S> Guard for Policy<S> {
     fn resource(&self) -> &'static Resource {
         self.resource
     }
@@ -123,7 +134,7 @@ impl<S: DeserializeOwned + Default> Guard for Policy<S> {
 
     fn inspect(&self, object: &Document<'_>, old: Option<&Document<'_>>, facts: &Facts<'_>) -> Findings {
         let mut findings = Findings::default();
-        let new = match object.spec() {
+        let new = match (self.read)(object) {
             Ok(spec) => Object { meta: object.meta(), spec },
             Err(error) => {
                 findings.add_as(self.undecodable, &FIELD_TYPE, error.field, error.cause);
@@ -132,7 +143,7 @@ impl<S: DeserializeOwned + Default> Guard for Policy<S> {
         };
         let changed_from = old
             .filter(|old| !std::ptr::eq(*old, object))
-            .and_then(|old| Some(Object { meta: old.meta(), spec: old.spec().ok()? }));
+            .and_then(|old| Some(Object { meta: old.meta(), spec: (self.read)(old).ok()? }));
         // An old version that cannot be read forbids no change, so that it can be corrected.
         let old = old.map(|_| changed_from.as_ref().unwrap_or(&new));
         let case = Case { meta: new.meta, spec: &new.spec, old, facts };
@@ -142,7 +153,7 @@ impl<S: DeserializeOwned + Default> Guard for Policy<S> {
 
     fn inspect_deletion(&self, object: &Document<'_>, facts: &Facts<'_>) -> Findings {
         let mut findings = Findings::default();
-        if let Ok(spec) = object.spec() {
+        if let Ok(spec) = (self.read)(object) {
             let old = Object { meta: object.meta(), spec };
             let case = Case { meta: old.meta, spec: &old.spec, old: Some(&old), facts };
             self.deletion_checks.iter().for_each(|check| check(&case, &mut findings));

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     object::{Meta, Path},
-    policy::{Findings, Policy, Severity, rules},
+    policy::{Findings, Policy, rules},
     text::quote,
 };
 
@@ -18,8 +18,7 @@ pub static POLICY: Policy<Tolerant<Pool>> = Policy {
     sources: &[&CLUSTERS, &NODES, &RADOS_NAMESPACES, &STORES, &ZONES],
     checks: &[|case, findings| tolerant::judge(&[pool, namespace::has_cluster], case, findings)],
     deletion_checks: &[deletion::block_pool],
-    undecodable: Severity::Warn,
-    ..Policy::of(&BLOCK_POOL)
+    ..tolerant::policy(&BLOCK_POOL)
 };
 
 rules! {

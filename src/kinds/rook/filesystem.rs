@@ -27,8 +27,7 @@ pub static POLICY: Policy<Tolerant<Spec>> = Policy {
     sources: &[&CLUSTERS, &NODES, &SUBVOLUME_GROUPS],
     checks: &[|case, findings| tolerant::judge(CHECKS, case, findings)],
     deletion_checks: &[deletion::filesystem],
-    undecodable: Severity::Warn,
-    ..Policy::of(&FILESYSTEM)
+    ..tolerant::policy(&FILESYSTEM)
 };
 
 const CHECKS: &[Check<Tolerant<Spec>>] =

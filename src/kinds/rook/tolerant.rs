@@ -3,17 +3,14 @@
 //! Rook's CRD may be older or newer than we are. A field of an unexpected type is set aside with a
 //! warning, and the rest of the spec is still judged.
 
-use std::ops::Deref;
+use std::{borrow::Cow, ops::Deref};
 
-use serde::{
-    Deserialize, Deserializer,
-    de::{DeserializeOwned, Error},
-};
+use serde::de::DeserializeOwned;
 use serde_json::{Value, value::RawValue};
 
 use crate::{
-    object::{FieldPath, Segment, Undecodable, decode},
-    policy::{self, Check, Findings, Severity, general::FIELD_TYPE},
+    object::{Document, FieldPath, Resource, Segment, Undecodable, decode},
+    policy::{self, Check, Findings, Policy, Severity, general::FIELD_TYPE},
 };
 
 /// Each one costs another pass over the spec.
@@ -25,7 +22,6 @@ const PIVOTAL: [&str; 7] =
 
 pub type Case<'a, S> = policy::Case<'a, Tolerant<S>>;
 
-#[derive(Default)]
 pub struct Tolerant<S> {
     spec: S,
     set_aside: Vec<Undecodable>,
@@ -39,23 +35,25 @@ impl<S> Deref for Tolerant<S> {
     }
 }
 
-impl<'de, S: DeserializeOwned> Deserialize<'de> for Tolerant<S> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let mut json = String::from(Box::<str>::from(Box::<RawValue>::deserialize(deserializer)?));
-        let mut set_aside = Vec::new();
-        loop {
-            let misfit = match decode("spec", &json) {
-                Ok(spec) => return Ok(Self { spec, set_aside }),
-                Err(misfit) => misfit,
-            };
-            if set_aside.len() == MOST_SET_ASIDE {
-                return Err(D::Error::custom(format_args!(
-                    "has many fields of the wrong type, such as {misfit}"
-                )));
-            }
-            json = without(&json, &misfit.field).ok_or_else(|| D::Error::custom(&misfit.cause))?;
-            set_aside.push(misfit);
+/// A policy that never denies a spec for being unreadable.
+pub const fn policy<S: DeserializeOwned>(resource: &'static Resource) -> Policy<Tolerant<S>> {
+    Policy { undecodable: Severity::Warn, ..Policy::reading(resource, read) }
+}
+
+fn read<S: DeserializeOwned>(object: &Document<'_>) -> Result<Tolerant<S>, Undecodable> {
+    let mut json = Cow::Borrowed(object.spec.map_or("{}", RawValue::get));
+    let mut set_aside = Vec::new();
+    let beyond_reading = |cause| Undecodable { field: "spec".into(), cause };
+    loop {
+        let misfit = match decode("spec", &json) {
+            Ok(spec) => return Ok(Tolerant { spec, set_aside }),
+            Err(misfit) => misfit,
+        };
+        if set_aside.len() == MOST_SET_ASIDE {
+            return Err(beyond_reading(format!("has many fields of the wrong type, such as {misfit}")));
         }
+        json = without(&json, &misfit.field).ok_or_else(|| beyond_reading(misfit.cause.clone()))?.into();
+        set_aside.push(misfit);
     }
 }
 

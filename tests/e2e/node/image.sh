@@ -44,6 +44,7 @@ mkdir -p "$registry"
 
 buildah build --pull-never --isolation chroot --file "$repo/Dockerfile" --tag "$image" \
   --build-arg "BUILDER=$builder" \
+  --build-arg "CARGO_PROFILE_RELEASE_CODEGEN_UNITS=${CARGO_PROFILE_RELEASE_CODEGEN_UNITS:-16}" \
   --build-arg "CARGO_PROFILE_RELEASE_LTO=${CARGO_PROFILE_RELEASE_LTO:-off}" \
   --build-arg "CARGO_PROFILE_RELEASE_OPT_LEVEL=${CARGO_PROFILE_RELEASE_OPT_LEVEL:-1}" \
   --volume "$(rustc --print sysroot):/opt/rust:ro" \

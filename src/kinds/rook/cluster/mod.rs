@@ -16,7 +16,7 @@ use super::{
     sources::{AROUND_A_CLUSTER, CLUSTER},
     tolerant::{self, Tolerant},
 };
-use crate::policy::{Check, Findings, Policy, Severity};
+use crate::policy::{Check, Findings, Policy};
 
 pub type Case<'a> = tolerant::Case<'a, Spec>;
 
@@ -24,8 +24,7 @@ pub static POLICY: Policy<Tolerant<Spec>> = Policy {
     sources: &AROUND_A_CLUSTER,
     checks: &[judge],
     deletion_checks: &[deletion::cluster],
-    undecodable: Severity::Warn,
-    ..Policy::of(&CLUSTER)
+    ..tolerant::policy(&CLUSTER)
 };
 
 const CHECKS: &[Check<Tolerant<Spec>>] = &[

@@ -11,7 +11,7 @@ use super::{
     sources::{CLUSTERS, NODES, STORE, STORE_USERS, ZONES},
     tolerant::{self, Tolerant},
 };
-use crate::policy::{Check, Findings, Policy, Severity};
+use crate::policy::{Check, Findings, Policy};
 
 pub type Case<'a> = tolerant::Case<'a, Spec>;
 
@@ -19,8 +19,7 @@ pub static POLICY: Policy<Tolerant<Spec>> = Policy {
     sources: &[&CLUSTERS, &NODES, &ZONES, &STORE_USERS],
     checks: &[judge],
     deletion_checks: &[deletion::store],
-    undecodable: Severity::Warn,
-    ..Policy::of(&STORE)
+    ..tolerant::policy(&STORE)
 };
 
 const CHECKS: &[Check<Tolerant<Spec>>] = &[

@@ -14,7 +14,7 @@ pub fn cpu_seconds(process: &Daemon) -> f64 {
     statistics.map(|line| line.split(' ').next().unwrap().parse::<f64>().unwrap() / 1e9).sum()
 }
 
-/// `VmRSS` or `VmHWM`.
+/// A field of the process's `status` in /proc.
 pub fn mebibytes(process: &Daemon, field: &str) -> f64 {
     process.memory_kib(field) as f64 / 1024.0
 }

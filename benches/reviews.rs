@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::{floor, harness::*, measure::*};
 
-const ROUNDS: usize = 5;
+const ROUNDS: usize = 21;
 const CEPH_CLUSTER: Type = Type("ceph.rook.io/v1", "CephCluster");
 
 struct Contender<'a> {
@@ -54,38 +54,53 @@ pub fn run() {
     let opa = Daemon::start(opa, scratch.path().join("opa.log"), 10);
 
     let ours =
-        |name, path| Contender { name, daemon: &server.daemon, port: server.port, path, requests: 100_000 };
+        |name, path| Contender { name, daemon: &server.daemon, port: server.port, path, requests: 20_000 };
     let contenders = [
         Contender { daemon: &floor, port: floor_port, ..ours("floor", "/") },
         ours("Stowgate /validate", "/validate"),
         ours("Stowgate /mutate", "/mutate"),
-        Contender { daemon: &opa, port: opa_port, requests: 10_000, ..ours("OPA", "/") },
+        Contender { daemon: &opa, port: opa_port, requests: 2000, ..ours("OPA", "/") },
     ];
+    let file = scratch.path().join("review.json");
     println!("| Review | Server | CPU per review, median (range) | Times the floor |\n|---|---|---|---|");
     for (title, body, contenders) in [
         ("offering create", &bodies[0], &contenders[..]),
         ("CephCluster update", &bodies[1], &contenders[..2]),
     ] {
-        let file = scratch.path().join("review.json");
         fs::write(&file, body).unwrap();
         contenders.iter().for_each(|contender| contender.assert_admits(&server, body));
         // In turns, so that a noisy moment does not fall on one of them alone.
         let rounds: Vec<Vec<_>> =
             (0..ROUNDS).map(|_| contenders.iter().map(|one| one.microseconds(&file)).collect()).collect();
-        let spread = |index: usize| {
-            [50, 0, 100]
-                .map(|percent| percentile(&Vec::from_iter(rounds.iter().map(|round| round[index])), percent))
-        };
-        for (index, contender) in contenders.iter().enumerate() {
-            let ([median, least, most], kilobytes) = (spread(index), body.len() as f64 / 1000.0);
-            let (name, ratio) = (contender.name, median / spread(0)[0]);
+        for (index, Contender { name, .. }) in contenders.iter().enumerate() {
+            let costs = Vec::from_iter(rounds.iter().map(|round| round[index]));
+            let ratios = Vec::from_iter(rounds.iter().map(|round| round[index] / round[0]));
+            let [median, least, most] = [50, 0, 100].map(|percent| percentile(&costs, percent));
+            let (kilobytes, ratio) = (body.len() as f64 / 1000.0, percentile(&ratios, 50));
             println!(
                 "| {title}, {kilobytes:.1} KB | {name} | {median:.1} µs ({least:.1}-{most:.1}) | {ratio:.2} |"
             );
         }
     }
-    let [ours, opa] = [&server.daemon, &opa].map(|daemon| mebibytes(daemon, "VmHWM"));
-    println!("\nPeak memory under that load: Stowgate {ours:.1} MiB, OPA {opa:.1} MiB");
+
+    let alone = Server::start(on_core(0, &stowgate()), &["--no-cluster"], certificates);
+    for body in &bodies {
+        fs::write(&file, body).unwrap();
+        for path in ["/mutate", "/validate"] {
+            Contender { daemon: &alone.daemon, port: alone.port, ..ours("", path) }.microseconds(&file);
+        }
+    }
+    println!(
+        "\n| Under that load | Peak resident memory | Not backed by a file, at the end |\n|---|---|---|"
+    );
+    for (name, daemon) in [
+        ("Stowgate, --no-cluster", &alone.daemon),
+        ("Stowgate, watching a cluster", &server.daemon),
+        ("OPA", &opa),
+    ] {
+        let [peak, private] = ["VmHWM", "RssAnon"].map(|field| mebibytes(daemon, field));
+        println!("| {name} | {peak:.1} MiB | {private:.1} MiB |");
+    }
 }
 
 /// Reviews of objects as `kubectl apply` and an API server leave them, bulky metadata and all.

@@ -63,11 +63,7 @@ pub fn files(judge: &Judge, paths: &[PathBuf], old_paths: &[PathBuf]) -> (Report
         heir.into_iter().for_each(|heir| admission.store(old, heir, &library));
     });
 
-    // A default that looks its own object up expects the stored version.
-    let library = Library::of(
-        judge,
-        new.manifests.iter().chain(pasts.iter().filter_map(|past| past.among(&old.manifests))),
-    );
+    let library = Library::of(judge, &new.manifests);
     let advice = parallel::map(new.manifests.iter_mut().zip(&pasts), |(manifest, past)| {
         admission.default(manifest, past.among(&old.manifests), &library)
     });

@@ -85,7 +85,8 @@ pub fn explain(error: &serde_json::Error) -> String {
 /// and counts whole blocks, which the compiler vectorises.
 pub fn seems_deeper_than(limit: usize, json: &str) -> bool {
     let mut depth = 0_usize;
-    json.as_bytes().chunks(128).any(|block| {
+    let (blocks, rest) = json.as_bytes().as_chunks::<64>();
+    let is_deep = blocks.iter().any(|block| {
         let count = |either: [u8; 2]| {
             usize::from(
                 block.iter().fold(0, |count, &byte| count + u8::from(byte == either[0] || byte == either[1])),
@@ -94,7 +95,8 @@ pub fn seems_deeper_than(limit: usize, json: &str) -> bool {
         let peak = depth + count(*b"{[");
         depth = peak.saturating_sub(count(*b"}]"));
         peak > limit
-    })
+    });
+    is_deep || depth + rest.len() > limit
 }
 
 pub fn nests_deeper_than(limit: usize, json: &str) -> bool {

@@ -135,6 +135,8 @@ mod tests {
             ("a: *earlier".to_owned(), "3: is not valid YAML: "),
             ("a: b\nc: {{ .Values.c }}".to_owned(), "4: looks like an unrendered template; "),
             ("{{- if .Values.c }}\na: b\n{{- end }}".to_owned(), "3: looks like an unrendered template; "),
+            ("```yaml\na: b".to_owned(), "3: holds a Markdown code fence"),
+            ("a:\u{a0}b\nc: d".to_owned(), "3: holds a no-break space"),
             ("--- {a: b}".to_owned(), "3: has text after ---"),
             ("a: b\n...\nc: d".to_owned(), "5: goes on after"),
             ("a: b\nc: \u{1b}[2J".to_owned(), "4: holds a control character"),

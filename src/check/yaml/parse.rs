@@ -38,23 +38,34 @@ impl<'a> Document<'a> {
         options.set_emit_comments(false);
         let events = Parser::new_from_str_with_options(self.text, options);
         let mut builder = Builder { document: self, events, anchors: HashMap::new(), size: 0, deepest: 0 };
-        builder.root().map_err(|error| self.blame_template(error))
+        builder.root().map_err(|error| self.blame(error))
     }
 
-    /// A parser notices a template's action on its line, or on the next.
-    fn blame_template(self, error: Error) -> Error {
+    /// Names the cause where the parser's own words would hide it. It stumbles on that line, or the next.
+    fn blame(self, error: Error) -> Error {
         let lines = self.text.lines().zip(self.start.line..);
         let mut near = lines.filter(|(_, line)| (*line..=line + 1).contains(&error.at.line));
-        match near.find(|(text, _)| text.contains("{{") || text.contains("{%")) {
-            Some((_, line)) => Error {
-                at: Position { line, ..error.at },
-                cause: "looks like an unrendered template; render it first, as in `helm template CHART | stowgate check -`".into(),
-            },
+        match near.find_map(|(text, line)| Some((usual_suspect(text)?, line))) {
+            Some((cause, line)) => Error { at: Position { line, ..error.at }, cause: cause.into() },
             None if self.text.contains("{{") => {
                 Error { cause: format!("{}; if this is a template, render it first", error.cause), ..error }
             }
             None => error,
         }
+    }
+}
+
+fn usual_suspect(line: &str) -> Option<&'static str> {
+    if line.contains("{{") || line.contains("{%") {
+        Some(
+            "looks like an unrendered template; render it first, as in `helm template CHART | stowgate check -`",
+        )
+    } else if line.starts_with("```") {
+        Some("holds a Markdown code fence; remove that line")
+    } else if line.contains(":\u{a0}") || line.trim_start_matches(' ').starts_with('\u{a0}') {
+        Some("holds a no-break space, which YAML takes for a letter; replace it with a plain space")
+    } else {
+        None
     }
 }
 

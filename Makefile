@@ -45,7 +45,7 @@ lint: ## Check formatting, clippy's lints, the scripts and the chart
 	$(CARGO) check --locked
 	$(CARGO) clippy --locked --all-targets -- -D warnings
 	$(CARGO) clippy --locked --test e2e -- -D warnings
-	$(WITH) shellcheck -- shellcheck --external-sources .ci/run $$(find benches certs scripts tests -name '*.sh' 2>/dev/null)
+	$(WITH) shellcheck -- shellcheck --external-sources .ci/run $$(find certs scripts src tests -name '*.sh' -not -path '*/target/*')
 	$(WITH) helm -- helm lint --strict --quiet manifests/chart
 
 generate: build ## Rewrite docs/rules.md, the CRDs and the kustomization's objects

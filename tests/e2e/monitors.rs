@@ -188,10 +188,10 @@ impl Ceph {
 
     /// On a cordoned node, a pod that is made again cannot start.
     fn lose_and_regain_quorum(&self) {
+        let api = Api::with_retries(self.node.kubeconfig.clone(), false);
         let evict = |id| {
             let eviction = Type("policy/v1", "Eviction").object(&pod(id), json!({}));
-            self.node
-                .request("POST", &format!("{}/eviction", POD.path(&pod(id))), "application/json", &eviction)
+            api.request("POST", &format!("{}/eviction", POD.path(&pod(id))), "application/json", &eviction)
                 .code
         };
         let (host, survivor) = (&self.node.keys(Type("v1", "Node"))[0], self.pod_uid('c'));

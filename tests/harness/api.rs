@@ -108,6 +108,11 @@ pub struct Api {
 
 impl Api {
     pub fn new(kubeconfig: PathBuf) -> Self {
+        Self::with_retries(kubeconfig, true)
+    }
+
+    /// Retries hold a request that keeps getting a 429 for minutes.
+    pub fn with_retries(kubeconfig: PathBuf, retries: bool) -> Self {
         drop(rustls::crypto::aws_lc_rs::default_provider().install_default());
         let runtime =
             tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
@@ -116,6 +121,7 @@ impl Api {
             let mut config =
                 Config::from_custom_kubeconfig(file, &KubeConfigOptions::default()).await.unwrap();
             config.proxy_url = None;
+            config.default_retry = retries;
             kube::Client::try_from(config).unwrap()
         });
         Self { kubeconfig, client, runtime }

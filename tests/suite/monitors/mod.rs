@@ -27,7 +27,7 @@ fn start() -> (Cluster, Server) {
     cluster.install_ours(&["monitors"]);
     let restricted = json!({"metadata": {"labels": {"pod-security.kubernetes.io/enforce": "restricted"}}});
     cluster.patch(NAMESPACE, "default", restricted).admitted();
-    let server = cluster.serve(&[]);
+    let server = cluster.serve(&["--log-level=trace"]);
     (cluster, server)
 }
 

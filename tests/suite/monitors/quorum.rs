@@ -137,7 +137,11 @@ fn monitors_restart_and_leave_one_at_a_time() {
 fn finish(cluster: &Cluster, job: &str, succeeds: bool) {
     let now = "2030-01-01T00:00:00Z";
     let kinds = if succeeds { ["SuccessCriteriaMet", "Complete"] } else { ["FailureTarget", "Failed"] };
-    let conditions = kinds.map(|kind| json!({"type": kind, "status": "True"}));
+    // Kubernetes 1.30 refuses the interim condition that later versions require.
+    let is_oldest =
+        cluster.request("GET", "/version", "application/json", &Value::Null).body["minor"] == "30";
+    let kinds = kinds.into_iter().skip(is_oldest.into());
+    let conditions = Vec::from_iter(kinds.map(|kind| json!({"type": kind, "status": "True"})));
     let status =
         json!({"conditions": conditions, "startTime": now, "completionTime": succeeds.then_some(now)});
     cluster.patch_status(JOB, job, status);

@@ -1,5 +1,7 @@
 //! Keys and stores, when they are hidden, lost or left behind.
 
+use base64::{Engine, prelude::BASE64_STANDARD};
+
 use super::*;
 
 /// Does the work of the garbage collector, once the CephCluster and its CephMons are gone.
@@ -11,9 +13,22 @@ fn collect_garbage(cluster: &Cluster) {
     }
 }
 
+fn assert_no_key_was_told(cluster: &Cluster, server: &Server) {
+    let objects =
+        [Type("v1", "Event"), CLUSTER, MON_CLUSTER, MON, POD, CONFIG_MAP].map(|kind| cluster.list(kind));
+    let told =
+        [json!(objects).to_string(), server.daemon.log(), server.probe("/metrics").unwrap().1].concat();
+    for name in [MON_KEYRING, ADMIN_KEYRING] {
+        let encoded = cluster.get(SECRET, name)["data"]["keyring"].as_str().unwrap().to_owned();
+        let keyring = String::from_utf8(BASE64_STANDARD.decode(&encoded).unwrap()).unwrap();
+        let key = keyring.lines().find_map(|line| line.trim().strip_prefix("key = ")).unwrap();
+        assert!(!told.contains(key) && !told.contains(&encoded), "{name}");
+    }
+}
+
 #[test]
 fn no_key_is_replaced_and_no_second_cluster_is_founded() {
-    let (cluster, _server) = start();
+    let (cluster, server) = start();
     let spec = json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}});
     cluster.create(&STORE.object(&key("a"), json!({"spec": spec}))).admitted();
     cluster.create(&monitor("a")).admitted();
@@ -70,4 +85,5 @@ fn no_key_is_replaced_and_no_second_cluster_is_founded() {
         (first_keys, first_stores, fsid)
     );
     assert!(cluster.list(STORE).iter().all(|claim| claim["metadata"]["deletionTimestamp"].is_null()));
+    assert_no_key_was_told(&cluster, &server);
 }

@@ -12,7 +12,7 @@ mod rook;
 
 use std::io::{IsTerminal, stdout};
 
-use harness::{CLIENT_CRDS, Cluster, OLM_CRDS, in_repository};
+use harness::{CLIENT_CRDS, Cluster, OLM_CRDS, Type, in_repository};
 use tokio::signal::unix::{SignalKind, signal};
 
 const SCENES: &[fn(&Stage)] = &[
@@ -38,6 +38,8 @@ fn main() {
     let _server = cluster.serve(&[]);
 
     if std::env::args().any(|argument| argument == "--playground") {
+        let guarded = ["CephCluster", "CephBlockPool", "CephFilesystem", "CephObjectStore"];
+        cluster.install(&guarded.map(|kind| Type("ceph.rook.io/v1", kind).namespaced()));
         let kubectl = harness::tool("kubectl");
         println!("\nIn another terminal:\n\n  export KUBECONFIG={:?}", cluster.kubeconfig);
         println!("  {:?} apply -f manifests/examples", kubectl.get_program());

@@ -67,7 +67,7 @@ impl<'a> Manifest<'a> {
         let json = match unusable.is_empty() && metadata.is_object() {
             true => json,
             false => edited(&json, |object| {
-                unusable.iter().rev().for_each(|field| drop(wrong_types::remove(object, field)));
+                unusable.iter().rev().for_each(|field| drop(field.remove_from(object)));
                 // An API server gives every object metadata, and the defaults count on it.
                 json_patch::merge(object, &json!({"metadata": {}}));
             }),

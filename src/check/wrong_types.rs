@@ -21,7 +21,7 @@ pub fn add_hidden(findings: &mut Findings, guard: &dyn Guard, object: &Document<
     };
     let mut rest = json!({"spec": object.spec::<Value>().unwrap_or_default()});
     let mut removed = Vec::new();
-    while removed.len() < MOST_SOUGHT && remove(&mut rest, &field).is_some() {
+    while removed.len() < MOST_SOUGHT && field.remove_from(&mut rest).is_some() {
         removed.push(field);
         let Some(Ok(spec)) = rest.get("spec").map(to_raw_value) else { return };
         let again =
@@ -34,21 +34,6 @@ pub fn add_hidden(findings: &mut Findings, guard: &dyn Guard, object: &Document<
             findings.add_as(next.severity, next.rule, written, &next.message);
         }
         field = next.field.clone();
-    }
-}
-
-pub fn remove(root: &mut Value, field: &FieldPath) -> Option<Value> {
-    let (last, parents) = field.0.split_last()?;
-    let parent = parents.iter().try_fold(root, |value, segment| match segment {
-        Segment::Name(name) => value.get_mut(name),
-        Segment::Index(index) => value.get_mut(index),
-    })?;
-    match (parent, last) {
-        (Value::Object(fields), Segment::Name(name)) => fields.remove(name),
-        (Value::Array(entries), Segment::Index(index)) if *index < entries.len() => {
-            Some(entries.remove(*index))
-        }
-        _ => None,
     }
 }
 

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use serde_json::Value;
+
 use crate::text;
 
 const DEEPEST: usize = 10;
@@ -81,6 +83,24 @@ impl<'a> From<&'a str> for Path<'a> {
 /// A finished path, printed as Kubernetes prints it: `spec.nodes[0].labels[example.com/rack]`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct FieldPath(pub Vec<Segment>);
+
+impl FieldPath {
+    /// Takes the value at this path out of `root`.
+    pub fn remove_from(&self, root: &mut Value) -> Option<Value> {
+        let (last, parents) = self.0.split_last()?;
+        let parent = parents.iter().try_fold(root, |value, segment| match segment {
+            Segment::Name(name) => value.get_mut(name),
+            Segment::Index(index) => value.get_mut(index),
+        })?;
+        match (parent, last) {
+            (Value::Object(fields), Segment::Name(name)) => fields.remove(name),
+            (Value::Array(entries), Segment::Index(index)) if *index < entries.len() => {
+                Some(entries.remove(*index))
+            }
+            _ => None,
+        }
+    }
+}
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Segment {

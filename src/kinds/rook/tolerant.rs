@@ -60,15 +60,9 @@ fn read<S: DeserializeOwned>(object: &Document<'_>) -> Result<Tolerant<S>, Undec
 /// An entry of a list takes the whole list with it, so that no index shifts.
 fn without(json: &str, field: &FieldPath) -> Option<String> {
     let last_name = field.0.iter().rposition(|segment| matches!(segment, Segment::Name(_)))?;
-    let [_spec, parents @ .., Segment::Name(name)] = field.0.get(..=last_name)? else {
-        return None;
-    };
+    let within_spec = FieldPath(field.0.get(1..=last_name)?.to_vec());
     let mut spec: Value = serde_json::from_str(json).ok()?;
-    let parent = parents.iter().try_fold(&mut spec, |value, segment| match segment {
-        Segment::Name(name) => value.get_mut(name),
-        Segment::Index(index) => value.get_mut(index),
-    })?;
-    parent.as_object_mut()?.remove(name)?;
+    within_spec.remove_from(&mut spec)?;
     Some(spec.to_string())
 }
 

@@ -14,8 +14,7 @@ fn collect_garbage(cluster: &Cluster) {
 }
 
 fn assert_no_key_was_told(cluster: &Cluster, server: &Server) {
-    let objects =
-        [Type("v1", "Event"), CLUSTER, MON_CLUSTER, MON, POD, CONFIG_MAP].map(|kind| cluster.list(kind));
+    let objects = [EVENT, CLUSTER, MON_CLUSTER, MON, POD, CONFIG_MAP].map(|kind| cluster.list(kind));
     let told =
         [json!(objects).to_string(), server.daemon.log(), server.probe("/metrics").unwrap().1].concat();
     for name in [MON_KEYRING, ADMIN_KEYRING] {

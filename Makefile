@@ -23,9 +23,9 @@ playground: ## Keep such an API server up for your own manifests, until Ctrl-C
 	@$(WITH) $(CLUSTER) -- $(dir $(STOWGATE))examples/demo --playground
 
 test: ## Run every test. With STOWGATE_UPSTREAM, those on an API server run again on the real CRDs
-	STOWGATE_UPSTREAM= $(WITH) $(CLUSTER) helm -- $(CARGO) test --locked
+	STOWGATE_UPSTREAM= $(WITH) $(CLUSTER) helm kube-controller-manager -- $(CARGO) test --locked
 ifneq ($(STOWGATE_UPSTREAM),)
-	$(WITH) $(CLUSTER) helm -- $(CARGO) test --locked --test suite
+	$(WITH) $(CLUSTER) helm kube-controller-manager -- $(CARGO) test --locked --test suite
 endif
 
 e2e: ## As root on Linux: run the built image in pods on a real node. E2E picks tests by name

@@ -10,9 +10,7 @@ use serde_json::{Value, json};
 use crate::{harness::*, measure::*};
 
 const PROVIDER: Type = Type("dataprotection.kubeblocks.io/v1alpha1", "StorageProvider");
-const FLEET: Type = Type("fleet.kurator.dev/v1alpha1", "Fleet");
 const MEMBER: Type = Type("cluster.kurator.dev/v1alpha1", "AttachedCluster");
-const RELEASE: Type = Type("helm.toolkit.fluxcd.io/v2", "HelmRelease");
 pub const FLUX_CRDS: [Foreign; 2] =
     [RELEASE.namespaced(), Type("source.toolkit.fluxcd.io/v1", "HelmRepository").namespaced()];
 

@@ -52,6 +52,7 @@ pub fn outline(plan: &Plan) -> Vec<String> {
         Step::Halt(note) => format!("halt {}", note.reason),
         Step::AddFinalizer(name) => format!("add finalizer {name}"),
         Step::RemoveFinalizer(name) => format!("remove finalizer {name}"),
+        Step::Annotate(key, _) => format!("annotate {key}"),
     };
     plan.stages.iter().flatten().flat_map(|lane| &lane.steps).map(line).collect()
 }

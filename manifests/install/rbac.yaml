@@ -45,6 +45,7 @@ rules:
   - {"apiGroups": ["cluster.kurator.dev"], "resources": ["attachedclusters", "clusters"], "verbs": ["list", "watch"]}
   - {"apiGroups": ["helm.toolkit.fluxcd.io"], "resources": ["helmreleases"], "verbs": ["get", "create", "patch", "delete"]}
   - {"apiGroups": ["source.toolkit.fluxcd.io"], "resources": ["helmrepositories"], "verbs": ["get", "list", "watch", "create", "patch", "delete"]}
+  - {"apiGroups": [""], "resources": ["configmaps"], "verbs": ["get", "list", "watch", "create", "patch", "delete"]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -55,14 +56,14 @@ metadata:
 rules:
   - {"apiGroups": ["ceph.k8s.pgc.umn.edu"], "resources": ["cephclusters", "cephmons"], "verbs": ["list", "watch"]}
   - {"apiGroups": [""], "resources": ["persistentvolumeclaims"], "verbs": ["list", "watch"]}
-  - {"apiGroups": ["ceph.k8s.pgc.umn.edu"], "resources": ["cephclusters"], "verbs": ["get"]}
+  - {"apiGroups": ["ceph.k8s.pgc.umn.edu"], "resources": ["cephclusters"], "verbs": ["get", "patch"]}
   - {"apiGroups": ["ceph.k8s.pgc.umn.edu"], "resources": ["cephmonclusters"], "verbs": ["get", "list", "watch", "create", "patch", "delete"]}
   - {"apiGroups": ["ceph.k8s.pgc.umn.edu"], "resources": ["cephmons"], "verbs": ["get", "patch"]}
   - {"apiGroups": ["ceph.k8s.pgc.umn.edu"], "resources": ["cephclusters/status", "cephmonclusters/status", "cephmons/status"], "verbs": ["patch"]}
   - {"apiGroups": [""], "resources": ["secrets"], "verbs": ["get", "list", "watch", "create", "patch"]}
   - {"apiGroups": [""], "resources": ["configmaps", "services"], "verbs": ["get", "list", "watch", "create", "patch", "delete"]}
   - {"apiGroups": [""], "resources": ["persistentvolumeclaims"], "verbs": ["get", "create", "delete"]}
-  - {"apiGroups": [""], "resources": ["pods"], "verbs": ["list", "watch", "create", "delete"]}
+  - {"apiGroups": [""], "resources": ["pods"], "verbs": ["list", "watch", "create", "patch", "delete"]}
   - {"apiGroups": ["batch"], "resources": ["jobs"], "verbs": ["list", "watch", "create", "delete"]}
   - {"apiGroups": ["policy"], "resources": ["poddisruptionbudgets"], "verbs": ["get", "list", "watch", "create", "patch", "delete"]}
 ---
@@ -81,7 +82,7 @@ rules:
   - {"apiGroups": ["operators.coreos.com"], "resources": ["clusterserviceversions"], "verbs": ["list", "watch", "patch", "delete"]}
   - {"apiGroups": ["ocs.openshift.io"], "resources": ["storageclients", "storageclassclaims"], "verbs": ["list", "watch"]}
   - {"apiGroups": ["ocs.openshift.io"], "resourceNames": ["ocs-storageclient", "ocs-storagecluster-ceph-rbd", "ocs-storagecluster-cephfs"], "resources": ["storageclients", "storageclassclaims"], "verbs": ["get", "create", "patch", "delete"]}
-  - {"apiGroups": [""], "resourceNames": ["csi-kms-connection-details"], "resources": ["configmaps"], "verbs": ["get", "list", "watch", "create", "patch", "delete"]}
+  - {"apiGroups": [""], "resourceNames": ["csi-kms-connection-details", "managed-fusion-offering-anchor"], "resources": ["configmaps"], "verbs": ["get", "list", "watch", "create", "patch", "delete"]}
   - {"apiGroups": [""], "resources": ["persistentvolumes"], "verbs": ["list", "watch"]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

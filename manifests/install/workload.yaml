@@ -72,7 +72,7 @@ spec:
               app.kubernetes.io/name: stowgate
       containers:
         - name: stowgate
-          image: "stowgate:0.1.0"
+          image: "stowgate:0.2.0"
           imagePullPolicy: IfNotPresent
           terminationMessagePolicy: FallbackToLogsOnError
           securityContext:

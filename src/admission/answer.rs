@@ -16,6 +16,7 @@ pub struct Answer {
     uid: String,
     pub kind: Option<&'static Resource>,
     pub(super) name: String,
+    pub(super) is_update: bool,
     pub(super) verdict: Verdict,
     pub(super) patch: Patch,
     refusal: Option<Refusal>,
@@ -104,20 +105,31 @@ impl Answer {
 
     fn status(&self) -> Option<Value> {
         if let Some(Refusal { code, reason, cause }) = &self.refusal {
-            let message = format!("cannot judge this review: {cause}");
+            let message = never_immutable(&format!("cannot judge this review: {cause}"));
             return Some(json!({"status": "Failure", "code": code, "reason": reason, "message": message}));
         }
         let resource = self.kind.filter(|_| self.verdict.is_denied())?;
-        // kubectl prints only the causes, and other clients only the message, so both say it all.
+        // Of a 422 kubectl prints only the causes, and other clients only the message, so both say it all.
         let causes = self.verdict.denials().map(|finding| {
             json!({"reason": "FieldValueInvalid", "field": finding.field.to_string(), "message": finding.explanation()})
         });
         let denials: Vec<_> = self.verdict.denials().map(ToString::to_string).collect();
+        let subject = format!("{} {}", resource.kind, text::quote(&self.name));
+        // `kubectl apply --force` and Flux's `force` answer a 422 by deleting the stored object.
+        let (code, reason, message) = if self.is_update {
+            (
+                403,
+                "Forbidden",
+                format!("{subject} cannot be changed in this way:\n* {}", denials.join("\n* ")),
+            )
+        } else {
+            (422, "Invalid", format!("{subject} is invalid: {}", denials.join(", ")))
+        };
         Some(json!({
             "status": "Failure",
-            "code": 422,
-            "reason": "Invalid",
-            "message": format!("{} {} is invalid: {}", resource.kind, text::quote(&self.name), denials.join(", ")),
+            "code": code,
+            "reason": reason,
+            "message": never_immutable(&message),
             "details": {
                 "group": resource.group,
                 "kind": resource.kind,
@@ -142,4 +154,10 @@ impl Answer {
         }
         warnings
     }
+}
+
+/// Flux's `force` deletes an object whose error holds one of these phrases, whatever the code. We
+/// never write them, but a key or a value that we quote may.
+fn never_immutable(message: &str) -> String {
+    message.replace("is immutable", r"is\u{20}immutable").replace("immutable field", r"immutable\u{20}field")
 }

@@ -67,6 +67,7 @@ impl Reviewer {
                 return answer.refused(Refusal::malformed("request.oldObject is missing"));
             }
         };
+        answer.is_update = old.is_some();
         let facts = self.facts(guard);
         answer.verdict = match (webhook, request.operation) {
             (Webhook::Mutate, Operation::Delete) => return answer,

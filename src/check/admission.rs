@@ -95,11 +95,13 @@ impl<'a> Admission<'a> {
         let guard = self.judge.guard_of(manifest.resource)?;
         let facts = &self.facts(guard, &manifest.stored, library);
         let (object, old) = (manifest.stored.document(), old.map(|old| (old, old.stored.document())));
-        let findings = self.inspect(guard, manifest, &object, old.as_ref().map(|(_, old)| old), facts);
+        let inspect = |found: &mut _| {
+            self.inspect(guard, manifest, &object, old.as_ref().map(|(_, old)| old), facts, found)
+        };
         let stored = old.as_ref().map(|(manifest, old)| {
-            (old.meta(), move || self.inspect(guard, manifest, old, Some(old), facts))
+            (old.meta(), move |found: &mut _| self.inspect(guard, manifest, old, Some(old), facts, found))
         });
-        Some(self.judge.enforcement.judge_findings(findings, object.meta(), stored))
+        Some(self.judge.enforcement.judge_with(object.meta(), inspect, stored))
     }
 
     /// What the rules find, and what the API server would have found before them.
@@ -110,9 +112,10 @@ impl<'a> Admission<'a> {
         object: &Document<'_>,
         old: Option<&Document<'_>>,
         facts: &Facts<'_>,
-    ) -> Findings {
-        let mut findings = guard.inspect(object, old, facts);
-        wrong_types::add_hidden(&mut findings, guard, object, facts);
+        findings: &mut Findings,
+    ) {
+        guard.inspect(object, old, facts, findings);
+        wrong_types::add_hidden(findings, guard, object, facts);
         let mut by_schema = self
             .schemas
             .get(manifest.resource)
@@ -122,12 +125,13 @@ impl<'a> Admission<'a> {
             by_schema.add(&FIELD_REQUIRED, "metadata.name", "is required; add it");
         }
         for fault in manifest.faults.iter().chain(by_schema.iter()) {
-            let says_as_much =
-                |known: &Finding| known.field == fault.field && (known.denies() || is_wrong_type(&known));
+            let says_as_much = |known: &Finding| {
+                known.field == fault.field
+                    && (known.denies() || known.downgraded.is_some() || is_wrong_type(&known))
+            };
             if !(fault.denies() && findings.iter().any(says_as_much)) {
-                findings.add_as(fault.severity, fault.rule, fault.field.clone(), &fault.message);
+                findings.push(fault.clone());
             }
         }
-        findings
     }
 }

@@ -156,9 +156,9 @@ impl<'a> Audit<'a> {
 fn judge(judge: &Judge, guard: &dyn Guard, object: &Stored, facts: &Facts<'_>) -> Subject {
     let defaulted = with_defaults(guard, object, facts);
     let document = defaulted.as_ref().unwrap_or(object).document();
-    let mut findings = guard.inspect(&document, Some(&document), facts);
+    let mut findings = Findings::of(|found| guard.inspect(&document, Some(&document), facts, found));
     wrong_types::add_hidden(&mut findings, guard, &document, facts);
-    let mut verdict = judge.enforcement.judge_findings(findings, &object.meta, None::<(_, fn() -> Findings)>);
+    let mut verdict = judge.enforcement.judge(findings, &object.meta);
     verdict.findings.retain(|finding| finding.rule.basis != Basis::Clock);
     Subject::new(guard.resource(), &object.meta, None, verdict)
 }

@@ -24,8 +24,14 @@ pub fn add_hidden(findings: &mut Findings, guard: &dyn Guard, object: &Document<
     while removed.len() < MOST_SOUGHT && field.remove_from(&mut rest).is_some() {
         removed.push(field);
         let Some(Ok(spec)) = rest.get("spec").map(to_raw_value) else { return };
-        let again =
-            guard.inspect(&Document { metadata: object.metadata.clone(), spec: Some(&spec) }, None, facts);
+        let again = Findings::of(|found| {
+            guard.inspect(
+                &Document { metadata: object.metadata.clone(), spec: Some(&spec), status: None },
+                None,
+                facts,
+                found,
+            )
+        });
         // A field that is missing now may be one that was just taken out.
         let next = again.iter().find(is_wrong_type).filter(|next| !next.message.starts_with("missing field"));
         let Some(next) = next else { return };
@@ -63,7 +69,7 @@ mod tests {
         let object = stored(json!({"spec": {"a": ["x", 1, "x", "x"], "b": 1, "c": [1, -1]}}));
         let settings = Settings::default();
         let (object, facts) = (object.document(), Facts::offline(&settings));
-        let mut findings = LISTS.inspect(&object, None, &facts);
+        let mut findings = Findings::of(|found| LISTS.inspect(&object, None, &facts, found));
         add_hidden(&mut findings, &LISTS, &object, &facts);
         let fields: Vec<_> = findings.iter().map(|finding| finding.field.to_string()).collect();
         assert_eq!(fields, ["spec.a[0]", "spec.a[2]", "spec.a[3]", "spec.b", "spec.c[1]"]);

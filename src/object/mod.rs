@@ -14,7 +14,7 @@ pub use condition::{Condition, Truth};
 pub use decode::{Undecodable, decode, explain, nests_deeper_than, seems_deeper_than};
 pub use map_only::MapOnly;
 pub use meta::{Key, Meta};
-pub use path::{FieldPath, Path, Segment};
+pub use path::{FieldPath, Location, Path, Segment};
 pub use resource::{Definition, Definitions, Resource};
 pub use snapshot::{Objects, Snapshot};
 pub use source::{Keep, Source};

@@ -6,71 +6,94 @@ use serde_json::Value;
 
 use crate::text;
 
-const DEEPEST: usize = 10;
+/// A name is cut to this in a finding, since each finding below it holds a copy.
+const LONGEST_NAME: usize = 320;
 
-/// A path under construction. It allocates nothing, so rules pass one down for free and pay only
-/// when they report.
+/// A path under construction. Each step borrows its parent, so rules pass one down without
+/// allocating, and pay only when they report.
 #[derive(Clone, Copy, Debug)]
 pub struct Path<'a> {
-    steps: [Step<'a>; DEEPEST],
-    len: usize,
+    parent: Option<&'a Path<'a>>,
+    last: Part<'a>,
 }
 
 #[derive(Clone, Copy, Debug)]
-enum Step<'a> {
+enum Part<'a> {
     Dotted(&'a str),
     Key(&'a str),
-    Index(usize),
+    Keys(&'a [&'a str]),
+    /// A list entry's position, and its name if it has one.
+    Entry(usize, &'a str),
 }
 
 impl<'a> Path<'a> {
     /// Starts at the object's root, as in `Path::new("spec.mon.count")`.
     pub const fn new(dotted: &'a str) -> Self {
-        Self { steps: [Step::Dotted(dotted); DEEPEST], len: 1 }
+        Self { parent: None, last: Part::Dotted(dotted) }
     }
 
-    pub fn annotation(key: &'a str) -> Self {
-        Self::new("metadata.annotations").key(key)
+    pub const fn annotation(key: &'a str) -> Self {
+        const { &Path::new("metadata.annotations") }.key(key)
+    }
+
+    pub const fn label(key: &'a str) -> Self {
+        const { &Path::new("metadata.labels") }.key(key)
     }
 
     /// Descends through one or more field names, joined by dots.
-    pub fn field(self, dotted: &'a str) -> Self {
-        self.then(Step::Dotted(dotted))
+    pub const fn field(&'a self, dotted: &'a str) -> Self {
+        self.then(Part::Dotted(dotted))
     }
 
     /// Descends through a map key, which may hold dots of its own.
-    pub fn key(self, key: &'a str) -> Self {
-        self.then(Step::Key(key))
+    pub const fn key(&'a self, key: &'a str) -> Self {
+        self.then(Part::Key(key))
     }
 
-    pub fn index(self, index: usize) -> Self {
-        self.then(Step::Index(index))
+    pub const fn keys(&'a self, keys: &'a [&'a str]) -> Self {
+        self.then(Part::Keys(keys))
+    }
+
+    /// Descends to the list entry that is known by `name`, wherever it stands.
+    pub const fn entry(&'a self, index: usize, name: &'a str) -> Self {
+        self.then(Part::Entry(index, name))
     }
 
     /// Pairs each entry of the list at this path with its own path.
-    pub fn entries<T>(self, list: impl IntoIterator<Item = T>) -> impl Iterator<Item = (Self, T)> {
-        list.into_iter().enumerate().map(move |(index, entry)| (self.index(index), entry))
+    pub fn entries<T>(&'a self, list: impl IntoIterator<Item = T>) -> impl Iterator<Item = (Self, T)> {
+        self.named_entries(list, |_| "")
+    }
+
+    /// Like `entries`, where each has a name. One entry's old fault then excuses no other's new one.
+    pub fn named_entries<T>(
+        &'a self,
+        list: impl IntoIterator<Item = T>,
+        name_of: impl Fn(&T) -> &'a str,
+    ) -> impl Iterator<Item = (Self, T)> {
+        list.into_iter().enumerate().map(move |(index, entry)| (self.entry(index, name_of(&entry)), entry))
     }
 
     /// The field names and keys on the way, without the indexes.
-    pub fn names(self) -> impl Iterator<Item = &'a str> {
-        self.steps.into_iter().take(self.len).flat_map(|step| {
-            let (text, most_names) = match step {
-                Step::Dotted(dotted) => (dotted, usize::MAX),
-                Step::Key(key) => (key, 1),
-                Step::Index(_) => ("", 0),
-            };
-            text.splitn(most_names, '.')
-        })
+    pub fn names(&self) -> Vec<&'a str> {
+        let mut names = Vec::with_capacity(8);
+        self.walk(&mut |part| match part {
+            Part::Dotted(dotted) => names.extend(dotted.split('.')),
+            Part::Key(key) => names.push(key),
+            Part::Keys(keys) => names.extend(keys),
+            Part::Entry(..) => {}
+        });
+        names
     }
 
-    /// A path that outgrows its room keeps pointing at the last ancestor that fits.
-    fn then(mut self, step: Step<'a>) -> Self {
-        if let Some(slot) = self.steps.get_mut(self.len) {
-            *slot = step;
-            self.len += 1;
+    fn walk(&self, visit: &mut impl FnMut(Part<'a>)) {
+        if let Some(parent) = self.parent {
+            parent.walk(visit);
         }
-        self
+        visit(self.last);
+    }
+
+    const fn then(&'a self, last: Part<'a>) -> Self {
+        Self { parent: Some(self), last }
     }
 }
 
@@ -108,24 +131,46 @@ pub enum Segment {
     Index(usize),
 }
 
-impl From<Path<'_>> for FieldPath {
+/// What a finding is about.
+#[derive(Clone, Debug, Default)]
+pub struct Location {
+    pub field: FieldPath,
+    /// The names of the list entries on the way to the field.
+    pub entries: Vec<String>,
+}
+
+impl From<Path<'_>> for Location {
     fn from(path: Path<'_>) -> Self {
-        let name = |name: &str| Segment::Name(name.to_owned());
-        let mut segments = Vec::new();
-        for step in path.steps.into_iter().take(path.len) {
-            match step {
-                Step::Dotted(dotted) => segments.extend(dotted.split('.').map(name)),
-                Step::Key(key) => segments.push(name(key)),
-                Step::Index(index) => segments.push(Segment::Index(index)),
+        let short = |name| text::shorten(name, LONGEST_NAME).into_owned();
+        let (mut segments, mut entries) = (Vec::new(), Vec::new());
+        path.walk(&mut |part| match part {
+            Part::Dotted(dotted) => segments.extend(dotted.split('.').map(short).map(Segment::Name)),
+            Part::Key(key) => segments.push(Segment::Name(short(key))),
+            Part::Keys(keys) => segments.extend(keys.iter().copied().map(short).map(Segment::Name)),
+            Part::Entry(index, name) => {
+                segments.push(Segment::Index(index));
+                entries.extend((!name.is_empty()).then(|| short(name)));
             }
-        }
-        Self(segments)
+        });
+        Self { field: FieldPath(segments), entries }
+    }
+}
+
+impl From<FieldPath> for Location {
+    fn from(field: FieldPath) -> Self {
+        Self { field, entries: Vec::new() }
+    }
+}
+
+impl From<&str> for Location {
+    fn from(dotted: &str) -> Self {
+        Path::new(dotted).into()
     }
 }
 
 impl From<&str> for FieldPath {
     fn from(dotted: &str) -> Self {
-        Path::new(dotted).into()
+        Location::from(dotted).field
     }
 }
 
@@ -136,7 +181,7 @@ impl fmt::Display for FieldPath {
             match segment {
                 Segment::Index(index) => write!(f, "[{index}]")?,
                 Segment::Name(name) => {
-                    let name = text::one_line(text::mask(&text::shorten(name, 320)));
+                    let name = text::one_line(text::mask(&text::shorten(name, LONGEST_NAME)));
                     if name.is_empty() || !name.chars().all(is_plain) {
                         write!(f, "[{name}]")?;
                     } else {
@@ -155,8 +200,20 @@ mod tests {
 
     #[test]
     fn prints_as_kubernetes_does() {
-        let path = Path::new("spec.nodes").index(2).field("labels").key("example.com/a\n");
-        assert_eq!(FieldPath::from(path).to_string(), r"spec.nodes[2].labels[example.com/a\n]");
-        assert_eq!(path.names().collect::<Vec<_>>(), ["spec", "nodes", "labels", "example.com/a\n"]);
+        let node = const { &Path::new("spec.nodes") }.entry(2, "east");
+        let labels = node.field("labels");
+        let path = labels.key("example.com/a\n");
+        let Location { field, entries } = path.into();
+        assert_eq!(field.to_string(), r"spec.nodes[2].labels[example.com/a\n]");
+        assert_eq!(entries, ["east"]);
+        assert_eq!(path.names(), ["spec", "nodes", "labels", "example.com/a\n"]);
+    }
+
+    #[test]
+    fn no_step_is_dropped_however_deep() {
+        fn descend(path: Path<'_>, steps: usize) -> Location {
+            if steps == 0 { path.into() } else { descend(path.field("a"), steps - 1) }
+        }
+        assert_eq!(descend(Path::new("spec"), 40).field.0.len(), 41);
     }
 }

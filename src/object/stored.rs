@@ -10,13 +10,15 @@ use serde_json::{Map, Value, value::RawValue};
 
 use super::{Condition, Keep, Meta, Undecodable, decode};
 
-/// What rules judge of an object. The spec is borrowed from the text that it came in.
+/// What rules judge of an object. The spec and the status are borrowed from the text that they came in.
 #[derive(Deserialize)]
 #[serde(expecting = "an object")]
 pub struct Document<'a> {
     pub metadata: Option<Meta>,
     #[serde(borrow)]
     pub spec: Option<&'a RawValue>,
+    #[serde(borrow)]
+    pub status: Option<&'a RawValue>,
 }
 
 impl Document<'_> {
@@ -66,7 +68,7 @@ impl Stored {
     }
 
     pub fn document(&self) -> Document<'_> {
-        Document { metadata: Some(self.meta.clone()), spec: self.raw("spec") }
+        Document { metadata: Some(self.meta.clone()), spec: self.raw("spec"), status: self.raw("status") }
     }
 
     pub fn trimmed(mut self, keep: Keep) -> Self {

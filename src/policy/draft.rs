@@ -20,7 +20,7 @@ pub struct Draft<'a> {
     pub findings: Findings,
 }
 
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub struct Defaulted {
     pub patch: Patch,
     pub findings: Findings,
@@ -100,7 +100,7 @@ impl<'a> Draft<'a> {
 }
 
 fn lookup<'v>(root: &'v Value, path: Path<'_>) -> Option<&'v Value> {
-    let value = path.names().try_fold(root, |parent, name| parent.get(name))?;
+    let value = path.names().into_iter().try_fold(root, |parent, name| parent.get(name))?;
     (!value.is_null() && value != "").then_some(value)
 }
 

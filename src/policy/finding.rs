@@ -1,18 +1,20 @@
 //! What a rule reports.
 
 use std::{
+    collections::{BTreeMap, HashMap},
     fmt,
     hash::{DefaultHasher, Hash, Hasher},
 };
 
 use super::{Rule, Severity};
 use crate::{
-    object::{FieldPath, Segment},
+    object::{FieldPath, Location, Segment},
     text,
 };
 
-/// Of each severity. Bounds the memory that an object with a huge list of faults can take.
-const MOST_COLLECTED: usize = 2000;
+/// Bounds the memory that an object with a huge list of faults can take. It holds for each rule and
+/// severity, so that no number of one fault hides another.
+const MOST_KEPT: usize = 1000;
 const LONGEST_MESSAGE: usize = 600;
 
 #[derive(Clone, Debug)]
@@ -20,26 +22,50 @@ pub struct Finding {
     pub rule: &'static Rule,
     pub severity: Severity,
     pub field: FieldPath,
+    /// The names of the list entries on the way to the field.
+    pub entries: Vec<String>,
     /// What is wrong, then after a semicolon how to fix it.
     pub message: String,
-    /// Equal for the same fault in two versions of an object.
-    pub(super) identity: u64,
+    /// Why a denial only warns.
+    pub downgraded: Option<&'static str>,
+    /// A digest of the offending value, where the message may not quote it.
+    withheld: Option<u64>,
 }
 
 impl Finding {
+    fn new(rule: &'static Rule, Location { field, entries }: Location, message: String) -> Self {
+        let message = text::one_line(text::shorten(&message, LONGEST_MESSAGE).into_owned());
+        Self { rule, severity: rule.severity, field, entries, message, downgraded: None, withheld: None }
+    }
+
     pub fn denies(&self) -> bool {
         self.severity == Severity::Deny
     }
 
     /// Turns a denial into a warning that says why.
-    pub fn relieve(&mut self, why: &str) {
+    pub fn relieve(&mut self, why: &'static str) {
         self.severity = Severity::Warn;
-        self.message = format!("{} ({why})", self.message);
+        self.downgraded = Some(why);
+    }
+
+    pub fn text(&self) -> String {
+        match self.downgraded {
+            Some(why) => format!("{} ({why})", self.message),
+            None => self.message.clone(),
+        }
+    }
+
+    /// Equal for the same fault in two versions of an object. List indexes are left out, so that
+    /// moving an entry does not make its old fault new. A message should therefore quote the
+    /// offending value, and name other entries by name and not by position.
+    fn identity(&self) -> u64 {
+        let names = self.field.0.iter().filter(|segment| matches!(segment, Segment::Name(_)));
+        digest((self.rule.id, Vec::from_iter(names), &self.entries, &self.message, self.withheld))
     }
 
     /// The message and the rule id, as they follow the field in a report.
     pub fn explanation(&self) -> String {
-        format!("{} [{}]", self.message, self.rule.id)
+        format!("{} [{}]", self.text(), self.rule.id)
     }
 }
 
@@ -49,37 +75,52 @@ impl fmt::Display for Finding {
     }
 }
 
+fn digest(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+type Rewrite = Box<dyn Fn(&mut Finding) + Send + Sync>;
+
 /// Collects findings.
-///
-/// Two findings are the same fault when rule, field and message agree. List indexes are left out
-/// of that, so that moving an entry does not make its old fault new. A message should therefore
-/// quote the offending value, and name other entries by name and not by position.
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub struct Findings {
     pub(super) list: Vec<Finding>,
-    denials: usize,
-    warnings: usize,
+    /// By rule id and severity, kept or not.
+    counts: BTreeMap<(&'static str, Severity), usize>,
+    /// How often each denial was reported, kept or not.
+    denials: HashMap<u64, usize>,
+    /// The denials of the stored version that have not been seen again yet.
+    stored: HashMap<u64, usize>,
+    /// The innermost is last.
+    rewrites: Vec<Rewrite>,
 }
 
 impl Findings {
+    /// The ratchet: each denial of the `stored` version turns one equal denial into a warning.
+    pub(super) fn ratcheted_by(stored: Self) -> Self {
+        Self { stored: stored.denials, ..Self::default() }
+    }
+
     /// Reports at the rule's own severity.
-    pub fn add(&mut self, rule: &'static Rule, field: impl Into<FieldPath>, message: impl Into<String>) {
-        self.add_as(rule.severity, rule, field, message);
+    pub fn add(&mut self, rule: &'static Rule, at: impl Into<Location>, message: impl Into<String>) {
+        self.add_as(rule.severity, rule, at, message);
     }
 
     /// Reports a case of `rule` that is not certain to fail.
-    pub fn warn(&mut self, rule: &'static Rule, field: impl Into<FieldPath>, message: impl Into<String>) {
-        self.add_as(Severity::Warn, rule, field, message);
+    pub fn warn(&mut self, rule: &'static Rule, at: impl Into<Location>, message: impl Into<String>) {
+        self.add_as(Severity::Warn, rule, at, message);
     }
 
     pub fn add_as(
         &mut self,
         severity: Severity,
         rule: &'static Rule,
-        field: impl Into<FieldPath>,
+        at: impl Into<Location>,
         message: impl Into<String>,
     ) {
-        self.push(severity, rule, field.into(), &message.into(), "");
+        self.push(Finding { severity, ..Finding::new(rule, at.into(), message.into()) });
     }
 
     /// Reports a value that the message cannot quote, so that a change to it still counts as new.
@@ -87,42 +128,56 @@ impl Findings {
         &mut self,
         value: &str,
         rule: &'static Rule,
-        field: impl Into<FieldPath>,
+        at: impl Into<Location>,
         message: impl Into<String>,
     ) {
-        self.push(rule.severity, rule, field.into(), &message.into(), value);
+        self.push(Finding { withheld: Some(digest(value)), ..Finding::new(rule, at.into(), message.into()) });
+    }
+
+    pub fn push(&mut self, mut finding: Finding) {
+        self.rewrites.iter().rev().for_each(|rewrite| rewrite(&mut finding));
+        if finding.denies() {
+            let identity = finding.identity();
+            *self.denials.entry(identity).or_default() += 1;
+            if let Some(left) = self.stored.get_mut(&identity).filter(|left| **left > 0) {
+                *left -= 1;
+                finding.relieve("already stored");
+            }
+        }
+        let count = self.counts.entry((finding.rule.id, finding.severity)).or_default();
+        *count += 1;
+        if *count <= MOST_KEPT {
+            self.list.push(finding);
+        }
+    }
+
+    /// Passes whatever `checks` report through `rewrite` first.
+    pub fn rewriting(
+        &mut self,
+        rewrite: impl Fn(&mut Finding) + Send + Sync + 'static,
+        checks: impl FnOnce(&mut Self),
+    ) {
+        self.rewrites.push(Box::new(rewrite));
+        checks(self);
+        self.rewrites.pop();
+    }
+
+    pub fn of(checks: impl FnOnce(&mut Self)) -> Self {
+        let mut findings = Self::default();
+        checks(&mut findings);
+        findings
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Finding> {
         self.list.iter()
     }
 
-    /// Whether there were more denials than were kept.
-    pub(super) fn overflowed(&self) -> bool {
-        self.denials > MOST_COLLECTED
+    pub fn denials(&self) -> impl Iterator<Item = &Finding> {
+        self.iter().filter(|finding| finding.denies())
     }
 
-    fn push(
-        &mut self,
-        severity: Severity,
-        rule: &'static Rule,
-        field: FieldPath,
-        message: &str,
-        value: &str,
-    ) {
-        let count = match severity {
-            Severity::Deny => &mut self.denials,
-            Severity::Warn => &mut self.warnings,
-        };
-        *count += 1;
-        if *count > MOST_COLLECTED {
-            return;
-        }
-        let mut identity = DefaultHasher::new();
-        (rule.id, severity, message, value).hash(&mut identity);
-        let names = field.0.iter().filter(|segment| matches!(segment, Segment::Name(_)));
-        names.for_each(|name| name.hash(&mut identity));
-        let message = text::one_line(text::shorten(message, LONGEST_MESSAGE).into_owned());
-        self.list.push(Finding { rule, severity, field, message, identity: identity.finish() });
+    /// By rule id, how many findings were not kept.
+    pub(super) fn dropped(&self) -> impl Iterator<Item = (&'static str, usize)> {
+        self.counts.iter().map(|((id, _), count)| (*id, count.saturating_sub(MOST_KEPT)))
     }
 }

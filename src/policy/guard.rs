@@ -1,13 +1,26 @@
 //! A kind's defaults and checks, typed for its author and untyped for their callers.
 
 use serde::de::DeserializeOwned;
+use serde_json::value::RawValue;
 
 use super::{Defaulted, Draft, Facts, Findings, Rule, Severity, general::FIELD_TYPE};
-use crate::object::{Document, Meta, Path, Resource, Source, Stored, Undecodable};
+use crate::object::{Document, Meta, Path, Resource, Source, Stored, Undecodable, decode};
 
 pub struct Object<'a, S> {
     pub meta: &'a Meta,
     pub spec: S,
+    status: Option<&'a RawValue>,
+}
+
+impl<'a, S> Object<'a, S> {
+    fn new(object: &'a Document<'a>, spec: S) -> Self {
+        Self { meta: object.meta(), spec, status: object.status }
+    }
+
+    /// `None` where there is none, or it cannot be read as `T`.
+    pub fn status<T: DeserializeOwned>(&self) -> Option<T> {
+        decode("status", self.status?.get()).ok()
+    }
 }
 
 /// What a check looks at. A stored object is judged as an update that changes nothing, so what
@@ -95,8 +108,14 @@ pub trait Guard: Sync {
     fn warns_of_deletion(&self) -> bool;
     fn default(&self, object: &Document<'_>, old: Option<&Document<'_>>, facts: &Facts<'_>) -> Defaulted;
     fn access(&self, object: &Document<'_>, old: Option<&Document<'_>>, facts: &Facts<'_>) -> Option<Access>;
-    /// Every finding, before the ratchet and the waivers.
-    fn inspect(&self, object: &Document<'_>, old: Option<&Document<'_>>, facts: &Facts<'_>) -> Findings;
+    /// Reports every finding, whatever is waived or not enforced.
+    fn inspect(
+        &self,
+        object: &Document<'_>,
+        old: Option<&Document<'_>>,
+        facts: &Facts<'_>,
+        findings: &mut Findings,
+    );
     fn inspect_deletion(&self, object: &Document<'_>, facts: &Facts<'_>) -> Findings;
 }
 
@@ -132,29 +151,30 @@ impl<S> Guard for Policy<S> {
         self.access.and_then(|access| access(object, old, facts))
     }
 
-    fn inspect(&self, object: &Document<'_>, old: Option<&Document<'_>>, facts: &Facts<'_>) -> Findings {
-        let mut findings = Findings::default();
+    fn inspect(
+        &self,
+        object: &Document<'_>,
+        old: Option<&Document<'_>>,
+        facts: &Facts<'_>,
+        findings: &mut Findings,
+    ) {
         let new = match (self.read)(object) {
-            Ok(spec) => Object { meta: object.meta(), spec },
-            Err(error) => {
-                findings.add_as(self.undecodable, &FIELD_TYPE, error.field, error.cause);
-                return findings;
-            }
+            Ok(spec) => Object::new(object, spec),
+            Err(error) => return findings.add_as(self.undecodable, &FIELD_TYPE, error.field, error.cause),
         };
         let changed_from = old
             .filter(|old| !std::ptr::eq(*old, object))
-            .and_then(|old| Some(Object { meta: old.meta(), spec: (self.read)(old).ok()? }));
+            .and_then(|old| Some(Object::new(old, (self.read)(old).ok()?)));
         // An old version that cannot be read forbids no change, so that it can be corrected.
         let old = old.map(|_| changed_from.as_ref().unwrap_or(&new));
         let case = Case { meta: new.meta, spec: &new.spec, old, facts };
-        self.checks.iter().for_each(|check| check(&case, &mut findings));
-        findings
+        self.checks.iter().for_each(|check| check(&case, findings));
     }
 
     fn inspect_deletion(&self, object: &Document<'_>, facts: &Facts<'_>) -> Findings {
         let mut findings = Findings::default();
         if let Ok(spec) = (self.read)(object) {
-            let old = Object { meta: object.meta(), spec };
+            let old = Object::new(object, spec);
             let case = Case { meta: old.meta, spec: &old.spec, old: Some(&old), facts };
             self.deletion_checks.iter().for_each(|check| check(&case, &mut findings));
         }

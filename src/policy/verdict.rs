@@ -1,7 +1,5 @@
 //! Which findings stand: the ratchet, waivers and the operator's settings.
 
-use std::collections::HashMap;
-
 use super::{Basis, Facts, Finding, Findings, Guard, Rule, Severity, general::WAIVER_UNKNOWN};
 use crate::{
     object::{Document, Meta, Path},
@@ -51,31 +49,32 @@ impl Enforcement {
         old: Option<&Document<'_>>,
         facts: &Facts<'_>,
     ) -> Verdict {
-        let stored = old.map(|old| (old.meta(), move || guard.inspect(old, Some(old), facts)));
-        self.judge_findings(guard.inspect(object, old, facts), object.meta(), stored)
+        let stored =
+            old.map(|old| (old.meta(), move |found: &mut _| guard.inspect(old, Some(old), facts, found)));
+        self.judge_with(object.meta(), |found| guard.inspect(object, old, facts, found), stored)
     }
 
-    /// Judges a write by what was found in it. An update comes with the stored version's metadata,
-    /// and a way to find its faults.
-    pub fn judge_findings(
+    /// Judges a write by what `inspect` finds in it. An update comes with the stored version's
+    /// metadata, and a way to find its faults.
+    pub fn judge_with(
         &self,
-        mut findings: Findings,
         meta: &Meta,
-        stored: Option<(&Meta, impl FnOnce() -> Findings)>,
+        inspect: impl Fn(&mut Findings),
+        stored: Option<(&Meta, impl FnOnce(&mut Findings))>,
     ) -> Verdict {
-        if let Some((old, old_findings)) = stored.filter(|_| findings.iter().any(Finding::denies)) {
+        let mut findings = Findings::of(&inspect);
+        if let Some((old, inspect_old)) = stored
+            && findings.denials().next().is_some()
+        {
             if lets_go(meta, old) {
                 relieve(&mut findings, "being deleted", |_| true);
             } else {
-                ratchet(&mut findings, &old_findings());
+                // Looking again lets the ratchet see every finding, not only those that were kept.
+                findings = Findings::ratcheted_by(Findings::of(inspect_old));
+                inspect(&mut findings);
             }
         }
-        self.waive(findings, meta)
-    }
-
-    /// Judges an object as it stands in the cluster.
-    pub fn judge_stored(&self, guard: &dyn Guard, object: &Document<'_>, facts: &Facts<'_>) -> Verdict {
-        self.waive(guard.inspect(object, Some(object), facts), object.meta())
+        self.judge(findings, meta)
     }
 
     /// For deletions and defaults, which never deny.
@@ -84,14 +83,14 @@ impl Enforcement {
         self.conclude(findings)
     }
 
-    fn waive(&self, mut findings: Findings, meta: &Meta) -> Verdict {
-        let waived = || meta.annotation_list(WAIVER).take(MOST_REPORTED);
-        for id in waived() {
+    /// Applies the object's waivers, and then the operator's settings.
+    pub fn judge(&self, mut findings: Findings, meta: &Meta) -> Verdict {
+        for id in waivers(meta) {
             if let Some(problem) = self.why_not_waivable(id) {
                 findings.add(&WAIVER_UNKNOWN, Path::annotation(WAIVER), problem);
             }
         }
-        relieve(&mut findings, "waived", |finding| waived().any(|id| id == finding.rule.id));
+        relieve(&mut findings, "waived", |finding| finding.rule.is_waived_on(meta));
         relieve(&mut findings, "not enforced", |_| self.warn_only);
         self.conclude(findings)
     }
@@ -115,10 +114,13 @@ impl Enforcement {
     }
 
     fn conclude(&self, findings: Findings) -> Verdict {
+        let is_enabled = |id: &str| self.disabled.iter().all(|rule| rule.id != id);
+        let dropped: usize =
+            findings.dropped().filter(|(id, _)| is_enabled(id)).map(|(_, count)| count).sum();
         let mut findings = findings.list;
-        findings.retain(|finding| self.disabled.iter().all(|rule| rule.id != finding.rule.id));
+        findings.retain(|finding| is_enabled(finding.rule.id));
         findings.sort_by_key(|finding| finding.severity);
-        let omitted = findings.len().saturating_sub(MOST_REPORTED);
+        let omitted = dropped + findings.len().saturating_sub(MOST_REPORTED);
         findings.truncate(MOST_REPORTED);
         Verdict { findings, omitted }
     }
@@ -130,20 +132,18 @@ fn lets_go(new: &Meta, old: &Meta) -> bool {
     old.is_deleting() && old.finalizers.iter().any(|finalizer| !new.has_finalizer(finalizer))
 }
 
-/// Each fault of the stored version excuses one like it, and no other.
-fn ratchet(findings: &mut Findings, stored: &Findings) {
-    let mut excuses: HashMap<u64, usize> = HashMap::new();
-    for finding in stored.iter() {
-        *excuses.entry(finding.identity).or_default() += 1;
+fn waivers(meta: &Meta) -> impl Iterator<Item = &str> {
+    meta.annotation_list(WAIVER).take(MOST_REPORTED)
+}
+
+impl Rule {
+    pub fn is_waived_on(&self, meta: &Meta) -> bool {
+        waivers(meta).any(|id| id == self.id)
     }
-    relieve(findings, "already stored", |finding| {
-        let excuse = excuses.get_mut(&finding.identity).filter(|left| **left > 0);
-        excuse.map(|left| *left -= 1).is_some() || stored.overflowed()
-    });
 }
 
 /// Turns the denials that `applies` picks into warnings that say why.
-fn relieve(findings: &mut Findings, why: &str, mut applies: impl FnMut(&Finding) -> bool) {
+fn relieve(findings: &mut Findings, why: &'static str, mut applies: impl FnMut(&Finding) -> bool) {
     for finding in &mut findings.list {
         if finding.denies() && applies(finding) {
             finding.relieve(why);
@@ -249,9 +249,9 @@ mod tests {
 
     #[test]
     fn a_new_denial_is_not_crowded_out_by_old_ones() {
-        let old = vec![1; 500];
+        let old = vec![1; 5000];
         let findings = update(json!(old), json!([old, vec![3]].concat()));
         assert_eq!(findings.len(), MOST_REPORTED);
-        assert_eq!(findings[0], "deny spec[500]: 3 is odd [odd]");
+        assert_eq!(findings[0], "deny spec[5000]: 3 is odd [odd]");
     }
 }

@@ -4,6 +4,7 @@
 //! decides when an object gets a `pass`; the `runner` carries out the plan's steps; `status` and
 //! `events` tell the user.
 
+mod anchor;
 mod child;
 mod controller;
 mod drift;
@@ -16,6 +17,7 @@ mod queue;
 mod runner;
 mod status;
 
+pub use anchor::{Anchor, Cascade};
 pub use child::{Child, Entropy};
 pub use controller::Context;
 pub use outcome::{Note, Outcome, Progress};
@@ -24,7 +26,7 @@ pub use plan::{Lane, Plan, Step};
 
 use crate::{
     object::{Source, Stored},
-    policy::{Enforcement, Facts, Guard, Verdict},
+    policy::{Enforcement, Facts, Finding, Findings, Guard, Verdict},
 };
 
 pub struct Reconciler {
@@ -46,8 +48,16 @@ pub struct Reconciler {
 pub struct Subject<'a> {
     pub object: &'a Stored,
     pub owner: &'a Owner,
-    pub verdict: &'a Verdict,
     pub facts: &'a Facts<'a>,
+    findings: &'a Findings,
+}
+
+impl Subject<'_> {
+    /// The rules that the object breaks and does not waive. How strictly the webhook admits has no
+    /// bearing on these, so no flag can lift a halt.
+    pub fn denials(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.denials().filter(|finding| !finding.rule.is_waived_on(&self.object.meta))
+    }
 }
 
 pub struct Watch(pub &'static Source, pub Wakes);
@@ -74,14 +84,15 @@ impl Reconciler {
                 Verdict::default(),
             );
         };
-        let verdict = enforcement.judge_stored(self.guard, &object.document(), facts);
-        let subject = Subject { object, owner, verdict: &verdict, facts };
+        let document = object.document();
+        let findings = Findings::of(|found| self.guard.inspect(&document, Some(&document), facts, found));
+        let subject = Subject { object, owner, facts, findings: &findings };
         let plan = match self.teardown {
             _ if !object.meta.is_deleting() => (self.plan)(&subject).unwrap_or_else(Plan::halted),
             Some(teardown) => teardown(&subject),
             None => Plan::hands_off(),
         };
-        (plan, verdict)
+        (plan, enforcement.judge(findings, &object.meta))
     }
 
     fn owner(&self, object: Option<&Stored>) -> Owner {

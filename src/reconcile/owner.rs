@@ -30,6 +30,10 @@ impl Owner {
         Self { kind: resource.kind, id: "cluster".to_owned() }
     }
 
+    pub fn kind(&self) -> &'static str {
+        self.kind
+    }
+
     pub fn owns(&self, object: &Stored) -> bool {
         self.labels().iter().all(|(key, value)| object.meta.label(key) == Some(value))
     }

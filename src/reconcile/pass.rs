@@ -78,7 +78,7 @@ impl Pass<'_> {
         let runner = Runner {
             api: &self.context.cache.api,
             resource: self.reconciler.subjects.resource,
-            owner: &owner,
+            owner: plan.owner.as_ref().unwrap_or(&owner),
             objects: &self.objects,
             lasting_drift: &self.memory.lasting_drift,
             effects: Mutex::new(Effects { subject: self.subject.clone(), ..Effects::default() }),
@@ -108,17 +108,14 @@ impl Pass<'_> {
         self.reconciler.decide(self.subject.as_deref(), &self.context.enforcement, &facts)
     }
 
-    /// Nothing irreversible is done on a cache's word. Returns whether the subject is still there.
+    /// Nothing irreversible is done on a cache's word. Returns whether the subject is still as the
+    /// cache has it, and so was the same before and after the other objects were read.
     async fn observe_afresh(&mut self) -> Result<bool, cluster::Error> {
         let cache = &self.context.cache;
         self.objects = cache.fresh_snapshot(&self.reconciler.sources()).await?;
-        if let Some(subject) = &mut self.subject {
-            match cache.api.get(self.reconciler.subjects.resource, &subject.meta.key()).await? {
-                Some(live) if live.meta.uid == subject.meta.uid => *subject = Arc::new(live),
-                _ => return Ok(false),
-            }
-        }
-        Ok(true)
+        let Some(subject) = &self.subject else { return Ok(true) };
+        let live = cache.api.get(self.reconciler.subjects.resource, &subject.meta.key()).await?;
+        Ok(live.is_some_and(|live| live.meta.resource_version == subject.meta.resource_version))
     }
 
     fn move_on_to(&mut self, newer: Option<Arc<Stored>>) {

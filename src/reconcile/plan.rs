@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::{Child, Note, Outcome, Owner};
-use crate::object::{Condition, Key, Meta, Resource, Snapshot, Stored, Truth};
+use crate::object::{Condition, Key, Resource, Snapshot, Stored, Truth};
 
 pub enum Step {
     /// Creates or repairs the child by server-side apply, and writes nothing if nothing differs.
@@ -24,25 +24,25 @@ pub enum Step {
     Halt(Note),
     AddFinalizer(&'static str),
     RemoveFinalizer(&'static str),
+    /// Sets or removes an annotation of the subject. Unlike status, any CRD and any backup keeps it.
+    Annotate(&'static str, Option<String>),
 }
 
 impl Step {
-    /// Marks `object` as `owner`'s unless it is already, and leaves the rest to the next pass.
-    pub fn adopt(resource: &'static Resource, object: &Arc<Stored>, owner: &Owner) -> Vec<Self> {
-        if owner.owns(object) {
-            return Vec::new();
-        }
-        let patch = json!({"metadata": {"labels": Value::from_iter(owner.labels())}});
-        let note = Note::new("Adopting", format!("taking over {} {}", resource.kind, object.meta.key()));
-        vec![Self::Patch(resource, Arc::clone(object), patch), Self::Wait(note)]
+    /// Labels `object` as `owner`'s. `None` if it is already.
+    pub fn mark(resource: &'static Resource, object: &Arc<Stored>, owner: &Owner) -> Option<Self> {
+        let patch = || json!({"metadata": {"labels": Value::from_iter(owner.labels())}});
+        (!owner.owns(object)).then(|| Self::Patch(resource, Arc::clone(object), patch()))
     }
 
-    /// Takes `parent` out of the owner references of `object`, if it is among them.
-    pub fn disown(resource: &'static Resource, object: &Arc<Stored>, parent: &Meta) -> Option<Self> {
-        object.meta.is_owned_by(parent).then(|| {
-            let others: Vec<_> =
-                object.meta.owner_references.iter().filter(|owner| owner.uid != parent.uid).collect();
-            Self::Patch(resource, Arc::clone(object), json!({"metadata": {"ownerReferences": others}}))
+    /// Marks `object` as `owner`'s, and takes it out of the garbage collector's reach by dropping
+    /// its references to owners of that kind. `None` if that is so already.
+    pub fn adopt(resource: &'static Resource, object: &Arc<Stored>, owner: &Owner) -> Option<Self> {
+        let references = &object.meta.owner_references;
+        let others: Vec<_> = references.iter().filter(|reference| reference.kind != owner.kind()).collect();
+        (!owner.owns(object) || others.len() < references.len()).then(|| {
+            let metadata = json!({"labels": Value::from_iter(owner.labels()), "ownerReferences": others});
+            Self::Patch(resource, Arc::clone(object), json!({"metadata": metadata}))
         })
     }
 
@@ -101,6 +101,8 @@ pub struct Plan {
     pub status: Option<StatusFields>,
     /// Where Events go when there is no subject.
     pub regarding: Option<(&'static Resource, Arc<Stored>)>,
+    /// Whose children the steps touch, if not the subject's.
+    pub owner: Option<Owner>,
     /// Nothing at all is written, not even status.
     pub is_hands_off: bool,
     /// Counts as irreversible, whatever its steps.

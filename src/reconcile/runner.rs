@@ -78,6 +78,7 @@ impl Runner<'_> {
             Step::Halt(note) => Err(Progress::Halted(note.clone())),
             Step::AddFinalizer(name) => self.set_finalizer(name, true).await,
             Step::RemoveFinalizer(name) => self.set_finalizer(name, false).await,
+            Step::Annotate(key, value) => self.annotate(key, value.as_deref()).await,
         }
     }
 
@@ -203,8 +204,19 @@ impl Runner<'_> {
         };
         let others = subject.meta.finalizers.iter().map(String::as_str).filter(|other| *other != name);
         let finalizers: Vec<_> = others.chain(is_wanted.then_some(name)).collect();
-        let patched =
-            self.patch(self.resource, &subject, json!({"metadata": {"finalizers": finalizers}})).await?;
+        self.patch_subject(&subject, json!({"finalizers": finalizers})).await
+    }
+
+    async fn annotate(&self, key: &str, value: Option<&str>) -> StepResult {
+        let subject = self.effects.lock().subject.clone();
+        let Some(subject) = subject.filter(|subject| subject.meta.annotation(key) != value) else {
+            return Ok(());
+        };
+        self.patch_subject(&subject, json!({"annotations": {key: value}})).await
+    }
+
+    async fn patch_subject(&self, subject: &Stored, metadata: Value) -> StepResult {
+        let patched = self.patch(self.resource, subject, json!({"metadata": metadata})).await?;
         self.effects.lock().subject = Some(Arc::new(patched));
         Ok(())
     }

@@ -1,8 +1,8 @@
 #[path = "../suite/fleet/flux.rs"]
 mod flux;
 
-use self::flux::{FLEET, FLUX_CRDS, RELEASE, finish_member};
-use crate::Stage;
+use self::flux::finish_member;
+use crate::{Stage, harness::*};
 
 pub fn scene(stage: &Stage) {
     let cluster = stage.0;

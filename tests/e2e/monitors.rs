@@ -12,8 +12,6 @@ use crate::{harness::*, real_node::*};
 
 const VERSION: &str = "ceph.k8s.pgc.umn.edu/v1alpha1";
 const CLUSTER: Type = Type(VERSION, "CephCluster");
-const MON_CLUSTER: Type = Type(VERSION, "CephMonCluster");
-const MON: Type = Type(VERSION, "CephMon");
 const STORE: Type = Type("v1", "PersistentVolumeClaim");
 const MAIN: &str = "ceph/main";
 /// Of the example. The node has no registry, and holds Debian's Ceph instead.

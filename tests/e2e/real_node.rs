@@ -6,7 +6,6 @@ use serde_json::{Value, json};
 
 use crate::{cert_manager, harness::*};
 
-pub const POD: Type = Type("v1", "Pod");
 pub const HOME: &str = "stowgate-system";
 
 pub struct Node(Api);

@@ -19,6 +19,11 @@ pub const DEPLOYMENT: Type = Type("apps/v1", "Deployment");
 pub const EVENT: Type = Type("v1", "Event");
 pub const LEASE: Type = Type("coordination.k8s.io/v1", "Lease");
 pub const NAMESPACE: Type = Type("v1", "Namespace");
+pub const JOB: Type = Type("batch/v1", "Job");
+pub const POD: Type = Type("v1", "Pod");
+pub const PVC: Type = Type("v1", "PersistentVolumeClaim");
+pub const SERVICE: Type = Type("v1", "Service");
+pub const VOLUME: Type = Type("v1", "PersistentVolume");
 pub const SECRET: Type = Type("v1", "Secret");
 pub const WEBHOOK_CONFIGURATIONS: [Type; 2] = [
     Type("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration"),
@@ -84,7 +89,8 @@ impl Reply {
     /// Stowgate's findings as `severity rule field`, denials first. Panics on any other error.
     #[track_caller]
     pub fn findings(&self) -> Vec<String> {
-        assert!(self.code < 300 || self.code == 422, "{} {}", self.code, self.body["message"]);
+        let is_denial = matches!(self.code, 403 | 422) && self.body["details"]["causes"].is_array();
+        assert!(self.code < 300 || is_denial, "{} {}", self.code, self.body["message"]);
         let rule_in = |text: &str| Some(text.strip_suffix(']')?.rsplit_once(" [")?.1.to_owned());
         let causes = self.body["details"]["causes"].as_array().into_iter().flatten();
         let denials = causes.map(|cause| {
@@ -189,6 +195,17 @@ impl Api {
 
     pub fn delete(&self, kind: Type<'_>, key: &str) -> Reply {
         self.request("DELETE", &kind.path(key), "application/json", &Value::Null)
+    }
+
+    /// `policy` is `Background`, `Foreground` or `Orphan`.
+    pub fn delete_with(&self, policy: &str, kind: Type<'_>, key: &str) -> Reply {
+        self.request("DELETE", &kind.path(key), "application/json", &json!({"propagationPolicy": policy}))
+    }
+
+    /// The object's uid, or null where it is gone or being deleted.
+    pub fn live_uid(&self, kind: Type<'_>, key: &str) -> Value {
+        let mut metadata = self.get(kind, key)["metadata"].take();
+        if metadata["deletionTimestamp"].is_null() { metadata["uid"].take() } else { Value::Null }
     }
 
     /// The object, or null.

@@ -17,7 +17,7 @@ use super::*;
 
 const ACCOUNT: &str = "system:serviceaccount:stowgate-system:stowgate";
 
-/// It has no controller manager and no kubelet: nothing is collected, and no pod runs.
+/// No pod runs, and nothing is collected unless a test starts the controllers.
 pub struct Cluster {
     admin: Api,
     pub api_server: Daemon,

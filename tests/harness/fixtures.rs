@@ -9,7 +9,7 @@ use std::{
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Value, json};
 
-use super::{Foreign, Type};
+use super::{Foreign, Type, VOLUME};
 
 pub const CERTIFICATE: Type = Type("cert-manager.io/v1", "Certificate");
 pub const ISSUER: Type = Type("cert-manager.io/v1", "Issuer");
@@ -22,6 +22,19 @@ pub const CSV: Type = Type("operators.coreos.com/v1alpha1", "ClusterServiceVersi
 pub const STORAGE_CLIENT: Type = Type("ocs.openshift.io/v1alpha1", "StorageClient");
 pub const CLAIM: Type = Type("ocs.openshift.io/v1alpha1", "StorageClassClaim");
 
+pub const FLEET: Type = Type("fleet.kurator.dev/v1alpha1", "Fleet");
+pub const ATTACHED: Type = Type("cluster.kurator.dev/v1alpha1", "AttachedCluster");
+pub const RELEASE: Type = Type("helm.toolkit.fluxcd.io/v2", "HelmRelease");
+pub const REPOSITORY: Type = Type("source.toolkit.fluxcd.io/v1", "HelmRepository");
+pub const ROOK_CLUSTER: Type = Type("ceph.rook.io/v1", "CephCluster");
+pub const POOL: Type = Type("ceph.rook.io/v1", "CephBlockPool");
+pub const FILESYSTEM: Type = Type("ceph.rook.io/v1", "CephFilesystem");
+pub const OBJECT_STORE: Type = Type("ceph.rook.io/v1", "CephObjectStore");
+pub const PGC_CLUSTER: Type = Type("ceph.k8s.pgc.umn.edu/v1alpha1", "CephCluster");
+pub const MON_CLUSTER: Type = Type("ceph.k8s.pgc.umn.edu/v1alpha1", "CephMonCluster");
+pub const MON: Type = Type("ceph.k8s.pgc.umn.edu/v1alpha1", "CephMon");
+
+pub const FLUX_CRDS: [Foreign; 2] = [REPOSITORY.namespaced(), RELEASE.namespaced()];
 pub const OLM_CRDS: [Foreign; 4] =
     [OPERATOR_GROUP.namespaced(), CATALOG.namespaced(), SUBSCRIPTION.namespaced(), CSV.namespaced()];
 pub const CLIENT_CRDS: [Foreign; 2] = [STORAGE_CLIENT.namespaced(), CLAIM.cluster_scoped()];
@@ -61,6 +74,13 @@ pub fn offering(key: &str, endpoint: &str, ticket: &str) -> Value {
 pub fn client_operator(namespace: &str, version: &str) -> Value {
     let spec = json!({"displayName": "Client", "install": {"strategy": "deployment"}});
     CSV.object(&format!("{namespace}/ocs-client-operator.v{version}"), json!({"spec": spec}))
+}
+
+/// A volume of the offering in `namespace`.
+pub fn client_volume(name: &str, namespace: &str) -> Value {
+    let csi = json!({"driver": format!("{namespace}.rbd.csi.ceph.com"), "volumeHandle": name});
+    let spec = json!({"capacity": {"storage": "1Gi"}, "accessModes": ["ReadWriteOnce"], "csi": csi});
+    VOLUME.object(name, json!({"spec": spec}))
 }
 
 /// An AdmissionReview with the uid `u1`, which comes early as it does from an API server.

@@ -3,6 +3,7 @@
 
 mod api;
 mod cluster;
+mod controllers;
 mod crds;
 mod fixtures;
 mod process;

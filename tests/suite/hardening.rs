@@ -100,7 +100,12 @@ fn huge_content_gets_a_bounded_answer() {
         assert_eq!(server.post("/mutate", &body).1["allowed"], true);
         let mut answer = server.post("/validate", &body).1;
         let warnings = serde_json::from_value(answer["warnings"].take()).unwrap_or_default();
-        let findings = Reply { code: 422, body: answer["status"].take(), warnings }.findings();
+        let findings = Reply {
+            code: if answer["allowed"] == true { 200 } else { 422 },
+            body: answer["status"].take(),
+            warnings,
+        }
+        .findings();
         assert_eq!((findings[0].as_str(), findings.len()), (first, count));
     }
     assert_still_serves(&server);

@@ -10,6 +10,7 @@ mod cosi;
 mod fleet;
 mod hardening;
 mod install;
+mod lifecycle;
 mod machinery;
 mod monitors;
 mod offering;

@@ -9,7 +9,6 @@ const CLIENT: &str = "fusion-storage/ocs-storageclient";
 const KMS: &str = "fusion-storage/csi-kms-connection-details";
 const OPERATOR: &str = "fusion-storage/ocs-client-operator.v4.12.0";
 const RBD: &str = "ocs-storagecluster-ceph-rbd";
-const VOLUME: Type = Type("v1", "PersistentVolume");
 
 /// In the order of their creation.
 const CHILDREN: [(Type, &str); 7] = [
@@ -51,7 +50,8 @@ fn owners(object: &Value) -> usize {
     object["metadata"]["ownerReferences"].as_array().map_or(0, Vec::len)
 }
 
-/// Without what the server or we add, and without fields that are empty or the CRD's default.
+/// Without what the server or we add, the owner references that we leave out, and fields that are
+/// empty or the CRD's default.
 fn comparable(mut object: Value) -> Value {
     fn drop_filler(value: &mut Value) {
         if let Some(fields) = value.as_object_mut() {
@@ -65,11 +65,16 @@ fn comparable(mut object: Value) -> Value {
     }
     let metadata = object["metadata"].as_object_mut().unwrap();
     metadata.retain(|name, _| {
-        !["resourceVersion", "generation", "creationTimestamp", "managedFields"].contains(&name.as_str())
+        !["resourceVersion", "generation", "creationTimestamp", "managedFields", "ownerReferences"]
+            .contains(&name.as_str())
     });
     if let Some(labels) = metadata.get_mut("labels").and_then(Value::as_object_mut) {
         labels.retain(|key, _| !key.starts_with("stowgate.dev/"));
     }
+    metadata
+        .get_mut("annotations")
+        .and_then(Value::as_object_mut)
+        .map(|all| all.remove("stowgate.dev/anchored"));
     drop_filler(&mut object);
     object
 }
@@ -104,8 +109,11 @@ fn the_expected_objects_come_in_order_as_their_crds_arrive() {
         format!("patch {} {}", Type::of(object).plural(), object["metadata"]["name"].as_str().unwrap())
     };
     let mut writes = cluster.writes();
-    writes.retain(|write| !write.starts_with("create events"));
-    assert_eq!(writes, expected.iter().map(write).collect::<Vec<_>>());
+    writes.retain(|write| !write.starts_with("create events") && !write.ends_with("-anchor"));
+    writes.dedup();
+    let written = expected.iter().filter(|object| object["kind"] != CSV.1);
+    assert_eq!(writes, written.map(write).collect::<Vec<_>>());
+    assert!(expected.iter().all(|object| owners(&cluster.get(Type::of(object), &key_of(object))) == 0));
 
     let ticket =
         cluster.get(STORAGE_CLIENT, CLIENT)["spec"]["onboardingTicket"].as_str().unwrap()[..24].to_owned();
@@ -173,12 +181,6 @@ fn children_are_restored_and_what_others_add_is_kept() {
     eventually_eq(|| cluster.get(CLAIM, RBD)["spec"]["type"].take(), "blockpool");
     assert_eq!(cluster.get(CLAIM, RBD)["spec"]["storageProfile"], "fast");
 
-    cluster.patch(CSV, OPERATOR, json!({"metadata": {"ownerReferences": null}})).admitted();
-    let upgrade = cluster.create(&client_operator("fusion-storage", "4.12.1")).admitted();
-    for key in [OPERATOR, &key_of(&upgrade)] {
-        eventually_eq(|| owners(&cluster.get(CSV, key)), 1);
-    }
-
     cluster
         .patch(CONFIG_MAP, KMS, json!({"data": {"vault": "{}", "aws-sts-metadata-test": null}}))
         .admitted();
@@ -204,16 +206,13 @@ fn a_kill_between_any_two_steps_converges() {
     for done in 0..CHILDREN.len() {
         server.daemon.kill();
         CHILDREN[done..].iter().for_each(|(kind, key)| drop(cluster.delete(*kind, key).admitted()));
-        if done <= 3 {
-            cluster.patch(CSV, OPERATOR, json!({"metadata": {"ownerReferences": null}})).admitted();
-        }
         if done == 0 {
             cluster.patch(OFFERING, KEY, json!({"metadata": {"finalizers": null}})).admitted();
         }
         cluster.patch_status(OFFERING, KEY, json!({"conditions": null}));
         server.restart();
         cluster.await_ready(OFFERING, KEY, "True Reconciled");
-        assert_eq!((children(), owners(&cluster.get(CSV, OPERATOR))), (settled.clone(), 1));
+        assert_eq!(children(), settled);
     }
 }
 
@@ -225,9 +224,7 @@ fn deletion_waits_for_volumes_and_goes_in_reverse() {
     let elsewhere =
         json!({"type": "blockpool", "storageClient": {"name": "ocs-storageclient", "namespace": "other"}});
     cluster.create(&CLAIM.object("theirs", json!({"spec": elsewhere}))).admitted();
-    let csi = json!({"driver": "fusion-storage.rbd.csi.ceph.com", "volumeHandle": "1"});
-    let spec = json!({"capacity": {"storage": "1Gi"}, "accessModes": ["ReadWriteOnce"], "csi": csi});
-    cluster.create(&VOLUME.object("data", json!({"spec": spec}))).admitted();
+    cluster.create(&client_volume("data", "fusion-storage")).admitted();
     hold(&cluster, CLAIM, RBD, true);
     hold(&cluster, STORAGE_CLIENT, CLIENT, true);
 
@@ -248,6 +245,11 @@ fn deletion_waits_for_volumes_and_goes_in_reverse() {
     hold(&cluster, STORAGE_CLIENT, CLIENT, false);
     cluster.await_gone(OFFERING, KEY);
     assert_eq!(cluster.keys(CLAIM), ["theirs"]);
+    let deletions = cluster.writes().into_iter().filter(|write| write.starts_with("delete "));
+    assert_eq!(
+        deletions.map(|write| write.split(' ').nth(1).unwrap().to_owned()).collect::<Vec<_>>().join(" "),
+        "storageclassclaims storageclassclaims storageclients configmaps subscriptions clusterserviceversions catalogsources operatorgroups"
+    );
     assert_eq!(cluster.get(NAMESPACE, "fusion-storage")["status"]["phase"], "Active");
 }
 
@@ -299,4 +301,65 @@ fn what_was_stored_unchecked_is_reported_and_takes_nothing_over() {
     cluster.await_gone(OFFERING, KEY);
     assert_eq!(cluster.get(CLAIM, RBD)["spec"], elsewhere);
     cluster.await_ready(OFFERING, "later/second", "False OperatorInstalling");
+}
+
+fn installation() -> impl Iterator<Item = (Type<'static>, &'static str)> {
+    CHILDREN.into_iter().chain([(CSV, OPERATOR)])
+}
+
+/// Turns the objects into those of Stowgate 0.1.0, which had owner references and no anchor.
+fn as_first_released(cluster: &Cluster) {
+    cluster.delete(CONFIG_MAP, "fusion-storage/managed-fusion-offering-anchor").admitted();
+    let uid = cluster.live_uid(OFFERING, KEY);
+    for (kind, key) in installation().filter(|(kind, _)| kind.1 != CLAIM.1) {
+        let owner = json!({"apiVersion": OFFERING.0, "kind": OFFERING.1, "name": "client", "uid": uid, "controller": kind.1 != CSV.1});
+        cluster.patch(kind, key, json!({"metadata": {"ownerReferences": [owner]}})).admitted();
+    }
+    cluster.patch(OFFERING, KEY, json!({"metadata": {"annotations": null}})).admitted();
+}
+
+#[test]
+fn the_cascade_is_honoured_though_stowgate_was_down_or_older() {
+    let cluster = cluster(&CLIENT_CRDS);
+    let _controllers = cluster.start_controllers();
+    // No webhook is registered, so that objects can be edited while it is down.
+    let mut server = cluster.replica(&[]);
+    let alive = || installation().filter(|(kind, key)| cluster.live_uid(*kind, key).is_string()).count();
+    for (policy, is_older, left) in
+        [("Orphan", false, 8), ("Foreground", false, 0), ("Orphan", true, 8), ("Background", true, 0)]
+    {
+        cluster.apply(&client_operator("fusion-storage", "4.12.0")).admitted();
+        connect(&cluster);
+        server.daemon.kill();
+        if is_older {
+            as_first_released(&cluster);
+        }
+        cluster.await_garbage_collection();
+        cluster.delete_with(policy, OFFERING, KEY).admitted();
+        eventually_eq(
+            || cluster.get(OFFERING, KEY)["metadata"]["finalizers"].take(),
+            json!(["misf.ibm.com/finalizer"]),
+        );
+        assert_eq!(alive(), 8, "{policy}");
+        server.restart();
+        cluster.await_gone(OFFERING, KEY);
+        cluster.await_garbage_collection();
+        assert_eq!(alive(), left, "{policy}, older: {is_older}");
+    }
+}
+
+#[test]
+fn owner_references_are_dropped_even_while_the_spec_is_broken() {
+    let cluster = cluster(&CLIENT_CRDS);
+    let mut server = cluster.replica(&[]);
+    connect(&cluster);
+    let uids = || installation().map(|(kind, key)| cluster.live_uid(kind, key)).collect::<Vec<_>>();
+    let before = uids();
+    server.daemon.kill();
+    as_first_released(&cluster);
+    cluster.patch(OFFERING, KEY, json!({"spec": {"config": "["}})).admitted();
+    server.restart();
+    cluster.await_ready(OFFERING, KEY, "False InvalidSpec");
+    assert_eq!(installation().map(|(kind, key)| owners(&cluster.get(kind, key))).sum::<usize>(), 0);
+    assert_eq!(uids(), before);
 }

@@ -12,3 +12,5 @@ reconciler:
   - apiGroups: [source.toolkit.fluxcd.io]
     resources: [helmrepositories]
     verbs: [get, list, watch, create, patch, delete]
+  # Each Fleet's anchor. Where owner references are enforced, as on OpenShift, changing them takes the right to delete.
+  - {apiGroups: [""], resources: [configmaps], verbs: [get, list, watch, create, patch, delete]}

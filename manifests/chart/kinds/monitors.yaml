@@ -9,7 +9,7 @@ admission:
   - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [list, watch]}
 # Where owner references are enforced, as on OpenShift, changing them takes the right to delete.
 reconciler:
-  - {apiGroups: [ceph.k8s.pgc.umn.edu], resources: [cephclusters], verbs: [get]}
+  - {apiGroups: [ceph.k8s.pgc.umn.edu], resources: [cephclusters], verbs: [get, patch]}
   - {apiGroups: [ceph.k8s.pgc.umn.edu], resources: [cephmonclusters], verbs: [get, list, watch, create, patch, delete]}
   - {apiGroups: [ceph.k8s.pgc.umn.edu], resources: [cephmons], verbs: [get, patch]}
   - apiGroups: [ceph.k8s.pgc.umn.edu]
@@ -19,6 +19,6 @@ reconciler:
   - {apiGroups: [""], resources: [secrets], verbs: [get, list, watch, create, patch]}
   - {apiGroups: [""], resources: [configmaps, services], verbs: [get, list, watch, create, patch, delete]}
   - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [get, create, delete]}
-  - {apiGroups: [""], resources: [pods], verbs: [list, watch, create, delete]}
+  - {apiGroups: [""], resources: [pods], verbs: [list, watch, create, patch, delete]}
   - {apiGroups: [batch], resources: [jobs], verbs: [list, watch, create, delete]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [get, list, watch, create, patch, delete]}

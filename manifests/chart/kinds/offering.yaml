@@ -12,7 +12,6 @@ reconciler:
   - apiGroups: [operators.coreos.com]
     resources: [operatorgroups, catalogsources, subscriptions]
     resourceNames: [managed-fusion-offering-og, managed-fusion-offering-catalog, managed-fusion-offering]
-    # Where owner references are enforced, as on OpenShift, changing them takes the right to delete.
     verbs: [get, create, patch, delete]
   - {apiGroups: [operators.coreos.com], resources: [clusterserviceversions], verbs: [list, watch, patch, delete]}
   - {apiGroups: [ocs.openshift.io], resources: [storageclients, storageclassclaims], verbs: [list, watch]}
@@ -22,6 +21,6 @@ reconciler:
     verbs: [get, create, patch, delete]
   - apiGroups: [""]
     resources: [configmaps]
-    resourceNames: [csi-kms-connection-details]
+    resourceNames: [csi-kms-connection-details, managed-fusion-offering-anchor]
     verbs: [get, list, watch, create, patch, delete]
   - {apiGroups: [""], resources: [persistentvolumes], verbs: [list, watch]}

@@ -61,7 +61,7 @@ fn result(subject: &Subject, Found { finding, place }: &Found) -> Value {
     json!({
         "ruleId": finding.rule.id,
         "level": level(finding.severity),
-        "message": message(&format!("{subject}: {}: {}", finding.field, finding.message)),
+        "message": message(&format!("{subject}: {}: {}", finding.field, finding.text())),
         "locations": [{
             "physicalLocation": physical(subject.file.as_ref().unwrap_or(&name), region),
             "logicalLocations": [{"fullyQualifiedName": name, "kind": "resource"}],

@@ -22,7 +22,8 @@ pub fn write(report: &Report, style: Style, out: &mut impl Write) -> io::Result<
 
 fn render(renderer: &Renderer, subject: &Subject, Found { finding, place }: &Found) -> String {
     let level = if finding.denies() { Level::ERROR } else { Level::WARNING };
-    let (fault, fix) = split_fix(&finding.message);
+    let message = finding.text();
+    let (fault, fix) = split_fix(&message);
     let title = level.primary_title(format!("{}: {fault}", finding.field)).id(finding.rule.id);
     let help = fix.map(|fix| Level::HELP.message(fix));
     let Some((file, Place { line, column, excerpt })) = subject.file.as_ref().zip(place.as_ref()) else {

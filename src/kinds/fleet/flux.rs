@@ -1,5 +1,6 @@
 //! Flux's objects: those that we write, and what it reports in them.
 
+use k8s_openapi::jiff::SignedDuration;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -10,6 +11,7 @@ use super::{
 use crate::{
     object::{Condition, Meta, Resource, Source, Stored, Truth},
     reconcile::{Child, Note},
+    syntax::duration,
     text,
 };
 
@@ -84,6 +86,15 @@ impl Installation<'_> {
 struct ReleaseSpec {
     chart: ChartTemplate,
     suspend: bool,
+    timeout: Option<String>,
+    uninstall: Uninstall,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Uninstall {
+    timeout: Option<String>,
+    disable_wait: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -105,6 +116,27 @@ pub fn chart_of(release: &Stored) -> ChartSpec {
 
 pub fn is_suspended(release: &Stored) -> bool {
     release.spec().is_ok_and(|spec: ReleaseSpec| spec.suspend)
+}
+
+/// How long Helm waits for a release's objects to go, before it forgets the release regardless.
+pub fn uninstall_timeout(release: &Stored) -> SignedDuration {
+    const FLUX_DEFAULT: SignedDuration = SignedDuration::from_mins(5);
+    let ReleaseSpec { timeout, uninstall, .. } = release.spec().unwrap_or_default();
+    let seconds = uninstall.timeout.or(timeout).and_then(|timeout| duration::parse(&timeout).ok());
+    seconds.and_then(|seconds| SignedDuration::try_from_secs_f64(seconds).ok()).unwrap_or(FLUX_DEFAULT)
+}
+
+/// Why the disappearance of a deleted release will not mean that its objects are gone.
+pub fn uninstall_failure(release: &Stored) -> Option<String> {
+    let spec: ReleaseSpec = release.spec().unwrap_or_default();
+    let status: ReleaseStatus = release.field("status").unwrap_or_default();
+    if let Some(failed) = status.conditions.iter().find(|condition| condition.reason == "UninstallFailed") {
+        Some(text::mask(&text::shorten(&failed.message, 160)))
+    } else if spec.suspend {
+        Some("it was suspended, so Flux left Ceph running".to_owned())
+    } else {
+        spec.uninstall.disable_wait.then(|| "uninstall.disableWait kept Helm from waiting".to_owned())
+    }
 }
 
 /// The version that `release` asks for. To Flux, none means the newest.

@@ -23,7 +23,13 @@ pub static FAMILY: Family = Family {
     guards: &[&POLICY],
     reconcilers: &[&RECONCILER],
     crds: &[&api::CRD, &members::CRD],
-    rules: &[rules::members::RULES, rules::consent::RULES, rules::chart::RULES, rules::cluster::RULES],
+    rules: &[
+        rules::members::RULES,
+        rules::consent::RULES,
+        rules::chart::RULES,
+        rules::cluster::RULES,
+        rules::changes::RULES,
+    ],
 };
 
 static POLICY: Policy<api::Spec> = Policy {
@@ -43,6 +49,7 @@ static RECONCILER: Reconciler = Reconciler {
         Watch(&members::CLUSTERS, Wakes::SameNamespace),
         Watch(&flux::REPOSITORIES, Wakes::SameNamespace),
         Watch(&flux::RELEASES, Wakes::SameNamespace),
+        Watch(&plan::ANCHORS, Wakes::SameNamespace),
     ],
     plan: |subject| Ok(plan::converge(subject)),
     teardown: Some(plan::disband),

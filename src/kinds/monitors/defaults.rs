@@ -44,7 +44,7 @@ pub fn mon_cluster(draft: &mut Draft<'_>, _: &Facts<'_>) {
     }
     image(draft, Path::new("spec.image"));
     cluster_label(draft);
-    draft.fill(label(DAEMON_TYPE_LABEL), "mon");
+    draft.fill(Path::label(DAEMON_TYPE_LABEL), "mon");
 }
 
 pub fn monitor(draft: &mut Draft<'_>, _: &Facts<'_>) {
@@ -99,13 +99,9 @@ fn image(draft: &mut Draft<'_>, path: Path<'_>) {
 
 fn cluster_label(draft: &mut Draft<'_>) {
     let name = draft.get(CLUSTER_NAME).filter(|name| name.as_str().is_some_and(is_label_value));
-    if let Some(name) = name.filter(|name| draft.get(label(CLUSTER_LABEL)) != Some(name)).cloned() {
-        draft.set(label(CLUSTER_LABEL), name);
+    if let Some(name) = name.filter(|name| draft.get(Path::label(CLUSTER_LABEL)) != Some(name)).cloned() {
+        draft.set(Path::label(CLUSTER_LABEL), name);
     }
-}
-
-fn label(key: &str) -> Path<'_> {
-    Path::new("metadata.labels").key(key)
 }
 
 #[cfg(test)]

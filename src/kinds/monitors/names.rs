@@ -15,6 +15,9 @@ pub const ID_LABEL: &str = "stowgate.dev/monitor";
 pub const FSID_ANNOTATION: &str = "stowgate.dev/fsid";
 pub const ADDRESS_ANNOTATION: &str = "stowgate.dev/address";
 
+/// On a CephCluster, its fsid once it has had a quorum. A restore may bring it back before its keys.
+pub const FOUNDED_ANNOTATION: &str = "stowgate.dev/founded";
+
 pub const FINALIZER: &str = "stowgate.dev/leave-quorum";
 
 pub fn config_map(cluster: &str) -> String {
@@ -39,6 +42,10 @@ pub fn service(cluster: &str, id: &str) -> String {
 
 pub fn job(cluster: &str, verb: &str, id: &str) -> String {
     dns_label(format!("ceph-{cluster}-{verb}-{id}"))
+}
+
+pub fn anchor(monitor: &str) -> String {
+    dns_label(format!("ceph-{monitor}-anchor"))
 }
 
 pub fn pod(monitor: &str) -> String {

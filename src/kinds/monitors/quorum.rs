@@ -79,22 +79,29 @@ impl<'a> Site<'a> {
             && !monitor.is_dismissed(self.is_founded)
     }
 
+    /// Whether a new claim for it would stay empty, as no other monitor runs to copy from. It would
+    /// also take the name of the real claim, which a restore may be about to bring back.
+    pub fn awaits_store(&self, monitor: &Monitor<'_>) -> bool {
+        let runs = |other: &Monitor<'_>| matches!(other.phase, PodPhase::Running | PodPhase::Ready);
+        self.is_founded && monitor.claim.is_none() && !self.seated().any(runs)
+    }
+
     /// Whether a monitor that is going to stay is in quorum, and so holds all the data.
-    pub fn has_anchor(&self) -> bool {
+    pub fn has_survivor(&self) -> bool {
         self.seated().any(|monitor| monitor.is_ready() && self.should_run(monitor) && !monitor.is_departing())
     }
 
     /// Whether the rest would have a quorum without it. Removing one that is down never costs any.
     pub fn can_spare(&self, monitor: &Monitor<'_>) -> bool {
         let Tally { ready, seats, .. } = self.tally();
-        self.has_anchor() && (!monitor.is_ready() || ready > majority(seats.saturating_sub(1)))
+        self.has_survivor() && (!monitor.is_ready() || ready > majority(seats.saturating_sub(1)))
     }
 
     /// The Job to start now. One runs at a time, and monitors that are down go first.
     pub fn next_removal(&self) -> Option<(&Monitor<'a>, Removal)> {
         let is_busy =
             |monitor: &Monitor<'_>| monitor.jobs.iter().any(|(job, _)| !monitor.has_completed(*job));
-        if !self.has_anchor() || self.monitors.values().any(is_busy) {
+        if !self.has_survivor() || self.monitors.values().any(is_busy) {
             return None;
         }
         let due = self.monitors.values().filter(|monitor| monitor.jobs.is_empty()).filter_map(|monitor| {

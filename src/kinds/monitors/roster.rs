@@ -13,7 +13,7 @@ use super::{
     names::{ADDRESS_ANNOTATION, FINALIZER, FSID_ANNOTATION, ID_LABEL},
     site::{Monitor, Site},
 };
-use crate::object::Meta;
+use crate::{object::Meta, reconcile::Anchor};
 
 const ANNOTATION: &str = "stowgate.dev/roster";
 
@@ -121,7 +121,7 @@ impl Site<'_> {
     }
 
     fn see_off(&mut self) {
-        let (has_anchor, is_founded) = (self.has_anchor(), self.is_founded);
+        let (has_survivor, is_founded) = (self.has_survivor(), self.is_founded);
         for monitor in self.monitors.values_mut() {
             let is_cleared = monitor.pod.is_none() && monitor.claim.is_none() && monitor.service.is_none();
             match monitor.standing() {
@@ -133,7 +133,7 @@ impl Site<'_> {
                     monitor.stand(Standing::Stopping)
                 }
                 // The quorum went with it, so it may have added itself again.
-                Some(Standing::Stopping) if !has_anchor && monitor.jobs.is_empty() => {
+                Some(Standing::Stopping) if !has_survivor && monitor.jobs.is_empty() => {
                     monitor.stand(Standing::Leaving)
                 }
                 _ => {}
@@ -152,10 +152,9 @@ impl Site<'_> {
         let candidates =
             self.monitors.values_mut().filter(|monitor| monitor.is_enabled() && !monitor.is_deleted());
         for monitor in candidates.take(room) {
-            let is_held = monitor
-                .declared
-                .as_ref()
-                .is_some_and(|declared| declared.object.meta.has_finalizer(FINALIZER));
+            let is_held = monitor.declared.as_ref().is_some_and(|declared| {
+                declared.object.meta.has_finalizer(FINALIZER) && Anchor::is_recorded_on(&declared.object.meta)
+            });
             if let Some(address) = monitor.service_address()
                 && is_held
                 && monitor.seat.is_none()

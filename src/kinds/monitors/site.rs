@@ -6,13 +6,13 @@ use serde_json::Value;
 
 use super::{
     api::{CLUSTERS, ClusterSpec, MON_CLUSTER, MONS, MonSpec},
-    children::{CLAIMS, JOBS, PODS, SECRETS, SERVICES, job::Removal, keyring},
-    names::{self, FINALIZER, ID_LABEL},
+    children::{ANCHOR, CLAIMS, JOBS, PODS, SECRETS, SERVICES, job::Removal, keyring},
+    names::{self, FINALIZER, FOUNDED_ANNOTATION, ID_LABEL},
     roster::{Roster, Seat, Standing},
 };
 use crate::{
     object::{Key, Meta, Snapshot, Source, Stored},
-    reconcile::Owner,
+    reconcile::{Cascade, Owner},
 };
 
 type Object<'a> = &'a Arc<Stored>;
@@ -27,7 +27,7 @@ pub struct Site<'a> {
     pub claims: Vec<Object<'a>>,
     /// By id, every monitor of which there is any trace.
     pub monitors: BTreeMap<String, Monitor<'a>>,
-    /// CephMons whose id is malformed, or is another's.
+    /// CephMons whose id is malformed or is another's, and those whose deletion orphans the monitor.
     pub rejected: Vec<Object<'a>>,
     /// The roster as it is stored. The fields below, and the monitors' seats, move on from it.
     pub recorded: Roster,
@@ -68,8 +68,7 @@ pub enum PodPhase {
 
 impl<'a> Site<'a> {
     pub fn observe(cluster: Key, objects: &'a Snapshot) -> Self {
-        let Key { namespace, name } = cluster.clone();
-        let owner = Owner::of(&MON_CLUSTER, &Meta { name, namespace, ..Meta::default() });
+        let owner = owner_of(&cluster);
         let ours = |source: &Source| -> Vec<Object<'a>> {
             objects.all(source).in_namespace(&cluster.namespace).filter(|object| owner.owns(object)).collect()
         };
@@ -91,6 +90,8 @@ impl<'a> Site<'a> {
             recorded: recorded.clone(),
         };
 
+        let founded = alive.and_then(|object| object.meta.annotation(FOUNDED_ANNOTATION));
+        site.is_founded |= founded.is_some_and(|fsid| fsid.eq_ignore_ascii_case(site.fsid()));
         site.declare(objects);
         for (id, seat) in recorded.seats {
             site.monitor(&id).seat = Some(seat);
@@ -125,7 +126,10 @@ impl<'a> Site<'a> {
         for object in candidates {
             let spec = object.spec::<MonSpec>().ok().filter(|spec| spec.cluster_name == self.cluster.name);
             let Some(spec) = spec else { continue };
-            if names::is_id(&spec.id) && !self.monitors.contains_key(&spec.id) {
+            if names::is_id(&spec.id)
+                && !self.monitors.contains_key(&spec.id)
+                && !is_orphaning(&object.meta, objects)
+            {
                 let monitor = self.monitor(&spec.id);
                 monitor.declared = Some(Declared { object, spec });
             } else {
@@ -147,6 +151,24 @@ impl<'a> Site<'a> {
             .entry(id.to_owned())
             .or_insert_with(|| Monitor { id: id.to_owned(), ..Monitor::default() })
     }
+}
+
+/// Everything that bears on the quorum is the CephMonCluster's.
+pub fn owner_of(cluster: &Key) -> Owner {
+    let Key { namespace, name } = cluster.clone();
+    Owner::of(&MON_CLUSTER, &Meta { name, namespace, ..Meta::default() })
+}
+
+/// Whether the CephMon is being deleted, and its monitor is to stay as it is.
+pub fn is_orphaning(monitor: &Meta, objects: &Snapshot) -> bool {
+    let pod = || objects.all(&PODS).get(&Key::new(&monitor.namespace, names::pod(&monitor.name)));
+    monitor.is_deleting()
+        && match ANCHOR.cascade(monitor, objects) {
+            Cascade::Delete => false,
+            Cascade::Orphan => true,
+            // A pod that still has its owner reference tells the same as an anchor.
+            Cascade::Unknown => pod().is_none_or(|pod| !pod.meta.is_owned_by(monitor)),
+        }
 }
 
 impl Monitor<'_> {

@@ -1,14 +1,18 @@
 //! The objects that an offering becomes. Their names are the upstream agent's, so that either can
 //! carry on where the other stopped.
+//!
+//! Unlike the agent's, none has an owner reference. A foreground deletion, or a restore with new
+//! uids, would have the garbage collector take them while volumes use them.
 
 use std::sync::Arc;
 
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use serde_json::{Map, Value, json};
 
 use super::{api::OFFERING, release::Release};
 use crate::{
     object::{Keep, Key, Meta, Resource, Snapshot, Source, Stored},
-    reconcile::{Child, OWNED, Step},
+    reconcile::{Anchor, Child, OWNED, Owner, Step},
 };
 
 const OLM: &str = "operators.coreos.com";
@@ -33,6 +37,13 @@ pub static CLIENTS: Source = Source::all(&CLIENT);
 pub static CLAIMS: Source = Source::all(&CLAIM);
 pub static KMS_CONFIGS: Source =
     Source::all(&CONFIG_MAP).with_fields("metadata.name=csi-kms-connection-details");
+pub static ANCHORS: Source = Source::all(&CONFIG_MAP)
+    .with_fields("metadata.name=managed-fusion-offering-anchor")
+    .keeping(Keep::Metadata);
+
+/// Its name is fixed, like the others', so that our role needs no other ConfigMap.
+pub static ANCHOR: Anchor =
+    Anchor { owner: &OFFERING, source: &ANCHORS, name: |_| "managed-fusion-offering-anchor".to_owned() };
 
 pub const OPERATOR: &str = "ocs-client-operator";
 pub const CLIENT_NAME: &str = "ocs-storageclient";
@@ -66,9 +77,9 @@ impl<'a> Children<'a> {
             "installPlanApproval": "Automatic",
         });
         [
-            self.controlled(&OPERATOR_GROUPS, "managed-fusion-offering-og", json!({})),
-            self.controlled(&CATALOGS, CATALOG_NAME, catalog),
-            self.controlled(&SUBSCRIPTIONS, "managed-fusion-offering", subscription),
+            self.namespaced(&OPERATOR_GROUPS, "managed-fusion-offering-og", json!({})),
+            self.namespaced(&CATALOGS, CATALOG_NAME, catalog),
+            self.namespaced(&SUBSCRIPTIONS, "managed-fusion-offering", subscription),
         ]
     }
 
@@ -80,7 +91,7 @@ impl<'a> Children<'a> {
     pub fn client(self, endpoint: &str, ticket: &str) -> Child {
         let spec = json!({"storageProviderEndpoint": endpoint, "onboardingTicket": ticket});
         if self.is_namespaced_era() {
-            return self.controlled(&CLIENTS, CLIENT_NAME, spec);
+            return self.namespaced(&CLIENTS, CLIENT_NAME, spec);
         }
         // A namespaced offering cannot own it. Only the same ticket shows that an unmarked one is its.
         let ticket = ticket.to_owned();
@@ -110,40 +121,64 @@ impl<'a> Children<'a> {
         })
     }
 
-    /// Our one key. Once the ConfigMap holds others, it must outlive the offering.
+    /// Our one key. The ConfigMap may hold others.
     pub fn kms_config(self) -> Child {
         let key = Key::new(&self.offering.namespace, KMS_NAME);
-        let child = Child::new(&KMS_CONFIGS, key, json!({"data": {KMS_KEY: KMS_ENTRY}})).adopting(|_| true);
-        match self.shared_kms_config() {
-            Some(_) => child,
-            None => child.controlled_by(&OFFERING, self.offering),
-        }
+        Child::new(&KMS_CONFIGS, key, json!({"data": {KMS_KEY: KMS_ENTRY}})).adopting(|_| true)
     }
 
-    pub fn disown_shared_kms_config(self) -> Option<Step> {
-        Step::disown(&CONFIG_MAP, self.shared_kms_config()?, self.offering)
-    }
-
-    fn shared_kms_config(self) -> Option<&'a Arc<Stored>> {
+    /// The ConfigMap, unless it holds others' keys and so must outlive the offering.
+    pub fn unshared_kms_config(self) -> Option<&'a Arc<Stored>> {
         self.objects.all(&KMS_CONFIGS).get(&Key::new(&self.offering.namespace, KMS_NAME)).filter(|config| {
             let keys =
                 |field| config.field::<Map<_, _>>(field).unwrap_or_default().into_iter().map(|(key, _)| key);
-            keys("data").chain(keys("binaryData")).any(|key| key != KMS_KEY)
+            keys("data").chain(keys("binaryData")).all(|key| key == KMS_KEY)
         })
     }
 
+    /// An upgrade has two.
+    pub fn csvs(self) -> impl Iterator<Item = &'a Arc<Stored>> {
+        self.in_namespace(&CSVS)
+            .filter(|csv| csv.meta.name.strip_prefix(OPERATOR).is_some_and(|rest| rest.starts_with(".v")))
+    }
+
+    pub fn in_namespace(self, source: &Source) -> impl Iterator<Item = &'a Arc<Stored>> + use<'a> {
+        self.objects.all(source).in_namespace(&self.offering.namespace)
+    }
+
+    /// The children that refer to the offering as their owner, as those of the upstream agent and
+    /// of Stowgate 0.1.0 do.
+    pub fn dependents(self) -> impl Iterator<Item = (&'static Resource, &'a Arc<Stored>)> {
+        let named = [&OPERATOR_GROUPS, &CATALOGS, &SUBSCRIPTIONS, &KMS_CONFIGS]
+            .into_iter()
+            .flat_map(move |source| self.in_namespace(source).map(|object| (source.resource, object)));
+        let all = named
+            .chain(self.csvs().map(|csv| (&CSV, csv)))
+            .chain(self.stored_client().map(|it| (&CLIENT, it)));
+        all.filter(move |(_, object)| {
+            object.meta.owner_references.iter().any(|owner| is_offering(owner, &self.offering.name))
+        })
+    }
+
+    /// Trades each such reference for our labels.
+    pub fn adopt_dependents(self, owner: &Owner) -> Vec<Step> {
+        let staying = self.dependents().filter(|(_, object)| !object.meta.is_deleting());
+        staying.filter_map(|(resource, object)| Step::adopt(resource, object, owner)).collect()
+    }
+
     /// Takes over what the upstream agent made for this offering, or a restore left ownerless.
-    fn controlled(self, source: &'static Source, name: &str, spec: Value) -> Child {
-        let uid = self.offering.uid.clone();
+    fn namespaced(self, source: &'static Source, name: &str, spec: Value) -> Child {
+        let offering = self.offering.name.clone();
         let is_ours_or_free = move |existing: &Stored| {
-            existing
-                .meta
-                .owner_references
-                .iter()
-                .all(|owner| owner.controller != Some(true) || owner.uid == uid)
+            let mut owners = existing.meta.owner_references.iter();
+            owners.all(|owner| owner.controller != Some(true) || is_offering(owner, &offering))
         };
         Child::new(source, Key::new(&self.offering.namespace, name), json!({"spec": spec}))
-            .controlled_by(&OFFERING, self.offering)
             .adopting(is_ours_or_free)
     }
+}
+
+/// Goes by name, since a restore changes the uid.
+fn is_offering(owner: &OwnerReference, name: &str) -> bool {
+    owner.kind == OFFERING.kind && owner.name == name
 }

@@ -49,6 +49,7 @@ static RECONCILER: Reconciler = Reconciler {
         Watch(&children::CLIENTS, Wakes::All),
         Watch(&children::CLAIMS, Wakes::All),
         Watch(&children::KMS_CONFIGS, Wakes::SameNamespace),
+        Watch(&children::ANCHORS, Wakes::SameNamespace),
         Watch(&teardown::VOLUMES, Wakes::Where(|offering, _| offering.meta.is_deleting())),
     ],
     plan: plan::connect,

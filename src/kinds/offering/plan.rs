@@ -1,12 +1,8 @@
 //! Connecting: the operator through OLM, then its CSV, the client, the claims and the KMS entry.
 
-use std::sync::Arc;
-
-use serde_json::json;
-
 use super::{
-    api::{FINALIZER, OFFERING, OFFERINGS, Role, Spec},
-    children::{CLAIM, CLIENT, CSV, CSVS, Children, OPERATOR},
+    api::{FINALIZER, OFFERINGS, Role, Spec},
+    children::{ANCHOR, CLAIM, CLIENT, Children, OPERATOR},
     config::{Config, ENDPOINT, TICKET},
     release::Release,
     rules::{connection, lifecycle::are_rivals},
@@ -21,22 +17,44 @@ pub fn connect(subject: &Subject<'_>) -> Result<Plan, Note> {
     if let Some(yielding) = yield_to_rival(children) {
         return Ok(Plan::new().then([yielding]));
     }
+    let Children { offering, objects } = children;
+    let safeguard = Plan::new()
+        .decisive_if(ANCHOR.is_detached(offering, objects))
+        .then([Step::AddFinalizer(FINALIZER)])
+        .then(ANCHOR.steps(offering))
+        .then(children.adopt_dependents(subject.owner));
+    match install(subject, children) {
+        Ok((release, steps)) => Ok(safeguard
+            .then(steps)
+            .settles_as(Note::new("Reconciled", format!("the client of release {release} is set up")))),
+        // What was made before the spec broke still needs its protection.
+        Err(note) if offering.has_finalizer(FINALIZER) => Ok(safeguard.then([Step::Halt(note)])),
+        Err(note) => Err(note),
+    }
+}
+
+fn install(subject: &Subject<'_>, children: Children<'_>) -> Result<(Release, Vec<Step>), Note> {
     let spec: Spec = subject.object.spec()?;
     let release =
         Release::parse(&spec.release).ok_or_else(|| Note::invalid_spec("spec.release is not a version"))?;
     let (endpoint, ticket) = connection_of(&spec, subject, children)?;
-
     let has_claims = children.is_namespaced_era();
-    Ok(Plan::new()
-        .then([Step::AddFinalizer(FINALIZER)])
-        .then(children.disown_shared_kms_config())
-        .then(children.operator(release).map(Step::Apply))
-        .then([&CLIENT].into_iter().chain(has_claims.then_some(&CLAIM)).map(Step::Require))
-        .then(own_csvs(children))
-        .then([Step::Apply(children.client(&endpoint, &ticket))])
-        .then(children.claims().into_iter().filter(|_| has_claims).map(Step::Apply))
-        .then([Step::Apply(children.kms_config())])
-        .settles_as(Note::new("Reconciled", format!("the client of release {release} is set up"))))
+
+    let mut steps = Vec::from(children.operator(release).map(Step::Apply));
+    steps.push(Step::Require(&CLIENT));
+    steps.extend(has_claims.then_some(Step::Require(&CLAIM)));
+    if children.csvs().next().is_none() {
+        steps.push(Step::Wait(Note::new(
+            "OperatorInstalling",
+            format!("waiting for OLM to install {OPERATOR}"),
+        )));
+    }
+    steps.push(Step::Apply(children.client(&endpoint, &ticket)));
+    if has_claims {
+        steps.extend(children.claims().map(Step::Apply));
+    }
+    steps.push(Step::Apply(children.kms_config()));
+    Ok((release, steps))
 }
 
 /// Admission lets two through when their creates race. The older one keeps the names.
@@ -73,43 +91,23 @@ fn connection_of(
         let holds = |field, value: &str| client.value(field).as_str().map(str::trim) == Some(value);
         holds("spec.storageProviderEndpoint", &endpoint) && holds("spec.onboardingTicket", &ticket)
     });
-    let mut denials = subject.verdict.denials();
+    let mut denials = subject.denials();
     match denials.find(|finding| connection::RULES.iter().any(|rule| rule.id == finding.rule.id)) {
         Some(broken) if !is_running => Err(Note::invalid_spec(broken)),
         _ => Ok((endpoint, ticket)),
     }
 }
 
-/// OLM leaves a CSV behind when its Subscription goes, so the offering owns each. An upgrade has two.
-fn own_csvs(Children { offering, objects }: Children<'_>) -> Vec<Step> {
-    let prefix = format!("{OPERATOR}.v");
-    let csvs: Vec<_> = objects
-        .all(&CSVS)
-        .in_namespace(&offering.namespace)
-        .filter(|csv| csv.meta.name.starts_with(&prefix))
-        .collect();
-    if csvs.is_empty() {
-        return vec![Step::Wait(Note::new(
-            "OperatorInstalling",
-            format!("waiting for OLM to install {OPERATOR}"),
-        ))];
-    }
-    let unowned = csvs.into_iter().filter(|csv| !csv.meta.is_owned_by(offering) && !csv.meta.is_deleting());
-    let own = unowned.map(|csv| {
-        let owners =
-            [csv.meta.owner_references.clone(), vec![offering.owner_reference(&OFFERING, false)]].concat();
-        Step::Patch(&CSV, Arc::clone(csv), json!({"metadata": {"ownerReferences": owners}}))
-    });
-    own.collect()
-}
-
 #[cfg(test)]
 mod tests {
-    use serde_json::Value;
+    use serde_json::{Value, json};
 
     use super::*;
     use crate::{
-        kinds::offering::{RECONCILER, children::CLIENTS},
+        kinds::offering::{
+            RECONCILER,
+            children::{CLIENTS, CSVS},
+        },
         testing::{Scene, outline},
     };
 
@@ -131,13 +129,13 @@ mod tests {
             outline(&plan),
             [
                 "add finalizer misf.ibm.com/finalizer",
+                "apply ConfigMap n/managed-fusion-offering-anchor",
+                "annotate stowgate.dev/anchored",
                 "apply OperatorGroup n/managed-fusion-offering-og",
                 "apply CatalogSource n/managed-fusion-offering-catalog",
                 "apply Subscription n/managed-fusion-offering",
                 "require StorageClient",
                 "require StorageClassClaim",
-                "patch ClusterServiceVersion n/ocs-client-operator.v4.12.0",
-                "patch ClusterServiceVersion n/ocs-client-operator.v4.12.1",
                 "apply StorageClient n/ocs-storageclient",
                 "apply StorageClassClaim ocs-storagecluster-ceph-rbd",
                 "apply StorageClassClaim ocs-storagecluster-cephfs",

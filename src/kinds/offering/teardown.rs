@@ -1,15 +1,18 @@
-//! Disconnecting: wait for the volumes, delete the claims, then the client, then let go. The
-//! garbage collector removes the operator after that, and the namespace stays.
+//! Disconnecting: wait for the volumes, delete the claims and the client, then the operator that
+//! offboards them, then let go. The namespace stays.
 
 use std::sync::Arc;
 
 use super::{
     api::{FINALIZER, Role},
-    children::{CLAIM, CLAIM_TYPES, CLAIMS, CLIENT, CLIENT_NAME, Children},
+    children::{
+        ANCHOR, CATALOGS, CLAIM, CLAIM_TYPES, CLAIMS, CLIENT, CLIENT_NAME, CSV, Children, KMS_CONFIGS,
+        OPERATOR_GROUPS, SUBSCRIPTIONS,
+    },
 };
 use crate::{
     object::{Keep, Resource, Source, Stored},
-    reconcile::{Note, Owner, Plan, Step, Subject},
+    reconcile::{Cascade, Note, Owner, Plan, Step, Subject},
     text,
 };
 
@@ -24,36 +27,57 @@ pub fn disconnect(subject: &Subject<'_>) -> Plan {
         return Plan::hands_off();
     }
     let release = [Step::RemoveFinalizer(FINALIZER)];
-    // `kubectl delete --cascade=orphan` asks that everything stay.
-    if offering.meta.has_finalizer("orphan") {
-        return Plan::new().then(release);
+    let children = Children { offering: &offering.meta, objects: &facts.objects };
+    let is_orphaning = match ANCHOR.cascade(&offering.meta, &facts.objects) {
+        Cascade::Delete => false,
+        Cascade::Orphan => true,
+        // Children that still have their owner reference tell the same as an anchor.
+        Cascade::Unknown => !children.dependents().any(|(_, child)| child.meta.is_owned_by(&offering.meta)),
+    };
+    let (doomed, other_claims) = doomed(children, owner);
+    if is_orphaning && !doomed.is_empty() {
+        return Plan::new()
+            .then(release)
+            .tell(Note::new("Orphaned", "what the offering made is left running"));
     }
 
-    let children = Children { offering: &offering.meta, objects: &facts.objects };
-    let client = children
-        .stored_client()
-        .filter(|client| owner.owns(client) || client.meta.is_owned_by(&offering.meta));
+    let in_use = (!doomed.is_empty()).then(|| wait_for_users(children, &other_claims)).flatten();
+    // The upstream agent's objects and OLM's CSVs carry no mark of ours, and go all the same.
+    let mut adoptions: Vec<_> =
+        doomed.iter().filter_map(|(resource, object)| Step::mark(resource, object, owner)).collect();
+    if !adoptions.is_empty() {
+        adoptions.push(Step::Wait(Note::new("Adopting", "marking what is to be deleted")));
+    }
+    Plan::new().then(in_use).then(adoptions).then(Step::prune(doomed)).then(release)
+}
+
+type Doomed<'a> = Vec<(&'static Resource, &'a Arc<Stored>)>;
+
+/// What goes with the offering, from the last to go to the first. Then other people's claims on its client.
+fn doomed<'a>(children: Children<'a>, owner: &Owner) -> (Doomed<'a>, Vec<&'a Arc<Stored>>) {
+    let is_ours = |object: &&Arc<Stored>| owner.owns(object) || object.meta.is_owned_by(children.offering);
+    let ours = |source: &'static Source| {
+        children.in_namespace(source).filter(is_ours).map(|it| (source.resource, it))
+    };
+    let mut doomed: Doomed<'a> = ours(&OPERATOR_GROUPS).chain(ours(&CATALOGS)).collect();
+    // OLM leaves a CSV behind when its Subscription goes, and installs it again if it goes first.
+    let has_installed = !doomed.is_empty() || ours(&SUBSCRIPTIONS).next().is_some();
+    doomed.extend(children.csvs().filter(|csv| has_installed || is_ours(csv)).map(|csv| (&CSV, csv)));
+    doomed.extend(ours(&SUBSCRIPTIONS));
+    doomed
+        .extend(children.unshared_kms_config().filter(is_ours).map(|config| (KMS_CONFIGS.resource, config)));
+
+    let client = children.stored_client().filter(is_ours);
+    doomed.extend(client.map(|client| (&CLIENT, client)));
     let reference = children.client_reference();
     let claims =
-        facts.objects.all(&CLAIMS).iter().filter(|claim| claim.value("spec.storageClient") == reference);
-    // The upstream agent's objects carry no mark of ours, and go with the offering all the same.
+        children.objects.all(&CLAIMS).iter().filter(|claim| claim.value("spec.storageClient") == reference);
     let is_standard = |claim: &Stored| CLAIM_TYPES.iter().any(|(name, _)| *name == claim.meta.name);
-    let (ours, others): (Vec<_>, Vec<_>) = claims.partition(|claim| {
+    let (own_claims, other_claims): (Vec<_>, Vec<_>) = claims.partition(|claim| {
         owner.owns(claim) || (client.is_some() && is_standard(claim) && Owner::marked_on(claim).is_none())
     });
-    let doomed: Vec<_> = client
-        .map(|client| (&CLIENT, client))
-        .into_iter()
-        .chain(ours.into_iter().map(|claim| (&CLAIM, claim)))
-        .collect();
-
-    let in_use = (!doomed.is_empty()).then(|| wait_for_users(children, &others)).flatten();
-    Plan::new()
-        .then(children.disown_shared_kms_config())
-        .then(in_use)
-        .then(doomed.iter().flat_map(|(resource, object)| Step::adopt(resource, object, owner)))
-        .then(Step::prune(doomed.iter().copied()))
-        .then(release)
+    doomed.extend(own_claims.into_iter().map(|claim| (&CLAIM, claim)));
+    (doomed, other_claims)
 }
 
 fn wait_for_users(children: Children<'_>, other_claims: &[&Arc<Stored>]) -> Option<Step> {
@@ -96,7 +120,7 @@ mod tests {
     /// Its spec cannot be read, which must not matter.
     fn deleting(finalizers: &[&str]) -> Value {
         let deleted = "2026-01-01T00:00:00Z";
-        let metadata = json!({"name": "a", "namespace": "n", "uid": "a", "finalizers": finalizers, "deletionTimestamp": deleted});
+        let metadata = json!({"name": "a", "namespace": "n", "uid": "a", "finalizers": finalizers, "deletionTimestamp": deleted, "annotations": {"stowgate.dev/anchored": "a"}});
         json!({"metadata": metadata, "spec": "broken"})
     }
 

@@ -148,12 +148,12 @@ fn data_pools(case: &Case<'_>, findings: &mut Findings) {
         }
         Some(first) if first.is_erasure_coded() => {
             let message = "Ceph refuses a new filesystem on this pool; list a replicated pool before it";
-            findings.add(&FIRST_POOL, DATA_POOLS.index(0).field("erasureCoded"), message);
+            findings.add(&FIRST_POOL, DATA_POOLS.entry(0, "").field("erasureCoded"), message);
         }
         Some(_) => {}
     }
     let names = pools.iter().map(|pool| pool.name.as_str());
-    for (path, name) in repeats(DATA_POOLS, names).filter(|(_, name)| !name.is_empty()) {
+    for (path, name) in repeats(&DATA_POOLS, names).filter(|(_, name)| !name.is_empty()) {
         let message = format!("Rook rejects two pools named {}; rename one", quote(name));
         findings.add(&POOL_NAME_REPEATED, path.field("name"), message);
     }
@@ -167,8 +167,8 @@ fn each_pool(case: &Case<'_>, findings: &mut Findings) {
     let host = &Host::of(case);
     let mut former = case.old.map(|old| old.spec.pools_by_name(&case.meta.name)).unwrap_or_default();
     for Member { name_in_ceph, pool, position } in case.spec.members(&case.meta.name) {
-        let (path, role) =
-            position.map_or((METADATA_POOL, Role::Metadata), |at| (DATA_POOLS.index(at), Role::Data));
+        let (path, role) = position
+            .map_or((METADATA_POOL, Role::Metadata), |at| (DATA_POOLS.entry(at, &name_in_ceph), Role::Data));
         Site { pool, path, role, built: true, host }.check(former.remove(&name_in_ceph).flatten(), findings);
     }
 }
@@ -287,5 +287,34 @@ mod tests {
             |severity| format!("{severity} resources-limit-below-request spec.metadataServer.resources");
         FILESYSTEM.creates(&[(&limited("2000m"), ""), (&limited("1999m"), &found("deny"))]);
         FILESYSTEM.updates(&[(&limited("1000m"), &limited("1"), &found("warn"))]);
+    }
+
+    #[test]
+    fn an_unnamed_pool_is_known_by_its_position() {
+        let faulty = coded("", 1);
+        FILESYSTEM.updates(&[(
+            &pools(&[MAIN, &faulty, &coded("", 2)]),
+            &pools(&[MAIN, &coded("", 2), &faulty]),
+            "deny pool-chunks spec.dataPools[2].erasureCoded.dataChunks\n\
+             deny pool-chunks-immutable spec.dataPools[2].erasureCoded.dataChunks",
+        )]);
+    }
+
+    #[test]
+    fn no_number_of_stored_faults_excuses_a_change() {
+        let with = |last_chunks| {
+            let mut filesystem = FILESYSTEM.with("");
+            let pool =
+                |chunks| serde_json::json!({"erasureCoded": {"dataChunks": chunks, "codingChunks": 1}});
+            filesystem["spec"]["dataPools"] =
+                std::iter::repeat_n(1, 2500).chain([last_chunks]).map(pool).collect();
+            filesystem
+        };
+        let verdict = crate::testing::Scene::offline().verdict(FILESYSTEM.guard, with(4), Some(with(2)));
+        let denials = verdict.denials().map(|denial| format!("{} {}", denial.rule.id, denial.field));
+        assert_eq!(
+            Vec::from_iter(denials),
+            ["pool-chunks-immutable spec.dataPools[2500].erasureCoded.dataChunks"]
+        );
     }
 }

@@ -47,7 +47,8 @@ impl Kms {
         if self.connection_details.is_empty() {
             return;
         }
-        let detail = |key| path.field("connectionDetails").key(key);
+        let details = path.field("connectionDetails");
+        let detail = |key| details.key(key);
         let provider = self.detail("KMS_PROVIDER");
         let required: &[&str] = match provider {
             "vault" => &["VAULT_ADDR"],

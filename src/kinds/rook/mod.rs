@@ -4,7 +4,7 @@
 //! empty string, null and absent all mean "unset".
 
 mod block_pool;
-mod cluster;
+pub mod cluster;
 mod deletion;
 mod filesystem;
 mod interval;
@@ -40,6 +40,7 @@ pub static FAMILY: Family = Family {
         cluster::daemons::RULES,
         cluster::network::RULES,
         cluster::storage::RULES,
+        cluster::selection::RULES,
         cluster::device_sets::RULES,
         cluster::neighbours::RULES,
         kms::RULES,
@@ -51,7 +52,7 @@ pub static FAMILY: Family = Family {
 
 /// The entries of the list at `path` that repeat an earlier one.
 fn repeats<'a>(
-    path: Path<'a>,
+    path: &'a Path<'a>,
     names: impl IntoIterator<Item = &'a str>,
 ) -> impl Iterator<Item = (Path<'a>, &'a str)> {
     let mut seen = HashSet::new();
@@ -60,9 +61,7 @@ fn repeats<'a>(
 
 /// Whether `check` denies anything. Asked of a former value, to tell one that Rook never acted on.
 fn would_deny(check: impl FnOnce(&mut Findings)) -> bool {
-    let mut findings = Findings::default();
-    check(&mut findings);
-    findings.iter().any(|finding| finding.denies())
+    Findings::of(check).denials().next().is_some()
 }
 
 /// A value for a message, where the empty string means that there is none.

@@ -10,7 +10,7 @@ use serde_json::{Value, value::RawValue};
 
 use crate::{
     object::{Document, FieldPath, Resource, Segment, Undecodable, decode},
-    policy::{self, Check, Findings, Policy, Severity, general::FIELD_TYPE},
+    policy::{self, Check, Finding, Findings, Policy, Severity, general::FIELD_TYPE},
 };
 
 /// Each one costs another pass over the spec.
@@ -76,13 +76,13 @@ pub fn judge<S>(checks: &[Check<Tolerant<S>>], case: &Case<'_, S>, findings: &mu
     for misfit in &case.spec.set_aside {
         findings.warn(&FIELD_TYPE, misfit.field.clone(), &misfit.cause);
     }
-    let mut unsure = Findings::default();
-    run(&mut unsure);
-    for finding in unsure.iter() {
-        let in_doubt = misfits().any(|misfit| bears_on(&misfit.field, &finding.field));
-        let severity = if in_doubt { Severity::Warn } else { finding.severity };
-        findings.add_as(severity, finding.rule, finding.field.clone(), &finding.message);
-    }
+    let misfits: Vec<_> = misfits().map(|misfit| misfit.field.clone()).collect();
+    let doubt = move |finding: &mut Finding| {
+        if misfits.iter().any(|misfit| bears_on(misfit, &finding.field)) {
+            finding.severity = Severity::Warn;
+        }
+    };
+    findings.rewriting(doubt, run);
 }
 
 fn bears_on(misfit: &FieldPath, judged: &FieldPath) -> bool {

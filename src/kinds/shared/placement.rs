@@ -152,7 +152,8 @@ impl Reporter<'_> {
 
     fn node_affinity(&mut self, affinity: &NodeAffinity, path: Path<'_>) {
         if let Some(required) = &affinity.required_during_scheduling_ignored_during_execution {
-            let path = path.field(REQUIRED).field("nodeSelectorTerms");
+            let parent = path.field(REQUIRED);
+            let path = parent.field("nodeSelectorTerms");
             if required.node_selector_terms.is_empty() {
                 self.deny(path, "is empty; add a term, or remove its parent");
             }

@@ -19,8 +19,9 @@ const STANDARD: [&str; 3] = ["cpu", "memory", "ephemeral-storage"];
 /// Everything that the API server would refuse in a container.
 pub fn check(resources: &ResourceRequirements, path: Path<'_>, findings: &mut Findings) {
     for (side, amounts) in [("requests", &resources.requests), ("limits", &resources.limits)] {
+        let side = path.field(side);
         for (name, amount) in amounts.iter().flatten() {
-            let path = path.field(side).key(name);
+            let path = side.key(name);
             check_amount(amount, path, findings);
             check_name(name, path, findings);
         }

@@ -136,7 +136,7 @@ fn store(cluster: &Cluster, mut object: Value, number: usize) -> Option<Value> {
     cluster.namespace(&format!("sample-{number}"));
     json_patch::merge(&mut object, &json!({"metadata": {"namespace": null, "resourceVersion": null}}));
     object["metadata"][field] = format!("sample-{number}").into();
-    Some(cluster.create(&object)).filter(|reply| reply.code != 422).map(Reply::admitted)
+    Some(cluster.create(&object)).filter(|reply| !matches!(reply.code, 403 | 422)).map(Reply::admitted)
 }
 
 #[test]

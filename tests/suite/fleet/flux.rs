@@ -4,14 +4,9 @@ use serde_json::json;
 
 use crate::harness::*;
 
-pub const FLEET: Type = Type("fleet.kurator.dev/v1alpha1", "Fleet");
-pub const RELEASE: Type = Type("helm.toolkit.fluxcd.io/v2", "HelmRelease");
-pub const REPOSITORY: Type = Type("source.toolkit.fluxcd.io/v1", "HelmRepository");
-pub const FLUX_CRDS: [Foreign; 2] = [REPOSITORY.namespaced(), RELEASE.namespaced()];
-
 /// Waits for the release, and gives its current generation this `Ready` condition.
 pub fn report(api: &Api, name: &str, status: &str, reason: &str, message: &str) {
-    let key = format!("default/{name}");
+    let key = if name.contains('/') { name.to_owned() } else { format!("default/{name}") };
     let generation = api.await_object(RELEASE, &key)["metadata"]["generation"].take();
     let ready = json!({
         "type": "Ready",

@@ -248,7 +248,11 @@ fn two_hundred_members_cost_writes_in_proportion_and_then_none() {
         events <= 4 * MEMBERS + 1 && statuses <= 3 * MEMBERS + 1,
         "{events} Events, {statuses} of status"
     );
-    assert_eq!(writes.len(), objects + events + statuses + 1, "besides these, only the finalizer");
+    assert_eq!(
+        writes.len(),
+        objects + events + statuses + 4,
+        "besides these, only the finalizer, the anchor and two annotations"
+    );
 
     let status = cluster.get(FLEET, KEY)["status"].take();
     assert_eq!(

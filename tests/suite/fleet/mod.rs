@@ -1,7 +1,8 @@
 //! Fleets on a real API server.
 
 mod admission;
-mod flux;
+pub mod flux;
+mod halts;
 mod install;
 mod removal;
 
@@ -10,7 +11,6 @@ use serde_json::{Value, json};
 use self::flux::*;
 use crate::harness::*;
 
-const ATTACHED: Type = Type("cluster.kurator.dev/v1alpha1", "AttachedCluster");
 const KEY: &str = "default/edge";
 
 /// With our CRDs, Flux's, and these members.

@@ -148,3 +148,58 @@ fn a_read_that_fails_uninstalls_nothing() {
     cluster.await_ready(FLEET, KEY, "True Reconciled");
     assert_eq!(deletions(&cluster), removal_of("a"));
 }
+
+#[test]
+fn the_operator_stays_unless_the_cluster_was_seen_to_go_in_time() {
+    let members = ["failed", "late", "unseen"];
+    let (cluster, mut server) = installed(&members);
+    ["rook-ceph-failed", "rook-ceph-late"].iter().for_each(|name| hold(&cluster, name, true));
+    cluster
+        .patch(RELEASE, "default/rook-ceph-late", json!({"spec": {"uninstall": {"timeout": "1ms"}}}))
+        .admitted();
+    edit(&cluster, &[], json!({"stowgate.dev/allow": "fleet-uninstall-consent"})).admitted();
+    cluster.settle();
+    cluster.delete(RELEASE, "default/rook-ceph-unseen").admitted();
+    edit(&cluster, &[], json!({CONSENT: members.join(",")})).admitted();
+
+    await_member(&cluster, "failed", "Deleting");
+    report(&cluster, "rook-ceph-failed", "False", "UninstallFailed", "context deadline exceeded");
+    await_member(&cluster, "failed", "UninstallUnconfirmed");
+    server.daemon.kill();
+    ["rook-ceph-failed", "rook-ceph-late"].iter().for_each(|name| hold(&cluster, name, false));
+    server.restart();
+    for (member, cause) in members.into_iter().zip(["deadline exceeded", "Helm's timeout", "unobserved"]) {
+        let message = await_member(&cluster, member, "UninstallUnconfirmed").to_string();
+        let advice = format!("delete HelmRelease ceph-csi-{member}, and then rook-{member}");
+        assert!(message.contains(cause) && message.contains(&advice), "{message}");
+    }
+    cluster.delete(FLEET, KEY).admitted();
+    assert_eq!(deletions(&cluster).len(), 2);
+    assert_eq!(cluster.keys(RELEASE).len(), 6);
+
+    for name in members.iter().flat_map(|member| [format!("ceph-csi-{member}"), format!("rook-{member}")]) {
+        cluster.delete(RELEASE, &format!("default/{name}")).admitted();
+    }
+    cluster.await_gone(FLEET, KEY);
+    assert_eq!(cluster.keys(REPOSITORY), [""; 0]);
+}
+
+#[test]
+fn consent_uninstalls_in_the_foreground_but_not_when_orphaning() {
+    let (cluster, mut server) = installed(&["a"]);
+    let _controllers = cluster.start_controllers();
+    for (policy, left) in [("Orphan", 3), ("Foreground", 0)] {
+        cluster.apply(&plain_fleet(&["a"])).admitted();
+        cluster.await_ready(FLEET, KEY, "True Reconciled");
+        edit(&cluster, &["a"], json!({CONSENT: "a"})).admitted();
+        server.daemon.kill();
+        cluster.delete_with(policy, FLEET, KEY).admitted();
+        eventually_eq(
+            || cluster.get(FLEET, KEY)["metadata"]["finalizers"].take(),
+            json!(["stowgate.dev/releases"]),
+        );
+        server.restart();
+        cluster.await_gone(FLEET, KEY);
+        assert_eq!(cluster.keys(RELEASE).len(), left, "{policy}");
+    }
+}

@@ -5,15 +5,15 @@ use super::*;
 #[test]
 fn admission_defaults_refuses_and_warns() {
     let (cluster, _server) = start();
-    let bare = CLUSTER.object(MAIN, json!({}));
+    let bare = PGC_CLUSTER.object(MAIN, json!({}));
     let spec = cluster.create(&bare).admitted()["spec"].take();
     assert_eq!(
         (spec["fsid"].as_str().unwrap().len(), &spec["monServiceName"]),
         (36, &json!("ceph-main-mon"))
     );
-    assert_eq!(cluster.patch(CLUSTER, MAIN, json!({"spec": null})).admitted()["spec"], spec);
+    assert_eq!(cluster.patch(PGC_CLUSTER, MAIN, json!({"spec": null})).admitted()["spec"], spec);
 
-    let edit = |spec: Value| cluster.patch(CLUSTER, MAIN, json!({"spec": spec})).findings();
+    let edit = |spec: Value| cluster.patch(PGC_CLUSTER, MAIN, json!({"spec": spec})).findings();
     assert_eq!(
         edit(json!({"fsid": "3f2b8c1e-5a47-4d09-9c66-0e1d2a7b4f58"})),
         ["deny monitor-immutable spec.fsid"]
@@ -28,7 +28,10 @@ fn admission_defaults_refuses_and_warns() {
     );
     let image = json!({"registry": "example.com/ceph", "tag": "1"});
     let unused = json!({"clusterDomain": "a", "osdImage": image, "mgrImage": image, "mdsImage": image});
-    assert_eq!(cluster.patch(CLUSTER, MAIN, json!({"spec": unused})).admitted()["spec"]["osdImage"], image);
+    assert_eq!(
+        cluster.patch(PGC_CLUSTER, MAIN, json!({"spec": unused})).admitted()["spec"]["osdImage"],
+        image
+    );
     cluster.await_ready(MON_CLUSTER, MAIN, "False NoMonitors");
 
     let mut first = monitor("a");
@@ -36,7 +39,7 @@ fn admission_defaults_refuses_and_warns() {
     let first = cluster.create(&first).admitted();
     assert_eq!(first["spec"]["port"], 6789);
     assert_eq!(first["metadata"]["labels"]["ceph.k8s.pgc.umn.edu/cluster"], "main");
-    let claim = cluster.await_object(STORE, &key("a"))["spec"].take();
+    let claim = cluster.await_object(PVC, &key("a"))["spec"].take();
     assert_eq!(claim["storageClassName"], "local-storage");
     assert_eq!(claim["selector"]["matchExpressions"][1], json!({"key": "spare", "operator": "DoesNotExist"}));
 
@@ -53,7 +56,7 @@ fn admission_defaults_refuses_and_warns() {
     second["spec"]["storage"] = json!({"storageClassName": "fast", "size": "20Gi"});
     assert_eq!(cluster.create(&second).findings(), ["warn mon-count-even spec.clusterName"]);
     bring_up(&cluster, &["a", "b"]);
-    let claim = cluster.get(STORE, &key("b"))["spec"].take();
+    let claim = cluster.get(PVC, &key("b"))["spec"].take();
     assert_eq!([&claim["storageClassName"], &claim["resources"]["requests"]["storage"]], ["fast", "20Gi"]);
     ["a", "b"].iter().for_each(|id| cluster.await_ready(MON, &key(id), "True InQuorum"));
     cluster.settle();

@@ -8,15 +8,6 @@ use serde_json::{Value, json};
 
 use crate::harness::*;
 
-const VERSION: &str = "ceph.k8s.pgc.umn.edu/v1alpha1";
-const CLUSTER: Type = Type(VERSION, "CephCluster");
-const MON_CLUSTER: Type = Type(VERSION, "CephMonCluster");
-const MON: Type = Type(VERSION, "CephMon");
-const POD: Type = Type("v1", "Pod");
-const SERVICE: Type = Type("v1", "Service");
-const STORE: Type = Type("v1", "PersistentVolumeClaim");
-const JOB: Type = Type("batch/v1", "Job");
-
 const MAIN: &str = "default/main";
 const MON_KEYRING: &str = "default/ceph-main-mon-keyring";
 const ADMIN_KEYRING: &str = "default/ceph-main-client.admin-keyring";
@@ -89,7 +80,7 @@ fn uid(cluster: &Cluster, kind: Type<'_>, key: &str) -> Value {
 /// Does the work of volume protection, which keeps a deleted claim while a pod uses it.
 fn release_claim(cluster: &Cluster, id: &str) {
     eventually("the claim's deletion", || {
-        cluster.get(STORE, &key(id))["metadata"]["deletionTimestamp"].as_str().map(drop)
+        cluster.get(PVC, &key(id))["metadata"]["deletionTimestamp"].as_str().map(drop)
     });
-    cluster.patch(STORE, &key(id), json!({"metadata": {"finalizers": null}})).admitted();
+    cluster.patch(PVC, &key(id), json!({"metadata": {"finalizers": null}})).admitted();
 }

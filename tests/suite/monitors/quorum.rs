@@ -28,7 +28,7 @@ fn a_quorum_is_founded_lost_regained_and_stopped() {
     assert_eq!(monmap(&cluster)["founder"], "");
     bring_up(&cluster, &["b", "c"]);
     await_quorum(&cluster, "In Quorum 3/3");
-    cluster.await_ready(CLUSTER, MAIN, "True Running");
+    cluster.await_ready(PGC_CLUSTER, MAIN, "True Running");
 
     let address = |id| cluster.get(SERVICE, &service(id))["spec"]["clusterIP"].as_str().unwrap().to_owned();
     let line = |id| format!("{id} [v2:{0}:3300,v1:{0}:6789]\n", address(id));
@@ -62,12 +62,12 @@ fn a_quorum_is_founded_lost_regained_and_stopped() {
     await_quorum(&cluster, "In Quorum 3/3");
     assert_eq!((uid(&cluster, POD, &pod("a")), address("b")), (survivor, old_address));
 
-    cluster.patch(CLUSTER, MAIN, json!({"spec": {"disabled": true}})).admitted();
-    cluster.await_ready(CLUSTER, MAIN, "True Disabled");
+    cluster.patch(PGC_CLUSTER, MAIN, json!({"spec": {"disabled": true}})).admitted();
+    cluster.await_ready(PGC_CLUSTER, MAIN, "True Disabled");
     await_quorum(&cluster, "Idle 0/3");
     await_state(&cluster, "a", "Idle");
-    assert_eq!((cluster.keys(POD).len(), cluster.keys(STORE).len()), (0, 3));
-    cluster.patch(CLUSTER, MAIN, json!({"spec": {"disabled": false}})).admitted();
+    assert_eq!((cluster.keys(POD).len(), cluster.keys(PVC).len()), (0, 3));
+    cluster.patch(PGC_CLUSTER, MAIN, json!({"spec": {"disabled": false}})).admitted();
     await_quorum(&cluster, "Launching 0/3");
     bring_up(&cluster, &["c", "b"]);
     await_quorum(&cluster, "In Quorum 2/3");
@@ -79,12 +79,12 @@ fn monitors_restart_and_leave_one_at_a_time() {
     let (cluster, _server) = start();
     example(&cluster, "apply");
     bring_up(&cluster, &["a", "b", "c"]);
-    cluster.await_ready(CLUSTER, MAIN, "True Running");
+    cluster.await_ready(PGC_CLUSTER, MAIN, "True Running");
     let pods = || ["a", "b", "c"].map(|id| uid(&cluster, POD, &pod(id)));
 
     for change in [json!({"monImage": {"tag": "v20"}}), json!({"config": {"mon": {"debug_mon": "5"}}})] {
         let mut expected = pods();
-        cluster.patch(CLUSTER, MAIN, json!({"spec": change})).admitted();
+        cluster.patch(PGC_CLUSTER, MAIN, json!({"spec": change})).admitted();
         for (index, id) in ["a", "b", "c"].into_iter().enumerate() {
             let renewed =
                 || Some(pods()[index].clone()).filter(|new| new.is_string() && *new != expected[index]);
@@ -94,7 +94,7 @@ fn monitors_restart_and_leave_one_at_a_time() {
             assert_eq!(pods(), expected, "nobody else restarts while mon.{id} is out");
             set_ready(&cluster, id, true);
         }
-        cluster.await_ready(CLUSTER, MAIN, "True Running");
+        cluster.await_ready(PGC_CLUSTER, MAIN, "True Running");
     }
     assert_eq!(cluster.get(POD, &pod("c"))["spec"]["containers"][0]["image"], "quay.io/ceph/ceph:v20");
 
@@ -121,7 +121,7 @@ fn monitors_restart_and_leave_one_at_a_time() {
                 cluster.list(JOB).into_iter().filter(|job| job["status"]["conditions"].is_null());
             assert_eq!(unfinished.map(|job| key_of(&job)).collect::<Vec<_>>(), [job.as_str()]);
             assert_eq!(cluster.get(POD, &pod(id)).is_object(), runs);
-            assert_eq!(cluster.get(STORE, &key(id))["metadata"]["deletionTimestamp"], Value::Null);
+            assert_eq!(cluster.get(PVC, &key(id))["metadata"]["deletionTimestamp"], Value::Null);
             finish(&cluster, &job, true);
         }
     }
@@ -134,7 +134,7 @@ fn monitors_restart_and_leave_one_at_a_time() {
     assert_eq!((pods(), min_available(&cluster)), (before, json!(2)));
 }
 
-fn finish(cluster: &Cluster, job: &str, succeeds: bool) {
+pub fn finish(cluster: &Cluster, job: &str, succeeds: bool) {
     let now = "2030-01-01T00:00:00Z";
     let kinds = if succeeds { ["SuccessCriteriaMet", "Complete"] } else { ["FailureTarget", "Failed"] };
     // Kubernetes 1.30 refuses the interim condition that later versions require.

@@ -4,20 +4,16 @@ mod corpus;
 
 use serde_json::{Value, json};
 
-use crate::harness::*;
+use crate::{harness::*, lifecycle::Helm};
 
-const CLUSTER: Type = Type("ceph.rook.io/v1", "CephCluster");
-const POOL: Type = Type("ceph.rook.io/v1", "CephBlockPool");
-const FILESYSTEM: Type = Type("ceph.rook.io/v1", "CephFilesystem");
-const STORE: Type = Type("ceph.rook.io/v1", "CephObjectStore");
 const USER: Type = Type("ceph.rook.io/v1", "CephObjectStoreUser");
 const NODE: Type = Type("v1", "Node");
-const GUARDED: [Type; 4] = [CLUSTER, POOL, FILESYSTEM, STORE];
+const GUARDED: [Type; 4] = [ROOK_CLUSTER, POOL, FILESYSTEM, OBJECT_STORE];
 const NOTHING: [&str; 0] = [];
 
 fn with_rooks_crds() -> Cluster {
     let cluster = Cluster::start();
-    cluster.install(&[CLUSTER, POOL, FILESYSTEM, STORE, USER].map(Type::namespaced));
+    cluster.install(&[ROOK_CLUSTER, POOL, FILESYSTEM, OBJECT_STORE, USER].map(Type::namespaced));
     cluster
 }
 
@@ -28,7 +24,7 @@ fn ceph_cluster(key: &str, changes: Value) -> Value {
         "storage": {"useAllNodes": true},
     });
     json_patch::merge(&mut spec, &changes);
-    CLUSTER.object(key, json!({"spec": spec}))
+    ROOK_CLUSTER.object(key, json!({"spec": spec}))
 }
 
 fn copies(size: u8) -> Value {
@@ -66,7 +62,7 @@ fn an_object_that_breaks_a_rule_can_still_be_managed() {
     assert_eq!(edit(finalized(zeroes)), ["warn pool-chunks spec.erasureCoded.dataChunks"]);
     let respelt = finalized(json!({"resources": starved("1Gi", "2Gi"), "external": {}, "network": {}}));
     assert_eq!(
-        own_findings(&cluster.patch(CLUSTER, "default/stuck", respelt)),
+        own_findings(&cluster.patch(ROOK_CLUSTER, "default/stuck", respelt)),
         ["warn resources-limit-below-request spec.resources.mon"]
     );
 
@@ -78,7 +74,7 @@ fn an_object_that_breaks_a_rule_can_still_be_managed() {
     waived["metadata"] = json!({"annotations": {"stowgate.dev/allow": "pool-chunks-immutable"}});
     assert_eq!(edit(waived), ["warn pool-chunks-immutable spec.erasureCoded.dataChunks"]);
 
-    for (kind, key) in [(POOL, "default/bad"), (CLUSTER, "default/stuck")] {
+    for (kind, key) in [(POOL, "default/bad"), (ROOK_CLUSTER, "default/stuck")] {
         cluster.delete(kind, key).admitted();
         cluster.patch(kind, key, json!({"metadata": {"finalizers": null}})).admitted();
         cluster.await_gone(kind, key);
@@ -122,7 +118,7 @@ fn other_objects_are_seen_under_the_shipped_rights() {
     expect(&pool(4), &["warn pool-too-few-hosts spec.replicated.size"]);
 
     let store = json!({"gateway": {"port": 80}, "metadataPool": copies(4), "dataPool": copies(4)});
-    cluster.create(&STORE.object("default/s3", json!({"spec": store}))).admitted();
+    cluster.create(&OBJECT_STORE.object("default/s3", json!({"spec": store}))).admitted();
     cluster.create(&USER.object("default/backup", json!({"spec": {"store": "s3"}}))).admitted();
     let rehearse = |kind: Type<'_>, key| {
         cluster
@@ -131,13 +127,77 @@ fn other_objects_are_seen_under_the_shipped_rights() {
     };
     let waits = "warn rook-deletion-waits metadata.name";
     eventually_eq(
-        || rehearse(STORE, "default/s3"),
+        || rehearse(OBJECT_STORE, "default/s3"),
         [waits, "warn rook-deletion-destroys-data spec.preservePoolsOnDelete"],
     );
-    eventually_eq(|| rehearse(CLUSTER, "default/ceph"), [waits]);
+    eventually_eq(|| rehearse(ROOK_CLUSTER, "default/ceph"), [waits]);
 
     // A replacement is not refused for a cluster that has only just gone.
-    cluster.delete(CLUSTER, "default/ceph").admitted();
+    let hold = |finalizers: Value| {
+        cluster
+            .patch(ROOK_CLUSTER, "default/ceph", json!({"metadata": {"finalizers": finalizers}}))
+            .admitted()
+    };
+    hold(json!(["cephcluster.ceph.rook.io/hold"]));
+    cluster.delete(ROOK_CLUSTER, "default/ceph").admitted();
+    expect(&ceph_cluster("default/second", json!({})), &["warn cluster-namespace-taken metadata.namespace"]);
+    hold(Value::Null);
+    expect(&ceph_cluster("default/second", json!({})), &[]);
+    cluster.create(&ceph_cluster("default/ceph", json!({}))).admitted();
+    cluster.delete(ROOK_CLUSTER, "default/ceph").admitted();
     assert_eq!(cluster.create(&ceph_cluster("default/second", json!({}))).findings(), NOTHING);
     assert!(!server.daemon.log().contains("forbidden"), "{}", server.daemon.log());
+}
+
+#[test]
+fn a_helm_rollback_cannot_take_running_daemons_back_a_release() {
+    let cluster = with_rooks_crds();
+    let _server = cluster.serve(&[]);
+    let image = |tag| json!({"cephVersion": {"image": format!("quay.io/ceph/ceph:{tag}")}});
+    let helm = Helm { api: &cluster, namespace: "default" };
+    helm.run(&["install"], Some(&ceph_cluster("default/ceph", image("v19.2.3")))).success();
+    let upgrade = || helm.run(&["upgrade"], Some(&ceph_cluster("default/ceph", image("v20.2.4")))).success();
+    let tag = || cluster.get(ROOK_CLUSTER, "default/ceph")["spec"]["cephVersion"]["image"].take();
+
+    upgrade();
+    helm.run(&["rollback"], None).success();
+    assert_eq!(tag(), "quay.io/ceph/ceph:v19.2.3");
+
+    upgrade();
+    let versions = json!({"mon": {"ceph version 20.2.4 (0) tentacle (stable)": 1}, "osd": {"ceph version 19.2.3 (0) squid (stable)": 3}});
+    cluster.patch_status(ROOK_CLUSTER, "default/ceph", json!({"ceph": {"versions": versions}}));
+    let refused = helm.run(&["rollback"], None).stderr;
+    assert!(
+        refused.contains("* spec.cephVersion.image: ") && refused.contains("[cluster-ceph-downgrade]"),
+        "{refused}"
+    );
+    assert_eq!(tag(), "quay.io/ceph/ceph:v20.2.4");
+}
+
+#[test]
+fn a_denied_update_is_nothing_that_flux_or_kubectl_would_delete_for() {
+    let cluster = with_rooks_crds();
+    let _server = cluster.serve(&[]);
+    let spec = |mode| json!({"spec": {"replicated": {"size": 3}, "parameters": {"compression_mode": mode}}});
+    let refused = cluster.create(&POOL.object("default/pool", spec("lz4")));
+    assert_eq!((refused.code, &refused.body["reason"]), (422, &json!("Invalid")));
+    cluster.create(&POOL.object("default/pool", spec("none"))).admitted();
+
+    let mut edit = spec("this is immutable field");
+    edit["spec"]["mirroring"] = json!({"enabled": true});
+    let refused = cluster.patch(POOL, "default/pool", edit);
+    assert_eq!((refused.code, &refused.body["reason"]), (403, &json!("Forbidden")));
+    let message = refused.body["message"].as_str().unwrap();
+    assert!(!message.contains("is immutable") && !message.contains("immutable field"), "{message}");
+    let lines: Vec<_> = message.lines().skip(1).collect();
+    assert!(
+        lines[0].starts_with("* spec.parameters.compression_mode: ")
+            && lines[0].ends_with("[pool-compression-mode]")
+    );
+    assert_eq!(
+        lines[1..],
+        [
+            "* spec.mirroring.mode: Rook rejects a mirrored pool without a mode; set it to image or pool [pool-mirroring-mode]"
+        ]
+    );
 }

@@ -7,8 +7,7 @@ use serde_json::{Map, Value, json};
 use crate::{
     cluster::FIELD_MANAGER,
     kinds::fleet::{
-        api::FLEET,
-        flux::{RELEASE, RELEASES, REPOSITORIES, is_suspended},
+        flux::{RELEASE, RELEASES, REPOSITORIES},
         stage::{FLEET_LABEL, Stage},
     },
     object::{Resource, Source, Stored},
@@ -65,17 +64,7 @@ impl<'a> Holdings<'a> {
     }
 
     /// Releases go last stage first, so that the operator is there to take its cluster down.
-    pub fn uninstall(&self, member: &str) -> Vec<Step> {
-        // Flux drops a suspended release without uninstalling it, which would leave Ceph with no operator.
-        let releases = || self.held(member).filter(|held| held.resource == &RELEASE);
-        if let Some(suspended) = releases().find(|held| is_suspended(held.object))
-            && !releases().all(|held| is_suspended(held.object))
-        {
-            let name = &suspended.object.meta.name;
-            let message =
-                format!("Flux would not uninstall HelmRelease {name}; resume it, or suspend the others too");
-            return vec![Step::Halt(Note::new("ReleaseSuspended", message))];
-        }
+    pub fn prune(&self, member: &str) -> Vec<Step> {
         Step::prune(self.held(member).map(|held| (held.resource, held.object))).collect()
     }
 
@@ -89,17 +78,16 @@ impl<'a> Holdings<'a> {
     }
 
     fn adoption(&self, &Held { resource, stage, object }: &Held<'a>) -> Option<Step> {
-        let Subject { owner, object: fleet, .. } = self.subject;
-        if owner.owns(object) {
-            return Step::disown(resource, object, &fleet.meta);
+        let owner = self.subject.owner;
+        let mut step = Step::adopt(resource, object, owner)?;
+        if let Step::Patch(_, _, patch) = &mut step
+            && !owner.owns(object)
+            && resource == &RELEASE
+            && stage != Stage::CsiDrivers
+        {
+            json_patch::merge(patch, &json!({"metadata": {"managedFields": [claim_on_values(object)]}}));
         }
-        let others: Vec<_> =
-            object.meta.owner_references.iter().filter(|owner| owner.kind != FLEET.kind).collect();
-        let mut metadata = json!({"labels": Value::from_iter(owner.labels()), "ownerReferences": others});
-        if resource == &RELEASE && stage != Stage::CsiDrivers {
-            json_patch::merge(&mut metadata, &json!({"managedFields": [claim_on_values(object)]}));
-        }
-        Some(Step::Patch(resource, Arc::clone(object), json!({"metadata": metadata})))
+        Some(step)
     }
 
     fn held(&self, member: &str) -> impl Iterator<Item = &Held<'a>> {

@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::{
     holdings::{Holdings, is_held_by},
     status::Census,
+    versions::Versions,
 };
 use crate::{
     kinds::{
@@ -14,7 +15,10 @@ use crate::{
             api::{FLEETS, Plugin, Reference, Spec},
             flux::{self, Health, Installation, RELEASES, REPOSITORIES},
             members::{self, Kubeconfig},
-            rules::cluster::{DATA_DIR_FORMAT, EXTRA_ARGS},
+            rules::{
+                changes,
+                cluster::{DATA_DIR_FORMAT, EXTRA_ARGS},
+            },
             stage::{FLEET_LABEL, Stage, shadowed_by},
             values::{self, CLUSTER_SPEC, lookup},
             version::{self, Version},
@@ -22,6 +26,7 @@ use crate::{
         shared::{DATA_DIR_RESERVED, STORAGE_NODES_IGNORED},
     },
     object::{Meta, Stored},
+    policy::Findings,
     reconcile::{Lane, Note, Step, Subject},
     syntax::names::is_dns_subdomain,
     text::quote,
@@ -36,7 +41,7 @@ pub struct Installer<'a> {
     members: BTreeMap<&'a str, Vec<&'a Reference>>,
     /// The members of older Fleets, each with that Fleet's name.
     spoken_for: HashMap<String, &'a str>,
-    version_of_newcomers: String,
+    versions: Versions,
     cluster_values: Value,
     csi_values: Value,
     /// A broken rule that would leave a member with disks or a directory that cannot be taken back.
@@ -54,22 +59,24 @@ impl<'a> Installer<'a> {
         for reference in spec.references() {
             members.entry(reference.name()).or_default().push(reference);
         }
-        let installed = members.keys().filter_map(|member| installed_version(holdings, member));
-        let newest = installed.max_by_key(|version| Version::parse(version));
+        let versions = Versions::of(&subject.object.meta, plugin, holdings, members.keys().copied());
         let hazards = [&STORAGE_NODES_IGNORED, &DATA_DIR_RESERVED, &DATA_DIR_FORMAT];
-        let hazard =
-            subject.verdict.denials().find(|denial| hazards.iter().any(|rule| rule.id == denial.rule.id));
+        let hazard = subject.denials().find(|denial| hazards.iter().any(|rule| rule.id == denial.rule.id));
         Self {
             subject,
             plugin,
             holdings,
             members,
             spoken_for: members_of_older_fleets(subject),
-            version_of_newcomers: newest.unwrap_or_else(|| version::DEFAULT.into()),
+            versions,
             cluster_values: values::cluster(plugin),
             csi_values: values::csi_drivers(),
             hazard: hazard.map(Note::invalid_spec),
         }
+    }
+
+    pub fn record_versions(&self) -> Step {
+        self.versions.record(!self.members.is_empty())
     }
 
     pub fn add_lanes(&self, lanes: &mut Vec<Lane>) -> Census {
@@ -141,9 +148,7 @@ impl<'a> Installer<'a> {
 
     fn install(&self, member: &str, kubeconfig: &Kubeconfig, steps: &mut Vec<Step>) {
         let existing = |source, stage| self.holdings.get(source, stage, member);
-        let version =
-            self.plugin.version().map(str::to_owned).or_else(|| installed_version(self.holdings, member));
-        let version = version.as_deref().unwrap_or(&self.version_of_newcomers);
+        let version = self.versions.get(member);
         let operator = Installation {
             fleet: self.fleet(),
             member,
@@ -185,12 +190,30 @@ impl<'a> Installer<'a> {
         }
 
         let stage = Stage::Cluster;
-        let runs_on_it = || existing(&RELEASES, stage).is_some_and(|release| self.has_our_disks(release));
-        steps.extend(self.hazard.clone().filter(|_| !runs_on_it()).map(Step::Halt));
-        self.add_stage(
-            &Installation { stage, chart: stage.default_chart(), values: &self.cluster_values, ..operator },
-            steps,
+        let cluster =
+            Installation { stage, chart: stage.default_chart(), values: &self.cluster_values, ..operator };
+        let running = existing(&RELEASES, stage);
+        steps.extend(
+            self.hazard
+                .clone()
+                .filter(|_| !running.is_some_and(|release| self.has_our_disks(release)))
+                .map(Step::Halt),
         );
+        // Where only others have edited the release, applying it is a repair and no change.
+        let outdated = running.filter(|release| !cluster.release().is_revision_of(release));
+        steps.extend(outdated.and_then(|release| self.unsafe_change(release)).map(Step::Halt));
+        self.add_stage(&cluster, steps);
+    }
+
+    /// Admission compares a Fleet with its last version, which a new or restored one does not have.
+    fn unsafe_change(&self, release: &Stored) -> Option<Note> {
+        let findings =
+            Findings::of(|found| changes::check(&release.value("spec.values"), self.plugin, found));
+        let denial = findings.denials().find(|denial| !denial.rule.is_waived_on(self.fleet()))?;
+        Some(Note::new(
+            "UnsafeChange",
+            format!("HelmRelease {} is left as it is: {denial}", release.meta.name),
+        ))
     }
 
     fn has_our_disks(&self, release: &Stored) -> bool {
@@ -232,14 +255,6 @@ impl<'a> Installer<'a> {
 
 fn is_ready_at(operator: &Stored, version: &str) -> bool {
     matches!(flux::health(Stage::Operator, operator), Health::Ready) && flux::version_of(operator) == version
-}
-
-/// The cluster release remembers the version too, should the operator's have been deleted.
-fn installed_version(holdings: &Holdings<'_>, member: &str) -> Option<String> {
-    [Stage::Operator, Stage::Cluster]
-        .into_iter()
-        .find_map(|stage| holdings.get(&RELEASES, stage, member))
-        .map(flux::version_of)
 }
 
 fn members_of_older_fleets<'a>(subject: &'a Subject<'a>) -> HashMap<String, &'a str> {

@@ -5,18 +5,29 @@ mod install;
 mod status;
 #[cfg(test)]
 mod tests;
+mod uninstall;
+mod versions;
 
 use std::collections::{BTreeSet, HashSet};
 
-use self::{holdings::Holdings, install::Installer, status::Census};
+use self::{holdings::Holdings, install::Installer, status::Census, uninstall::Uninstalls};
 use super::{
-    api::{FINALIZER, Spec, UNINSTALL},
+    api::{FINALIZER, FLEET, Spec, UNINSTALL},
     flux::{RELEASE, REPOSITORY},
 };
 use crate::{
-    reconcile::{Lane, Note, Plan, Step, Subject},
+    object::{Keep, Resource, Source},
+    reconcile::{Anchor, Cascade, Lane, Note, Plan, Step, Subject},
+    syntax::names::fit_label,
     text,
 };
+
+pub static ANCHORS: Source = Source::all(&Resource::built_in("", "v1", "ConfigMap", "configmaps"))
+    .with_labels("stowgate.dev/owner-kind=Fleet")
+    .keeping(Keep::Metadata);
+
+static ANCHOR: Anchor =
+    Anchor { owner: &FLEET, source: &ANCHORS, name: |fleet| format!("{}-fleet-anchor", fit_label(fleet)) };
 
 pub fn converge(subject: &Subject<'_>) -> Plan {
     let spec: Spec = match subject.object.spec() {
@@ -25,7 +36,8 @@ pub fn converge(subject: &Subject<'_>) -> Plan {
     };
     let holdings = Holdings::of(subject);
     let members = spec.storage_members();
-    let Departures { mut lanes, left_running } = Departures::of(subject, &holdings, &members);
+    let fleet = &subject.object.meta;
+    let Departures { record, mut lanes, left_running } = Departures::of(subject, &holdings, &members, true);
 
     let (mut plan, census, summary) = if let Some(plugin) = spec.storage_plugin() {
         let installer = Installer::new(subject, &spec, plugin, &holdings);
@@ -33,14 +45,19 @@ pub fn converge(subject: &Subject<'_>) -> Plan {
         let prerequisites =
             [Step::Require(&REPOSITORY), Step::Require(&RELEASE), Step::AddFinalizer(FINALIZER)];
         let summary = format!("Rook is installed on {}", text::count(members.len() as u64, "member"));
-        (Plan::new().then(prerequisites).then_each(lanes), census, summary)
+        let plan = Plan::new()
+            .decisive_if(ANCHOR.is_detached(fleet, &subject.facts.objects))
+            .then(prerequisites)
+            .then(ANCHOR.steps(fleet))
+            .then([installer.record_versions(), record]);
+        (plan.then_each(lanes), census, summary)
     } else {
         let finalizer = if holdings.is_empty() { Step::RemoveFinalizer } else { Step::AddFinalizer };
         let has_our_status = !subject.object.value("status.observedGeneration").is_null();
         if holdings.is_empty() && !subject.object.meta.has_finalizer(FINALIZER) && !has_our_status {
             return Plan::hands_off();
         }
-        let plan = Plan::new().then([finalizer(FINALIZER)]).then_each(lanes);
+        let plan = Plan::new().then([finalizer(FINALIZER), record]).then_each(lanes);
         (plan, Census::default(), "the Fleet asks for no storage".to_owned())
     };
     plan = plan.settles_as(Note::new("Reconciled", &summary));
@@ -56,39 +73,44 @@ pub fn disband(subject: &Subject<'_>) -> Plan {
     if holdings.is_empty() && !subject.object.meta.has_finalizer(FINALIZER) {
         return Plan::hands_off();
     }
-    let Departures { lanes, left_running } = Departures::of(subject, &holdings, &BTreeSet::new());
-    let plan = Plan::new().then_each(lanes).then([Step::RemoveFinalizer(FINALIZER)]);
+    // Consent is explicit, so it stands unless the deletion is known to orphan.
+    let cascades = ANCHOR.cascade(&subject.object.meta, &subject.facts.objects) != Cascade::Orphan;
+    let Departures { record, lanes, left_running } =
+        Departures::of(subject, &holdings, &BTreeSet::new(), cascades);
+    let plan = Plan::new().then([record]).then_each(lanes).then([Step::RemoveFinalizer(FINALIZER)]);
     Census::terminating().report_in(left_running.into_iter().fold(plan, Plan::warn))
 }
 
 /// What becomes of the releases of members that are no longer listed.
 struct Departures {
+    record: Step,
     lanes: Vec<Lane>,
     left_running: Option<Note>,
 }
 
 impl Departures {
-    fn of(subject: &Subject<'_>, holdings: &Holdings<'_>, members: &BTreeSet<&str>) -> Self {
+    fn of(subject: &Subject<'_>, holdings: &Holdings<'_>, members: &BTreeSet<&str>, cascades: bool) -> Self {
+        let mut uninstalls = Uninstalls::of(&subject.object.meta, holdings, subject.facts.now);
         let consented: HashSet<_> = subject.object.meta.annotation_list(UNINSTALL).collect();
         let (mut lanes, mut kept) = (Vec::new(), Vec::new());
         for member in holdings.members().filter(|member| !members.contains(member)) {
             let mut steps = holdings.adopt(member);
-            if consented.contains(member) {
-                steps.extend(holdings.uninstall(member));
-            } else {
-                kept.push(member);
-            }
+            let has_consent = cascades && consented.contains(member);
+            steps.extend(uninstalls.advance(member, has_consent));
+            kept.extend((!has_consent).then_some(member));
             if !steps.is_empty() {
                 lanes.push(Lane { name: member.to_owned(), steps });
             }
         }
         let left_running = (!kept.is_empty()).then(|| {
             let names = text::list(kept);
-            Note::new(
-                "LeftRunning",
-                format!("the releases of {names} are left running, as {UNINSTALL} does not name them"),
-            )
+            let why = if cascades {
+                format!("{UNINSTALL} does not name them")
+            } else {
+                "the deletion orphans them".to_owned()
+            };
+            Note::new("LeftRunning", format!("the releases of {names} are left running, as {why}"))
         });
-        Self { lanes, left_running }
+        Self { record: uninstalls.record(), lanes, left_running }
     }
 }

@@ -1,15 +1,13 @@
 //! Rules for the Ceph cluster, judged on the values that its chart gets.
 
-use std::collections::BTreeSet;
-
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{Case, is_beside_kurator, running_plugin};
+use super::{Case, is_beside_kurator};
 use crate::{
     kinds::{
         fleet::{
-            api::{Device, Plugin, Storage},
+            api::{Device, Storage},
             values::{self, CLUSTER_SPEC, DEFAULT_DATA_DIR, PLACEMENT_FIELDS, has_entries, lookup},
         },
         shared::{
@@ -17,7 +15,7 @@ use crate::{
             placement,
         },
     },
-    object::{FieldPath, Path, Undecodable, decode},
+    object::{Location, Path, Undecodable, decode},
     policy::{Findings, Severity, general::FIELD_TYPE, rules},
     syntax::names::{is_label_value, is_qualified_name},
     text::quote,
@@ -33,11 +31,6 @@ rules! {
     ///
     /// Rook mounts it from each host, and passes paths below it to Ceph.
     DATA_DIR_FORMAT = Deny "fleet-data-dir-format";
-
-    /// The data directory changed, in `storage` or through `extraArgs`.
-    ///
-    /// The monitors keep their data there. Rook refuses the change, so every upgrade would fail.
-    DATA_DIR_IMMUTABLE = Deny "fleet-data-dir-immutable";
 
     /// The number of monitors or managers is one that Rook refuses.
     ///
@@ -59,11 +52,6 @@ rules! {
     /// It is stored, but never reaches Rook. Rook's other settings go under `extraArgs`.
     UNKNOWN_KEY = Warn "fleet-unknown-key";
 
-    /// An edit to `extraArgs` drops a pool, a filesystem or an object store.
-    ///
-    /// Helm deletes it from every member. A list replaces the chart's default list whole.
-    POOL_REMOVED = Warn "fleet-pool-removed";
-
     /// Kurator reconciles this Fleet, and loses `useAllNodes: false`.
     ///
     /// Rook then takes disks on every node. Put the whole selection, `nodes` included, under
@@ -71,16 +59,9 @@ rules! {
     KURATOR_ALL_NODES = Warn "fleet-kurator-all-nodes";
 }
 
-const STORAGE: Path<'_> = Path::new("spec.plugin.distributedStorage.storage");
-const EXTRA: Path<'_> = Path::new("spec.plugin.distributedStorage.extraArgs");
-const EXTRA_SPEC: Path<'_> = Path::new("spec.plugin.distributedStorage.extraArgs.cephClusterSpec");
-
-/// The chart's lists of what holds data, each with its one default entry.
-const POOL_LISTS: [(&str, &str); 3] = [
-    ("cephBlockPools", "ceph-blockpool"),
-    ("cephFileSystems", "ceph-filesystem"),
-    ("cephObjectStores", "ceph-objectstore"),
-];
+pub(super) const STORAGE: Path<'_> = Path::new("spec.plugin.distributedStorage.storage");
+pub(super) const EXTRA: Path<'_> = Path::new("spec.plugin.distributedStorage.extraArgs");
+pub(super) const EXTRA_SPEC: Path<'_> = Path::new("spec.plugin.distributedStorage.extraArgs.cephClusterSpec");
 
 pub fn values(case: &Case<'_>, findings: &mut Findings) {
     let Some(plugin) = case.spec.storage_plugin() else { return };
@@ -96,13 +77,12 @@ pub fn values(case: &Case<'_>, findings: &mut Findings) {
     let Some(spec) = values.get(CLUSTER_SPEC) else { return };
     let mut cluster = Cluster { spec, extra: plugin.extra_args.get(CLUSTER_SPEC), findings };
     cluster.sections();
-    cluster.data_dir(plugin, running_plugin(case));
+    cluster.data_dir();
     cluster.counts();
     cluster.pod_metadata();
     cluster.placements();
     cluster.disks(is_beside_kurator(case));
     plugin.storage.iter().for_each(|storage| unknown_keys(storage, findings));
-    running_plugin(case).into_iter().for_each(|old| pools(old, plugin, findings));
 }
 
 /// The CephCluster's spec after the overlay. A finding points at the field that its value came from.
@@ -118,21 +98,28 @@ impl<'a> Cluster<'a> {
     }
 
     /// Where the user wrote the first `depth` of `keys`, in the half of the plugin that sets them all.
-    fn origin(&self, keys: &[&'a str], depth: usize) -> Path<'a> {
-        let shown = keys.get(..depth).unwrap_or(keys);
-        let field = |daemon| STORAGE.field(if daemon == "mon" { "monitor" } else { "manager" });
-        let (start, rest) = match shown {
-            _ if self.is_from_extra_args(keys) => (EXTRA_SPEC, shown),
-            [daemon @ ("mon" | "mgr"), rest @ ..] => (field(*daemon), rest),
-            [section @ ("labels" | "annotations" | "placement"), daemon, rest @ ..] => {
-                (field(*daemon).field(section), rest)
+    fn origin<'k>(&self, keys: &'k [&'k str], depth: usize) -> Path<'k> {
+        const DAEMONS: [[Path<'_>; 4]; 2] = {
+            const fn of(daemon: &'static Path<'static>) -> [Path<'static>; 4] {
+                [*daemon, daemon.field("labels"), daemon.field("annotations"), daemon.field("placement")]
             }
-            _ => (STORAGE, shown),
+            [of(const { &STORAGE.field("monitor") }), of(const { &STORAGE.field("manager") })]
         };
-        rest.iter().fold(start, |path, key| path.key(key))
+        let shown = keys.get(..depth).unwrap_or(keys);
+        let [monitor, manager] = &DAEMONS;
+        let fields = |daemon| if daemon == "mon" { monitor } else { manager };
+        let (start, rest) = match shown {
+            _ if self.is_from_extra_args(keys) => (&EXTRA_SPEC, shown),
+            [daemon @ ("mon" | "mgr"), rest @ ..] => (&fields(*daemon)[0], rest),
+            ["labels", daemon, rest @ ..] => (&fields(*daemon)[1], rest),
+            ["annotations", daemon, rest @ ..] => (&fields(*daemon)[2], rest),
+            ["placement", daemon, rest @ ..] => (&fields(*daemon)[3], rest),
+            _ => (&STORAGE, shown),
+        };
+        start.keys(rest)
     }
 
-    fn path(&self, keys: &[&'a str]) -> Path<'a> {
+    fn path<'k>(&self, keys: &'k [&'k str]) -> Path<'k> {
         self.origin(keys, keys.len())
     }
 
@@ -144,7 +131,7 @@ impl<'a> Cluster<'a> {
 
     fn decode<T: DeserializeOwned>(&mut self, value: &Value, path: Path<'_>) -> Option<T> {
         let report = |error: Undecodable| {
-            let mut field = FieldPath::from(path);
+            let mut field = Location::from(path).field;
             field.0.extend(error.field.0.into_iter().skip(1));
             self.findings.add(&FIELD_TYPE, field, error.cause);
         };
@@ -165,7 +152,7 @@ impl<'a> Cluster<'a> {
         }
     }
 
-    fn data_dir(&mut self, plugin: &Plugin, old: Option<&Plugin>) {
+    fn data_dir(&mut self) {
         const KEYS: &[&str] = &["dataDirHostPath"];
         let path = self.path(KEYS);
         if let Some(directory) = self.get::<String>(KEYS) {
@@ -178,14 +165,6 @@ impl<'a> Cluster<'a> {
             } else {
                 check_data_dir(&directory, path, self.findings);
             }
-        }
-        if let Some((from, to)) =
-            old.and_then(data_dir_of).zip(data_dir_of(plugin)).filter(|(from, to)| from != to)
-        {
-            let (from, to) = (quote(from), quote(to));
-            let message =
-                format!("cannot change from {from} to {to}, as the monitors' data is there; keep {from}");
-            self.findings.add(&DATA_DIR_IMMUTABLE, path, message);
         }
     }
 
@@ -236,7 +215,8 @@ impl<'a> Cluster<'a> {
     fn placements(&mut self) {
         for (daemon, _) in self.entries(&["placement"]) {
             for (field, value) in self.entries(&["placement", daemon]) {
-                let path = self.origin(&["placement", daemon, field], 2);
+                let keys = ["placement", daemon, field];
+                let path = self.origin(&keys, 2);
                 if let Some(placement) = self.decode(&Value::from_iter([(field, value.clone())]), path) {
                     placement::check(&placement, path, self.findings);
                 }
@@ -290,17 +270,6 @@ fn limits_devices(selection: &Value) -> bool {
         || selection.get("useAllDevices").is_some_and(|all| all == false || all.is_null())
 }
 
-/// `None` where it is not a string, which no cluster can have been made with.
-fn data_dir_of(plugin: &Plugin) -> Option<&str> {
-    let extra = plugin.extra_args.get(CLUSTER_SPEC).and_then(|spec| lookup(spec, &["dataDirHostPath"]));
-    let own = || plugin.storage.as_ref()?.data_dir_host_path.as_deref();
-    match extra {
-        Some(Value::Null) => Some(""),
-        Some(directory) => directory.as_str(),
-        None => Some(own().unwrap_or(DEFAULT_DATA_DIR)),
-    }
-}
-
 fn unknown_keys(storage: &Storage, findings: &mut Findings) {
     let mut report = |path: Path<'_>, key: &String| {
         findings.add(&UNKNOWN_KEY, path.key(key), "never reaches Rook; check its spelling, or use extraArgs");
@@ -314,7 +283,7 @@ fn unknown_keys(storage: &Storage, findings: &mut Findings) {
     }
     let Some(disks) = &storage.storage else { return };
     let nodes = || {
-        let entries = STORAGE.field("storage.nodes").entries(disks.nodes.iter().flatten());
+        let entries = const { &STORAGE.field("storage.nodes") }.entries(disks.nodes.iter().flatten());
         entries.filter_map(|(path, node)| Some((path, node.as_ref()?)))
     };
     nodes().for_each(|(path, node)| node.unknown.keys().for_each(|key| report(path, key)));
@@ -322,23 +291,6 @@ fn unknown_keys(storage: &Storage, findings: &mut Findings) {
     for (path, devices) in device_lists.chain([(STORAGE.field("storage"), &disks.devices)]) {
         for (path, Device { unknown, .. }) in path.field("devices").entries(devices.iter().flatten()) {
             unknown.keys().for_each(|key| report(path, key));
-        }
-    }
-}
-
-fn pools(old: &Plugin, new: &Plugin, findings: &mut Findings) {
-    fn names<'a>(list: Option<&'a Value>, default: &'a str) -> BTreeSet<&'a str> {
-        let Some(list) = list else { return [default].into() };
-        list.as_array().into_iter().flatten().filter_map(|entry| entry.get("name")?.as_str()).collect()
-    }
-    for (list, default) in POOL_LISTS {
-        let (before, after) = (old.extra_args.get(list), new.extra_args.get(list));
-        if before != after {
-            for name in names(before, default).difference(&names(after, default)) {
-                let message =
-                    format!("Helm deletes {} from every member; list it to keep its data", quote(name));
-                findings.add(&POOL_REMOVED, EXTRA.field(list), message);
-            }
         }
     }
 }

@@ -32,7 +32,8 @@ rules! {
     /// A Fleet with storage is being deleted.
     ///
     /// Stowgate uninstalls Ceph from the members named in `stowgate.dev/uninstall`, and leaves it
-    /// running on the rest. Kurator uninstalls it from all.
+    /// running on the rest. With `--cascade=orphan` it leaves it running on all. Kurator uninstalls it
+    /// from all.
     DELETION = Warn "fleet-deletion";
 }
 
@@ -97,7 +98,8 @@ pub fn deletion(case: &Case<'_>, findings: &mut Findings) {
         .into_iter()
         .partition(|member| is_beside_kurator(case) || consented.contains(member));
     if !removed.is_empty() {
-        let message = format!("Ceph and its data are removed from {}", text::list(removed));
+        let unless = if is_beside_kurator(case) { "" } else { ", unless deleted with --cascade=orphan" };
+        let message = format!("Ceph and its data are removed from {}{unless}", text::list(removed));
         findings.add(&DELETION, "metadata.name", message);
     }
     if !kept.is_empty() {

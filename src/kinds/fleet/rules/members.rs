@@ -69,7 +69,7 @@ pub fn references(case: &Case<'_>, findings: &mut Findings) {
     let has_storage = case.spec.storage_plugin().is_some();
     let severity = if has_storage { Severity::Deny } else { Severity::Warn };
     let mut names = HashSet::with_capacity(case.spec.references().len());
-    for (path, reference) in CLUSTERS.entries(case.spec.references()) {
+    for (path, reference) in CLUSTERS.named_entries(case.spec.references(), |reference| reference.name()) {
         let (name, kind) = (reference.name(), reference.kind());
         if !is_dns_subdomain(name) {
             let fault = if name.is_empty() {

@@ -1,5 +1,6 @@
 //! What a Fleet must be for its members to get a working Ceph, and to keep it.
 
+pub mod changes;
 pub mod chart;
 pub mod cluster;
 pub mod consent;
@@ -18,6 +19,7 @@ pub const CHECKS: &[Check<Spec>] = &[
     chart::source,
     chart::version,
     cluster::values,
+    changes::edit,
 ];
 
 fn is_beside_kurator(case: &Case<'_>) -> bool {

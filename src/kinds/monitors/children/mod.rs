@@ -12,7 +12,7 @@ use std::net::{IpAddr, SocketAddr};
 use serde_json::{Value, json};
 
 use super::{
-    api::{MON_CLUSTER, V1_PORT, V2_PORT},
+    api::{MON, MON_CLUSTER, V1_PORT, V2_PORT},
     names::{self, ADDRESS_ANNOTATION, CLUSTER_LABEL, FSID_ANNOTATION, ID_LABEL, MONITOR_LABEL},
     quorum::majority,
     selector::Selector,
@@ -20,10 +20,10 @@ use super::{
 };
 use crate::{
     object::{Keep, Meta, Resource, Source},
-    reconcile::{Child, Note},
+    reconcile::{Anchor, Child, Note},
 };
 
-const OURS: &str = "stowgate.dev/owner-kind in (CephCluster,CephMonCluster)";
+const OURS: &str = "stowgate.dev/owner-kind in (CephCluster,CephMonCluster,CephMon)";
 
 const fn ours(resource: &'static Resource) -> Source {
     Source::all(resource).with_labels(OURS)
@@ -40,6 +40,8 @@ pub static JOBS: Source =
     ours(&Resource::built_in("batch", "v1", "Job", "jobs")).keeping(Keep::Only(&["status.conditions"]));
 pub static BUDGETS: Source =
     ours(&Resource::built_in("policy", "v1", "PodDisruptionBudget", "poddisruptionbudgets"));
+
+pub static ANCHOR: Anchor = Anchor { owner: &MON, source: &CONFIG_MAPS, name: names::anchor };
 
 /// Selects the pods of all of a cluster's monitors.
 pub fn all_pods(cluster: &str) -> Value {

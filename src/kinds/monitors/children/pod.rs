@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::{PODS, all_pods, keyring, one_pod, without_nulls};
 use crate::{
     kinds::monitors::{
-        api::{MON, V1_PORT, V2_PORT},
+        api::{V1_PORT, V2_PORT},
         names,
         site::{Declared, Site},
     },
@@ -28,7 +28,7 @@ pub struct Template {
     pub config_digest: String,
 }
 
-/// Any change to what this returns restarts every monitor, one by one.
+/// Any change to what this returns restarts every monitor, one by one. It has no owner yet.
 pub fn pod(
     site: &Site<'_>,
     template: &Template,
@@ -115,8 +115,7 @@ pub fn pod(
             "topologySpreadConstraints": placement.topology_spread_constraints,
         })),
     });
-    // `kubectl drain` refuses a pod that has no controller.
-    Child::new(&PODS, site.key(names::pod(&object.meta.name)), body).controlled_by(&MON, &object.meta)
+    Child::new(&PODS, site.key(names::pod(&object.meta.name)), body)
 }
 
 /// Why the pod's daemon does not run, as far as its status tells.

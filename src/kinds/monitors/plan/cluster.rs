@@ -8,7 +8,7 @@ use crate::{
         api::{CLUSTER, ClusterSpec, ClusterStatus, MON_CLUSTERS, MonClusterStatus},
         children::{self, CONFIG_MAPS, SERVICES},
         config,
-        names::{self, CLUSTER_LABEL, DAEMON_TYPE_LABEL},
+        names::{self, CLUSTER_LABEL, DAEMON_TYPE_LABEL, FOUNDED_ANNOTATION},
         states::{ClusterState, QuorumState, State},
     },
     object::{Key, Stored},
@@ -42,7 +42,7 @@ pub fn plan(subject: &Subject<'_>) -> Result<Plan, Note> {
     let mon_host = monmap.map(|monmap| monmap.value("data.monHost")).unwrap_or_default();
     let file =
         config::render(&spec.fsid, mon_host.as_str().unwrap_or_default(), &spec.config).ok_or_else(|| {
-            Note::invalid_spec("spec.config cannot be written as ceph.conf; the condition Invalid says why")
+            Note::invalid_spec("spec.config cannot be written as ceph.conf; `stowgate audit` says why")
         })?;
     let config =
         child(&CONFIG_MAPS, &names::config_map(name), json!({"data": {names::config_file(name): file}}));
@@ -67,7 +67,12 @@ pub fn plan(subject: &Subject<'_>) -> Result<Plan, Note> {
     };
 
     let lanes = [service_steps.collect(), vec![Step::Apply(config), Step::Apply(mon_cluster)]];
-    let plan = Plan::new().then_each(lanes.map(|steps| Lane { name: String::new(), steps })).then(last);
+    let has_quorum = QuorumState::parse(&monitors.mon_cluster_state) == QuorumState::InQuorum;
+    let founded = has_quorum.then(|| Step::Annotate(FOUNDED_ANNOTATION, Some(spec.fsid.clone())));
+    let plan = Plan::new()
+        .then(founded)
+        .then_each(lanes.map(|steps| Lane { name: String::new(), steps }))
+        .then(last);
     let status =
         ClusterStatus { state: state.name().into(), mon_cluster_name: name.clone(), quorum: monitors.quorum };
     Ok(with_status(plan.settles_as(settled), status))

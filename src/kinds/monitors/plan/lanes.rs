@@ -18,7 +18,7 @@ use crate::{
         site::{Declared, Monitor, PodPhase, Site},
     },
     object::{Meta, Source, Stored},
-    reconcile::{Child, Note, Step},
+    reconcile::{Anchor, Child, Note, Step},
 };
 
 pub struct Lanes<'a> {
@@ -33,9 +33,9 @@ impl<'a> Lanes<'a> {
     pub fn new(site: &'a Site<'a>, parent: &'a Meta, template: Option<&'a Template>) -> Self {
         let lanes = Self { site, parent, template, outdated: Vec::new() };
         let is_outdated = |monitor: &&Monitor<'_>| {
-            monitor
-                .pod
-                .is_some_and(|pod| lanes.pod(monitor).is_some_and(|wanted| !wanted.is_revision_of(pod)))
+            let differs =
+                |pod: &Arc<Stored>| lanes.pod(monitor).is_some_and(|wanted| !wanted.is_revision_of(pod));
+            monitor.pod.is_some_and(|pod| differs(pod) && !lanes.differs_in_owner_alone(monitor, pod))
         };
         let outdated =
             site.monitors.values().filter(is_outdated).map(|monitor| monitor.id.as_str()).collect();
@@ -90,6 +90,7 @@ impl<'a> Lanes<'a> {
         if let Some(declared) = wanted.filter(|declared| !declared.object.meta.has_finalizer(FINALIZER)) {
             steps.push(set_finalizer(declared.object, true));
         }
+        steps.extend(self.reparent_pod(monitor));
         // First, so that no pod starts while a Job still vouches that the monitor is out.
         let spent = monitor.jobs.iter().filter(|(removal, job)| !self.is_needed(monitor, *removal, job));
         steps.extend(spent.flat_map(|(_, job)| delete(&JOBS, Some(job))));
@@ -126,7 +127,7 @@ impl<'a> Lanes<'a> {
                 Removal::Remove => monitor.standing() == Some(Standing::Leaving),
                 Removal::Confirm => {
                     monitor.standing() == Some(Standing::Stopping)
-                        && (monitor.has_completed(removal) || self.site.has_anchor())
+                        && (monitor.has_completed(removal) || self.site.has_survivor())
                 }
             }
     }
@@ -148,12 +149,14 @@ impl<'a> Lanes<'a> {
         restarts: bool,
     ) -> Vec<Step> {
         let mut steps = Vec::new();
-        if monitor.claim.is_none() {
+        if monitor.claim.is_none() && !self.site.awaits_store(monitor) {
             steps.push(children::claim(self.site, declared, address).map_or_else(Step::Halt, Step::Create));
         }
         match monitor.phase {
-            PodPhase::Absent if monitor.claim.is_some_and(|claim| claim.meta.is_deleting()) => {}
+            PodPhase::Absent if monitor.claim.is_none_or(|claim| claim.meta.is_deleting()) => {}
             PodPhase::Absent => steps.push(self.pod(monitor).map_or_else(config_missing, Step::Create)),
+            // It waits for a claim that is not its owner.
+            PodPhase::Starting if monitor.claim.is_none() => steps.extend(delete(&PODS, monitor.pod)),
             PodPhase::Ending => steps.extend(delete(&PODS, monitor.pod)),
             // No daemon runs, so nothing is lost, and the change may be what mends it.
             PodPhase::Starting if self.is_outdated(monitor) => steps.extend(delete(&PODS, monitor.pod)),
@@ -162,10 +165,35 @@ impl<'a> Lanes<'a> {
         steps
     }
 
+    /// `kubectl drain` refuses a pod that has no controller. That is its claim, since deleting its
+    /// CephMon in the foreground would have the garbage collector stop it, quorum or not.
     fn pod(&self, monitor: &Monitor<'_>) -> Option<Child> {
-        let declared = monitor.declared.as_ref()?;
-        let claim = &monitor.claim.unwrap_or(declared.object).meta.name;
+        Some(self.unowned_pod(monitor)?.controlled_by(CLAIMS.resource, &monitor.claim?.meta))
+    }
+
+    fn unowned_pod(&self, monitor: &Monitor<'_>) -> Option<Child> {
+        let (declared, claim) = (monitor.declared.as_ref()?, &monitor.claim?.meta.name);
         Some(pod::pod(self.site, self.template?, declared, claim, monitor.seat?.address))
+    }
+
+    /// Stowgate 0.1.0 made the CephMon the pod's owner, which counts in its revision.
+    fn differs_in_owner_alone(&self, monitor: &Monitor<'_>, pod: &Stored) -> bool {
+        let former = self.unowned_pod(monitor).zip(monitor.declared.as_ref());
+        former.is_some_and(|(child, declared)| {
+            child.controlled_by(&MON, &declared.object.meta).is_revision_of(pod)
+        })
+    }
+
+    /// Moves such a pod to its claim without a restart. Until the CephMon has an anchor, the old
+    /// reference stands in for one.
+    fn reparent_pod(&self, monitor: &Monitor<'_>) -> Option<Step> {
+        let (pod, declared) = (monitor.pod?, &monitor.declared.as_ref()?.object.meta);
+        (pod.meta.is_owned_by(declared) && Anchor::is_recorded_on(declared)).then(|| {
+            let owner = monitor.claim.map(|claim| claim.meta.owner_reference(CLAIMS.resource, true));
+            let others = pod.meta.owner_references.iter().filter(|other| other.uid != declared.uid);
+            let owners: Vec<_> = others.chain(&owner).collect();
+            Step::Patch(PODS.resource, Arc::clone(pod), json!({"metadata": {"ownerReferences": owners}}))
+        })
     }
 
     fn is_outdated(&self, monitor: &Monitor<'_>) -> bool {

@@ -195,7 +195,7 @@ mod tests {
     };
 
     fn object(name: &str, spec: Value) -> Value {
-        let metadata = json!({"name": name, "namespace": "ceph", "finalizers": [names::FINALIZER]});
+        let metadata = json!({"name": name, "namespace": "ceph", "uid": name, "finalizers": [names::FINALIZER], "annotations": {"stowgate.dev/anchored": name}});
         json!({"metadata": metadata, "spec": spec})
     }
 
@@ -245,5 +245,28 @@ mod tests {
         assert_eq!(count(&plan_in(scene()), "create Secret"), 2);
         let plan = plan_in(scene().with(&CLAIMS, [ours("c", json!({}))]));
         assert_eq!([count(&plan, "create"), count(&plan, "halt KeyringMissing")], [0, 1]);
+    }
+
+    #[test]
+    fn a_pod_that_its_ceph_mon_owns_moves_to_its_claim_without_a_restart() {
+        let mut claim = ours("b", json!({}));
+        claim["metadata"]["uid"] = json!("claim");
+        claim["metadata"]["annotations"] = json!({names::ADDRESS_ANNOTATION: "10.0.0.1"});
+        let config =
+            json!({"metadata": {"name": "ceph-main-conf", "namespace": "ceph"}, "data": {"main.conf": ""}});
+        let scene = || scene().with(&CLAIMS, [claim.clone()]).with(&CONFIG_MAPS, [config.clone()]);
+        let pod_steps = |plan: Plan| {
+            let steps = plan.stages.into_iter().flatten().flat_map(|lane| lane.steps);
+            steps.filter(|step| matches!(step, Step::Create(child) if child.source == &children::PODS))
+        };
+        let Some(Step::Create(wanted)) = pod_steps(plan_in(scene())).next() else { panic!("no pod") };
+        let owner = Owner::of(&MON_CLUSTER, &stored(object("main", json!({}))).meta);
+        let mut pod =
+            wanted.controlled_by(MONS.resource, &stored(object("b", json!({}))).meta).manifest(&owner);
+        pod["status"] = json!({"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]});
+
+        let mut steps = outline(&plan_in(scene().with(&children::PODS, [pod])));
+        steps.retain(|step| step.contains(" Pod ") || step.contains("Updating"));
+        assert_eq!(steps, ["patch Pod ceph/ceph-b"]);
     }
 }

@@ -1,4 +1,4 @@
-//! A CephMon: its status. The CephMonCluster's plan runs it, and holds and releases its finalizer.
+//! A CephMon: its anchor and its status. The CephMonCluster's plan runs it, and holds and releases its finalizer.
 
 use std::sync::Arc;
 
@@ -8,9 +8,10 @@ use super::{notes, with_status};
 use crate::{
     kinds::monitors::{
         api::{MON, MON_CLUSTERS, MonSpec, MonStatus},
+        children::{ANCHOR, PODS},
         names::{self, CLUSTER_LABEL, FINALIZER},
         roster::Standing,
-        site::{Monitor, PodPhase, Site},
+        site::{Monitor, PodPhase, Site, is_orphaning, owner_of},
         states::{MonState, State},
     },
     object::Key,
@@ -24,7 +25,7 @@ pub fn plan(subject: &Subject<'_>) -> Result<Plan, Note> {
     let spec: MonSpec = object.spec()?;
     if !names::is_id(&spec.id) || !is_label_value(&spec.cluster_name) {
         return Err(Note::invalid_spec(
-            "spec.id or spec.clusterName is malformed; the condition Invalid says how",
+            "spec.id or spec.clusterName is malformed; `stowgate audit` says how",
         ));
     }
     if object.meta.label(CLUSTER_LABEL) != Some(&spec.cluster_name) {
@@ -35,7 +36,8 @@ pub fn plan(subject: &Subject<'_>) -> Result<Plan, Note> {
     let site = site_of(subject, &spec);
     match site.monitors.get(&spec.id).and_then(|monitor| Some((monitor, monitor.declared.as_ref()?.object))) {
         Some((monitor, holder)) if holder.meta.is_same_object(&object.meta) => {
-            Ok(report(subject, &site, monitor))
+            let plan = Plan::new().decisive_if(ANCHOR.is_detached(&object.meta, &subject.facts.objects));
+            Ok(report(plan.then(ANCHOR.steps(&object.meta)), subject, &site, monitor))
         }
         Some((_, holder)) => {
             let message =
@@ -48,12 +50,20 @@ pub fn plan(subject: &Subject<'_>) -> Result<Plan, Note> {
 
 /// When the whole cluster goes there is no quorum to leave, and every store is kept.
 pub fn teardown(subject: &Subject<'_>) -> Plan {
+    let (monitor, objects) = (&subject.object.meta, &subject.facts.objects);
     let spec: MonSpec = subject.object.spec().unwrap_or_default();
     let site = site_of(subject, &spec);
     match site.monitors.get(&spec.id) {
-        _ if site.spec.is_none() => Plan::new().then([Step::RemoveFinalizer(FINALIZER)]),
+        _ if is_orphaning(monitor, objects) => Plan::new().then([Step::RemoveFinalizer(FINALIZER)]),
+        _ if site.spec.is_none() => {
+            let owner = owner_of(&site.cluster);
+            let pod = objects.all(&PODS).get(&site.key(names::pod(&monitor.name)));
+            let pod = pod.filter(|pod| owner.owns(pod) && !pod.meta.is_deleting());
+            let stop = pod.map(|pod| Step::Delete(PODS.resource, Arc::clone(pod)));
+            Plan { owner: Some(owner), ..Plan::new().then(stop).then([Step::RemoveFinalizer(FINALIZER)]) }
+        }
         Some(monitor) if monitor.is_deleted() && subject.object.meta.has_finalizer(FINALIZER) => {
-            report(subject, &site, monitor)
+            report(Plan::new(), subject, &site, monitor)
         }
         _ => Plan::hands_off(),
     }
@@ -63,7 +73,7 @@ fn site_of<'a>(subject: &Subject<'a>, spec: &MonSpec) -> Site<'a> {
     Site::observe(Key::new(&subject.object.meta.namespace, &spec.cluster_name), &subject.facts.objects)
 }
 
-fn report(subject: &Subject<'_>, site: &Site<'_>, monitor: &Monitor<'_>) -> Plan {
+fn report(plan: Plan, subject: &Subject<'_>, site: &Site<'_>, monitor: &Monitor<'_>) -> Plan {
     let stored: MonStatus = subject.object.field("status").unwrap_or_default();
     let mon_cluster = subject.facts.objects.all(&MON_CLUSTERS).get(&site.cluster);
     let epoch = mon_cluster.and_then(|object| object.value("status.monStartEpoch").as_i64());
@@ -92,5 +102,5 @@ fn report(subject: &Subject<'_>, site: &Site<'_>, monitor: &Monitor<'_>) -> Plan
         true => Note::new("InQuorum", "the monitor is in quorum"),
         false => Note::new("Disabled", "the monitor is stopped, and keeps its store"),
     };
-    with_status(Plan::new().then(step).settles_as(settled), status)
+    with_status(plan.then(step).settles_as(settled), status)
 }

@@ -56,6 +56,10 @@ pub fn obstacle(site: &Site<'_>, monitor: &Monitor<'_>) -> Option<Note> {
             "WaitingForFounder",
             &format!("starts once mon.{} has founded the cluster", site.founder.as_ref()?),
         ),
+        PodPhase::Absent if monitor.seat.is_some() && site.awaits_store(monitor) => note(
+            "StoreMissing",
+            "has no claim, and no other monitor runs to copy from; restore the claim with its labels, or bring another back",
+        ),
         PodPhase::Absent => note("Launching", "has no pod yet"),
         PodPhase::Starting => match monitor.pod.and_then(|pod| pod::obstacle(pod)) {
             Some(cause) => note("PodNotRunning", &format!("does not run: {cause}")),

@@ -16,6 +16,8 @@ use crate::{
     text::quote,
 };
 
+const CONFIG: Path<'_> = Path::new("spec.config");
+
 pub static CHECKS: &[Check<ClusterSpec>] = &[names, fsid, settings, mon_image];
 
 fn names(case: &Case<'_, ClusterSpec>, findings: &mut Findings) {
@@ -52,7 +54,7 @@ fn settings(case: &Case<'_, ClusterSpec>, findings: &mut Findings) {
     let misnamed =
         |what| format!(r"cannot be a {what} in ceph.conf; use a name without [ ] = # ; \ or line breaks");
     for (section, settings) in &case.spec.config {
-        let path = Path::new("spec.config").key(section);
+        let path = CONFIG.key(section);
         if !config::is_name(section) {
             findings.add(&CONFIG_SYNTAX, path, misnamed("section"));
         }

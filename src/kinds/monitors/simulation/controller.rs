@@ -124,7 +124,8 @@ impl Controller {
 
     /// Whether the lane goes on.
     fn run(&self, server: &mut Server, pass: &Pass, step: &Step) -> bool {
-        let owner = &Owner::of(pass.source.resource, &pass.subject.meta);
+        let own = Owner::of(pass.source.resource, &pass.subject.meta);
+        let owner = pass.plan.owner.as_ref().unwrap_or(&own);
         match step {
             Step::Apply(child) => {
                 let cached = self.caches[child.source.resource.kind].0.get(&child.key);
@@ -155,6 +156,11 @@ impl Controller {
                 &pass.subject,
                 &json!({"metadata": {"finalizers": null}}),
             ),
+            Step::Annotate(key, value) => {
+                let patch = json!({"metadata": {"annotations": {*key: value}}});
+                pass.subject.meta.annotation(key) == value.as_deref()
+                    || patch_unchanged(server, pass.source, &pass.subject, &patch)
+            }
             Step::Wait(_) | Step::Halt(_) => false,
             Step::Require(_) | Step::AddFinalizer(_) => unreachable!("these plans have no such step"),
         }

@@ -48,8 +48,8 @@ rules! {
 
     /// The offering is being deleted.
     ///
-    /// Stowgate waits for its volumes to go, then offboards the cluster. Foreground deletion does
-    /// not wait. The upstream agent deletes the whole namespace.
+    /// Stowgate waits for its volumes to go, then offboards the cluster, unless the deletion orphans
+    /// its objects. The upstream agent deletes the whole namespace.
     DELETION = Warn "offering-deletion";
 }
 
@@ -141,7 +141,7 @@ pub fn singleton(case: &Case<'_>, findings: &mut Findings) {
 pub fn deletion(case: &Case<'_>, findings: &mut Findings) {
     let message = match (case.facts.operator_of(&OFFERING), case.spec.kind) {
         (Operator::Upstream, _) => "the upstream agent deletes the whole namespace with its offering",
-        (_, Role::Client) => "offboards once its volumes are gone; --cascade=foreground would not wait",
+        (_, Role::Client) => "offboards once its volumes are gone, unless deleted with --cascade=orphan",
         (_, Role::Provider) => return,
     };
     findings.add(&DELETION, "metadata.name", message);

@@ -38,9 +38,9 @@ impl<'a> Parameters<'a> {
 
     /// Checks `required` and `credentialFields`.
     pub fn check_lists(&self, credentials: &[String], findings: &mut Findings) {
-        let required = ROOT.field("required").entries(self.required);
+        let required = const { &ROOT.field("required") }.entries(self.required);
         let required = required.filter_map(|(path, name)| Some((path, name.as_str()?)));
-        let secret = Path::new("spec.parametersSchema.credentialFields")
+        let secret = const { &Path::new("spec.parametersSchema.credentialFields") }
             .entries(credentials.iter().map(String::as_str));
         let severity = if self.is_open { Severity::Warn } else { Severity::Deny };
         let undeclared = required.chain(secret).filter(|(_, name)| !self.properties.contains_key(*name));
@@ -49,7 +49,8 @@ impl<'a> Parameters<'a> {
         }
 
         for name in credentials.iter().filter(|name| self.default_of(name).is_some_and(|value| value != "")) {
-            let path = ROOT.field("properties").key(name).field("default");
+            let property = const { &ROOT.field("properties") }.key(name);
+            let path = property.field("default");
             findings.add(
                 &CREDENTIAL_DEFAULT,
                 path,

@@ -178,8 +178,9 @@ impl<T> PerNetwork<T> {
 #[serde(default, rename_all = "camelCase")]
 pub struct Storage {
     pub use_all_nodes: bool,
+    pub use_all_devices: bool,
     pub nodes: Vec<Node>,
-    pub devices: Vec<Named>,
+    pub devices: Vec<Device>,
     pub device_filter: String,
     pub device_path_filter: String,
     pub storage_class_device_sets: Vec<DeviceSet>,
@@ -194,9 +195,26 @@ pub struct Storage {
 #[serde(default, rename_all = "camelCase")]
 pub struct Node {
     pub name: String,
-    pub devices: Vec<Named>,
+    /// Unset, the cluster's counts.
+    pub use_all_devices: Option<bool>,
+    pub devices: Vec<Device>,
     pub device_filter: String,
     pub device_path_filter: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Device {
+    pub name: String,
+    fullpath: String,
+}
+
+impl Device {
+    /// Equal for the spellings that Rook takes for one disk.
+    pub fn id(&self) -> &str {
+        let path = if self.fullpath.is_empty() { &self.name } else { &self.fullpath };
+        path.strip_prefix("/dev/").unwrap_or(path)
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -251,4 +269,29 @@ pub struct DaemonHealth {
     pub mon: Periodic,
     pub osd: Periodic,
     pub status: Periodic,
+}
+
+/// What Rook reports of a cluster.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Status {
+    ceph: CephStatus,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct CephStatus {
+    /// By type of daemon, then by a line such as `ceph version 20.2.0 (...) tentacle (stable)`.
+    versions: BTreeMap<String, BTreeMap<String, u64>>,
+}
+
+impl Status {
+    /// The newest major version that a daemon runs. `status.version` does not tell, since Rook
+    /// sets it before it starts any.
+    pub fn newest_major(&self) -> Option<u32> {
+        let running = self.ceph.versions.values().flatten().filter(|(_, daemons)| **daemons > 0);
+        running
+            .filter_map(|(line, _)| line.strip_prefix("ceph version ")?.split('.').next()?.parse().ok())
+            .max()
+    }
 }

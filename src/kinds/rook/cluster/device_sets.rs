@@ -36,11 +36,11 @@ rules! {
 
 pub(super) fn each_set(case: &Case<'_>, findings: &mut Findings) {
     let sets = &case.spec.storage.storage_class_device_sets;
-    for (path, name) in repeats(SETS, sets.iter().map(|set| set.name.as_str())) {
+    for (path, name) in repeats(&SETS, sets.iter().map(|set| set.name.as_str())) {
         let message = format!("Rook configures no OSD while two sets are named {}; rename one", quote(name));
         findings.add(&NAME_REPEATED, path.field("name"), message);
     }
-    for (path, set) in SETS.entries(sets) {
+    for (path, set) in SETS.named_entries(sets, |set| &set.name) {
         templates(set, path.field("volumeClaimTemplates"), findings);
         for shortfall in shortfalls(&set.resources) {
             shortfall.report(severity_for_osds(&shortfall), path.field("resources"), findings);
@@ -64,7 +64,7 @@ fn templates(set: &DeviceSet, list: Path<'_>, findings: &mut Findings) {
     } else if templates.len() > 1 && names().all(|name| name != "data") {
         refuse("has no template for the data; name one of them data");
     }
-    for (_, name) in repeats(list, names()) {
+    for (_, name) in repeats(&list, names()) {
         refuse(&format!("has two templates named {}; name them data, metadata and wal", quote(name)));
     }
     for (path, _) in list.entries(templates).filter(|(_, template)| template.spec.volume_mode != "Block") {
@@ -199,6 +199,17 @@ mod tests {
             (&(on.clone() + BROKEN_KMS), &off, &changed("warn")),
             (&sets(&[set("a", "count: 1", &[])]), &on, ""),
             (&sets(&[plain("a"), encrypted("a")]), &on, ""),
+        ]);
+    }
+
+    #[test]
+    fn one_sets_old_fault_does_not_excuse_anothers() {
+        let starved = |name| set(name, "resources: {requests: {memory: 2Gi}, limits: {memory: 1Gi}}", &[""]);
+        let limit = |severity| found(&format!("{severity} resources-limit-below-request"), "[1].resources");
+        let stored = sets(&[starved("a"), plain("b")]);
+        CLUSTER.updates(&[
+            (&stored, &sets(&[plain("a"), starved("b")]), &limit("deny")),
+            (&stored, &sets(&[plain("b"), starved("a")]), &limit("warn")),
         ]);
     }
 }

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::{
     Case,
-    api::{External, Network},
+    api::{External, Network, Status},
     open_section::Section,
     running,
 };
@@ -35,9 +35,16 @@ rules! {
 
     /// The image's tag suggests a Ceph release that Rook will not run.
     ///
-    /// Current Rook runs 19.2 to 20, and later releases with `allowUnsupported`. Ceph cannot go back
-    /// to an earlier major version. A tag is only a hint, and an older Rook runs older releases.
+    /// Current Rook runs 19.2 to 20, and later releases with `allowUnsupported`. A tag is only a
+    /// hint, and an older Rook runs older releases. Going back a major version also warns, where the
+    /// status shows no daemon on the newer one.
     IMAGE_VERSION = Warn "cluster-ceph-version";
+
+    /// The image goes back to an earlier major version than a daemon runs.
+    ///
+    /// A daemon upgrades its store when it starts, and Ceph does not support going back. A Helm
+    /// rollback makes this edit without anyone asking for it. The evidence is `status.ceph.versions`.
+    DOWNGRADE = Deny "cluster-ceph-downgrade";
 
     /// The cleanup confirmation is newly set.
     ///
@@ -93,10 +100,21 @@ pub(super) fn image(case: &Case<'_>, findings: &mut Findings) {
     }
     let Some((major, minor)) = release(&version.image) else { return };
     let replaced = running(case).map(|old| &old.ceph_version.image).filter(|old| **old != version.image);
-    let message = match replaced.and_then(|old| release(old)) {
-        Some((former, _)) if major < former => {
-            format!("Ceph cannot go back from {former} to {major}; stay on {former}")
-        }
+    let former = replaced.and_then(|old| release(old)).map(|(former, _)| former);
+    if replaced.is_some()
+        && former.is_none_or(|former| major < former)
+        && let Some(newest) = case.old.and_then(|old| old.status::<Status>()?.newest_major())
+        && major < newest
+    {
+        let message = format!(
+            "daemons already run Ceph {newest}, and cannot go back to {major}; keep an image of {newest}"
+        );
+        return findings.add(&DOWNGRADE, FIELD, message);
+    }
+    let message = match former {
+        Some(former) if major < former => format!(
+            "goes back from Ceph {former} to {major}, which is safe only if no daemon has run {former}; check that with `ceph versions`"
+        ),
         _ if (major, minor.unwrap_or(u32::MAX)) < OLDEST_RELEASE => {
             "the tag reads as a Ceph before 19.2, which current Rook refuses; upgrade Ceph before Rook"
                 .to_owned()
@@ -157,7 +175,9 @@ pub(super) fn unknown_fields(case: &Case<'_>, findings: &mut Findings) {
 
 #[cfg(test)]
 mod tests {
-    use crate::kinds::rook::tables::*;
+    use serde_json::json;
+
+    use crate::{kinds::rook::tables::*, testing::Scene};
 
     #[test]
     fn the_data_directory_is_there_where_it_is_needed() {
@@ -220,5 +240,36 @@ mod tests {
     fn an_external_cluster_may_carry_settings_that_it_does_not_use() {
         let unused = "mon: {count: 2, allowMultiplePerNode: true}, network: {provider: host}, storage: null";
         CLUSTER.creates(&[(&format!("external: {{enable: true}}, {unused}"), "")]);
+    }
+
+    #[test]
+    fn going_back_is_denied_only_once_a_daemon_runs_the_newer_release() {
+        let with = |image| CLUSTER.with(&format!("cephVersion: {{image: 'ceph{image}'}}"));
+        let on = |major: u8| json!({format!("ceph version {major}.2.0 (abc) name (stable)"): 1});
+        let warned = "warn cluster-ceph-version spec.cephVersion.image";
+        let denied = "deny cluster-ceph-downgrade spec.cephVersion.image";
+        let mixed = json!({"ceph": {"versions": {"mon": on(20), "osd": on(19)}}});
+        for (from, to, status, expected) in [
+            (":v20", ":v19", mixed.clone(), denied),
+            (":main", ":v19", mixed.clone(), denied),
+            (":v20.2.4", ":v20.2.1", mixed.clone(), ""),
+            (":v19.2.1", ":v19.2.3", mixed, ""),
+            (
+                ":v20",
+                ":v19",
+                json!({"ceph": {"versions": {"mon": on(19)}}, "version": {"version": "20.2.0-0"}}),
+                warned,
+            ),
+            (":v20", ":v19", json!({"ceph": "unreadable"}), warned),
+            (":v20", ":v19", json!(null), warned),
+        ] {
+            let mut stored = with(from);
+            stored["status"] = status;
+            assert_eq!(
+                Scene::offline().update(CLUSTER.guard, stored.clone(), with(to)),
+                expected,
+                "{stored}"
+            );
+        }
     }
 }

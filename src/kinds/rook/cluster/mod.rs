@@ -7,9 +7,10 @@ pub mod lifecycle;
 pub mod neighbours;
 pub mod network;
 mod open_section;
+pub mod selection;
 pub mod storage;
 
-pub use api::Spec;
+pub use api::{Spec, Storage};
 
 use super::{
     deletion,
@@ -50,6 +51,7 @@ const LOCAL_CHECKS: &[Check<Tolerant<Spec>>] = &[
     network::address_ranges,
     network::mode,
     storage::node_selection,
+    storage::selection_change,
     storage::device_selection,
     storage::ratios,
     device_sets::each_set,

@@ -18,7 +18,8 @@ const HOSTNAME: &str = "kubernetes.io/hostname";
 rules! {
     /// The namespace already holds a CephCluster.
     ///
-    /// With two, Rook ignores changes to both. One that is being deleted does not count.
+    /// With two, Rook ignores changes to both. It counts one that is being deleted too, but since that
+    /// may go at any moment, it only warns.
     SINGLETON = Deny "cluster-namespace-taken" on Cluster;
 
     /// A cluster in another namespace has the same data directory.
@@ -50,7 +51,17 @@ pub(super) fn alone_in_namespace(case: &Case<'_>, findings: &mut Findings) {
             "already holds CephCluster {}, and Rook would ignore changes to both; use another namespace",
             quote(&rival.meta.name)
         );
-        findings.add(&SINGLETON, "metadata.namespace", message);
+        return findings.add(&SINGLETON, "metadata.namespace", message);
+    }
+    let mut neighbours = case.facts.objects.all(&CLUSTERS).in_namespace(&case.meta.namespace);
+    if let Some(other) =
+        neighbours.find(|other| other.meta.is_deleting() && other.meta.name != case.meta.name)
+    {
+        let message = format!(
+            "still holds CephCluster {}, which is being deleted, and Rook ignores both meanwhile; once it is gone, restart Rook's operator",
+            quote(&other.meta.name)
+        );
+        findings.warn(&SINGLETON, "metadata.namespace", message);
     }
 }
 
@@ -118,7 +129,9 @@ mod tests {
             beside(rival.clone()).update(CLUSTER.guard, CLUSTER.with(""), CLUSTER.with("mon: {count: 5}"));
         assert_eq!(edited, "warn cluster-namespace-taken metadata.namespace");
         rival["metadata"]["deletionTimestamp"] = json!("2026-01-01T00:00:00Z");
-        CLUSTER.creates_in(&beside(rival), &[("", "")]);
+        CLUSTER
+            .creates_in(&beside(rival.clone()), &[("", "warn cluster-namespace-taken metadata.namespace")]);
+        assert!(beside(rival).messages(CLUSTER.guard, CLUSTER.with(""))[0].contains("CephCluster \"0\""));
     }
 
     #[test]

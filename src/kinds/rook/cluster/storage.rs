@@ -1,6 +1,6 @@
 //! Which disks become OSDs, and how full they may get.
 
-use super::{Case, api::Named};
+use super::{Case, api::Device, running, selection};
 use crate::{
     kinds::shared::cluster::NodeSelection,
     object::Path,
@@ -40,6 +40,12 @@ pub(super) fn node_selection(case: &Case<'_>, findings: &mut Findings) {
     selection.check(STORAGE, Severity::Warn, findings);
 }
 
+pub(super) fn selection_change(case: &Case<'_>, findings: &mut Findings) {
+    if let Some(old) = running(case) {
+        selection::check_change(&old.storage, &case.spec.storage, STORAGE, Severity::Warn, findings);
+    }
+}
+
 pub(super) fn device_selection(case: &Case<'_>, findings: &mut Findings) {
     let storage = &case.spec.storage;
     device_names(&storage.devices, STORAGE, findings);
@@ -50,8 +56,8 @@ pub(super) fn device_selection(case: &Case<'_>, findings: &mut Findings) {
     }
 }
 
-fn device_names(devices: &[Named], owner: Path<'_>, findings: &mut Findings) {
-    for (path, Named { name }) in owner.field("devices").entries(devices) {
+fn device_names(devices: &[Device], owner: Path<'_>, findings: &mut Findings) {
+    for (path, Device { name, .. }) in owner.field("devices").entries(devices) {
         if name.contains(['^', '*', '[']) {
             let message =
                 format!("Rook takes {} literally and finds no such disk; use deviceFilter", quote(name));

@@ -62,7 +62,7 @@ impl<'a> Site<'a> {
         self.report_as(findings, rule.severity, rule, self.path.field(field), message.into());
     }
 
-    /// Names a filesystem's pool, so that one pool's old fault does not excuse another's new one.
+    /// Names the pool where it is one of several.
     fn report_as(
         &self,
         findings: &mut Findings,

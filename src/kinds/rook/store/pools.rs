@@ -72,11 +72,11 @@ pub(super) fn placements(case: &Case<'_>, findings: &mut Findings) {
         // Unnamed, since reordering the list would make the other one the second.
         findings.add(&PLACEMENT, path.field("default"), "Rook rejects a second default placement; keep one");
     }
-    for (path, name) in repeats(PLACEMENTS, placements.iter().map(|placement| placement.name.as_str())) {
+    for (path, name) in repeats(&PLACEMENTS, placements.iter().map(|placement| placement.name.as_str())) {
         let message = format!("Rook rejects two placements named {}; rename one", quote(name));
         findings.add(&PLACEMENT, path.field("name"), message);
     }
-    for (path, placement) in PLACEMENTS.entries(placements) {
+    for (path, placement) in PLACEMENTS.named_entries(placements, |placement| &placement.name) {
         if placement.name == "default-placement" && !placement.default {
             let message =
                 "Rook keeps the name default-placement for the default; set this to true, or rename it";
@@ -90,7 +90,7 @@ fn storage_classes(placement: &Placement, list: Path<'_>, findings: &mut Finding
     const IMPLIED: &str = "STANDARD";
     let names = || placement.storage_classes.iter().map(|class| class.name.as_str());
     let implied = list.entries(names()).filter(|(_, name)| *name == IMPLIED);
-    for (path, name) in repeats(list, names()).filter(|(_, name)| *name != IMPLIED).chain(implied) {
+    for (path, name) in repeats(&list, names()).filter(|(_, name)| *name != IMPLIED).chain(implied) {
         let (placement, name) = (quote(&placement.name), quote(name));
         let message =
             format!("placement {placement} already has a class {name}, so Rook rejects it; rename this one");

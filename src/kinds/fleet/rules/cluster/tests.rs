@@ -141,3 +141,29 @@ fn beside_kurator_a_node_list_needs_extra_args() {
     );
     assert_eq!(create(configured(json!({}), disks)), "");
 }
+
+#[test]
+fn a_listed_selection_may_not_come_to_take_every_disk() {
+    let disks = |disks| configured(json!({"storage": disks}), Value::Null);
+    let (a, b, sdb) = (json!({"name": "a"}), json!({"name": "b"}), json!([{"name": "sdb"}]));
+    let listed = || disks(json!({"nodes": [a, b], "devices": sdb}));
+    let widened = "deny storage-widened storage.storage";
+    for (new, expected) in [
+        (fleet(&["a"]), widened.to_owned()),
+        (disks(json!({"devices": sdb})), widened.to_owned()),
+        (
+            disks(json!({"nodes": [a]})),
+            format!(
+                "{widened}\nwarn fleet-node-all-devices storage.storage.nodes[0]\nwarn storage-dropped storage.storage.nodes"
+            ),
+        ),
+        (
+            disks(json!({"nodes": [a], "devices": sdb})),
+            "warn storage-dropped storage.storage.nodes".to_owned(),
+        ),
+        (configured(json!({}), json!({"storage": {"nodes": [b, a], "devices": sdb}})), String::new()),
+    ] {
+        assert_eq!(short(Scene::offline().update(&POLICY, listed(), new.clone())), expected, "{new}");
+    }
+    assert_eq!(Scene::offline().update(&POLICY, fleet(&["a"]), listed()), "");
+}

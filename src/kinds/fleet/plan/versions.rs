@@ -1,0 +1,70 @@
+//! Which version of Rook each member gets. The Fleet keeps a record, since a restore may bring it
+//! back before its releases.
+
+use std::collections::BTreeMap;
+
+use serde_json::json;
+
+use super::holdings::Holdings;
+use crate::{
+    kinds::fleet::{
+        api::Plugin,
+        flux::{self, RELEASES},
+        stage::Stage,
+        version::{self, Version},
+    },
+    object::Meta,
+    reconcile::Step,
+};
+
+/// On the Fleet: the version of each member that differs from the rest.
+const ANNOTATION: &str = "stowgate.dev/versions";
+const THE_REST: &str = "*";
+
+pub struct Versions {
+    exceptions: BTreeMap<String, String>,
+    usual: String,
+}
+
+impl Versions {
+    pub fn of<'a>(
+        fleet: &Meta,
+        plugin: &Plugin,
+        holdings: &Holdings<'_>,
+        members: impl Iterator<Item = &'a str>,
+    ) -> Self {
+        if let Some(chosen) = plugin.version() {
+            return Self { exceptions: BTreeMap::new(), usual: chosen.to_owned() };
+        }
+        let recorded = fleet.annotation(ANNOTATION).and_then(|text| serde_json::from_str(text).ok());
+        let recorded: BTreeMap<String, String> = recorded.unwrap_or_default();
+        let known = |member: &str| {
+            let remembered = || recorded.get(member).or(recorded.get(THE_REST)).cloned();
+            Some((member.to_owned(), installed(holdings, member).or_else(remembered)?))
+        };
+        let mut exceptions: BTreeMap<_, _> = members.filter_map(known).collect();
+        let newest = exceptions.values().max_by_key(|version| Version::parse(version));
+        let usual = newest.map_or(version::DEFAULT, String::as_str).to_owned();
+        exceptions.retain(|_, version| *version != usual);
+        Self { exceptions, usual }
+    }
+
+    pub fn get(&self, member: &str) -> &str {
+        self.exceptions.get(member).unwrap_or(&self.usual)
+    }
+
+    /// Must run before a release is written.
+    pub fn record(&self, has_members: bool) -> Step {
+        let mut record = self.exceptions.clone();
+        record.insert(THE_REST.to_owned(), self.usual.clone());
+        Step::Annotate(ANNOTATION, has_members.then(|| json!(record).to_string()))
+    }
+}
+
+/// The cluster release remembers the version too, should the operator's have been deleted.
+fn installed(holdings: &Holdings<'_>, member: &str) -> Option<String> {
+    [Stage::Operator, Stage::Cluster]
+        .into_iter()
+        .find_map(|stage| holdings.get(&RELEASES, stage, member))
+        .map(flux::version_of)
+}

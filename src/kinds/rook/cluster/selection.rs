@@ -1,0 +1,211 @@
+//! Edits to which disks of which nodes become OSDs.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::api::{Device, Storage};
+use crate::{
+    object::Path,
+    policy::{Findings, Severity, rules},
+    text::{list, quote},
+};
+
+rules! {
+    /// An edit widens a listed selection of storage to every node, or to every disk of a node.
+    ///
+    /// Ceph formats each empty disk that it is given, and narrowing the selection again gives none
+    /// back. A Fleet is denied, because its chart takes everything that a missing list leaves open.
+    /// On a CephCluster this is a warning.
+    WIDENED = Deny "storage-widened";
+
+    /// An edit drops nodes or devices from the selection of storage.
+    ///
+    /// Their OSDs keep running and holding data, and Rook no longer updates those of a dropped node.
+    /// Take the OSDs out of Ceph first.
+    DROPPED = Warn "storage-dropped";
+}
+
+/// Filters that any disk's name matches. Rook itself reads `all` so.
+const MATCH_ALL: [&str; 6] = ["all", ".", ".*", ".+", "^.*", "^.*$"];
+
+/// The disks that Rook takes on one node.
+#[derive(Clone, Copy)]
+enum Disks<'a> {
+    None,
+    Listed(&'a [Device]),
+    Filtered,
+    All,
+}
+
+impl<'a> Disks<'a> {
+    /// The first of these that is set decides.
+    fn of(devices: &'a [Device], filters: [&str; 2], use_all: bool) -> Self {
+        match filters.into_iter().find(|filter| !filter.is_empty()) {
+            _ if !devices.is_empty() => Self::Listed(devices),
+            Some(filter) if MATCH_ALL.contains(&filter) => Self::All,
+            Some(_) => Self::Filtered,
+            None if use_all => Self::All,
+            None => Self::None,
+        }
+    }
+
+    /// The names that were listed, and that `new` no longer selects.
+    fn dropped_in(self, new: Self) -> Vec<&'a str> {
+        let (old, kept) = match (self, new) {
+            (Self::Listed(old), Self::Listed(kept)) => (old, kept),
+            (Self::Listed(old), Self::None) => (old, &[][..]),
+            _ => return Vec::new(),
+        };
+        let kept: BTreeSet<_> = kept.iter().map(Device::id).collect();
+        old.iter().map(Device::id).filter(|id| !kept.contains(id)).collect()
+    }
+}
+
+/// A selection as Rook resolves it.
+struct Selection<'a> {
+    /// Set with `useAllNodes`, which makes Rook ignore the list.
+    everywhere: Option<Disks<'a>>,
+    nodes: BTreeMap<&'a str, Disks<'a>>,
+}
+
+impl<'a> Selection<'a> {
+    fn of(storage: &'a Storage) -> Self {
+        let use_all = storage.use_all_devices;
+        if storage.use_all_nodes {
+            let filters = [&*storage.device_filter, &storage.device_path_filter];
+            return Self {
+                everywhere: Some(Disks::of(&storage.devices, filters, use_all)),
+                nodes: BTreeMap::new(),
+            };
+        }
+        let or = |own: &'a str, inherited: &'a str| if own.is_empty() { inherited } else { own };
+        // Of two entries with one name, the first counts.
+        let nodes = storage.nodes.iter().rev().map(|node| {
+            let devices = if node.devices.is_empty() { &storage.devices } else { &node.devices };
+            let filters = [
+                or(&node.device_filter, &storage.device_filter),
+                or(&node.device_path_filter, &storage.device_path_filter),
+            ];
+            (node.name.as_str(), Disks::of(devices, filters, node.use_all_devices.unwrap_or(use_all)))
+        });
+        Self { everywhere: None, nodes: nodes.collect() }
+    }
+
+    fn on(&self, node: &str) -> Option<Disks<'a>> {
+        self.everywhere.or_else(|| self.nodes.get(node).copied())
+    }
+
+    fn takes_any(&self) -> bool {
+        self.everywhere.iter().chain(self.nodes.values()).any(|disks| !matches!(disks, Disks::None))
+    }
+}
+
+/// `path` is the `storage` section, and `widening` is how to report that.
+pub fn check_change(
+    old: &Storage,
+    new: &Storage,
+    path: Path<'_>,
+    widening: Severity,
+    findings: &mut Findings,
+) {
+    let (before, after) = (Selection::of(old), Selection::of(new));
+    // Giving a cluster its first storage widens nothing.
+    if before.takes_any() || !old.storage_class_device_sets.is_empty() {
+        widened(&before, &after)
+            .into_iter()
+            .for_each(|message| findings.add_as(widening, &WIDENED, path, message));
+    }
+    dropped(&before, &after, path, findings);
+}
+
+fn widened(before: &Selection<'_>, after: &Selection<'_>) -> Option<String> {
+    let now_takes_all = |old: Option<Disks<'_>>, new| {
+        matches!(new, Disks::All) && old.is_some_and(|old| !matches!(old, Disks::All))
+    };
+    let every_disk_on =
+        |nodes: &str| format!("Ceph would take every empty disk on {nodes}; keep the devices listed");
+    match (before.everywhere, after.everywhere) {
+        (_, Some(Disks::None)) => None,
+        (None, Some(Disks::All)) => Some(
+            "Ceph would take every empty disk on every node; keep the nodes and devices listed, with useAllNodes false".into(),
+        ),
+        (None, Some(_)) => {
+            Some("Ceph would take these disks on every node; keep the nodes listed, with useAllNodes false".into())
+        }
+        (old, Some(new)) => now_takes_all(old, new).then(|| every_disk_on("every node")),
+        (_, None) => {
+            let nodes = after.nodes.iter().filter(|(name, disks)| now_takes_all(before.on(name), **disks));
+            let nodes = list(nodes.map(|(name, _)| quote(name)));
+            (!nodes.is_empty()).then(|| every_disk_on(&nodes))
+        }
+    }
+}
+
+fn dropped(before: &Selection<'_>, after: &Selection<'_>, path: Path<'_>, findings: &mut Findings) {
+    let nodes = list(before.nodes.keys().filter(|name| after.on(name).is_none()).map(|name| quote(name)));
+    if !nodes.is_empty() {
+        let message = format!(
+            "drops {nodes}, where any OSD keeps running but is no longer updated; take those out of Ceph first"
+        );
+        findings.add(&DROPPED, path.field("nodes"), message);
+    }
+    let named = before.nodes.keys().chain(after.nodes.keys());
+    let pairs = named.filter_map(|name| before.on(name).zip(after.on(name)));
+    // Nodes that inherit the same lists are compared once.
+    let mut compared = BTreeSet::new();
+    let address = |disks| if let Disks::Listed(list) = disks { Some(<[Device]>::as_ptr(list)) } else { None };
+    let devices: BTreeSet<_> = pairs
+        .chain(before.everywhere.zip(after.everywhere))
+        .filter(|(old, new)| compared.insert((address(*old), address(*new), matches!(new, Disks::None))))
+        .flat_map(|(old, new)| old.dropped_in(new))
+        .collect();
+    if !devices.is_empty() {
+        let message = format!(
+            "drops the devices {}, which does not remove their OSDs; take those out of Ceph first",
+            list(devices.into_iter().map(quote))
+        );
+        findings.add(&DROPPED, path, message);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::kinds::rook::tables::*;
+
+    const WIDENED: &str = "warn storage-widened spec.storage";
+
+    fn listed(fields: &str) -> String {
+        format!("storage: {{useAllNodes: false, {fields}}}")
+    }
+
+    #[test]
+    fn a_listed_selection_that_comes_to_take_everything_warns() {
+        let sdb = listed("nodes: [{name: a}], devices: [{name: sdb}], useAllDevices: true");
+        let sets = listed("storageClassDeviceSets: [{volumeClaimTemplates: [{spec: {volumeMode: Block}}]}]");
+        CLUSTER.updates(&[
+            (&sdb, "storage: {useAllDevices: true}", WIDENED),
+            (&sdb, "storage: {devices: [{name: sdb}]}", WIDENED),
+            (&sdb, &listed("nodes: [{name: a}], useAllDevices: true"), WIDENED),
+            (&sdb, &listed("nodes: [{name: a, deviceFilter: '.*'}]"), WIDENED),
+            ("storage: {deviceFilter: ^sdb, useAllDevices: true}", "storage: {useAllDevices: true}", WIDENED),
+            (&sets, "storage: {useAllDevices: true}", WIDENED),
+            (&sdb, &listed("nodes: [{name: a, useAllDevices: true}], devices: [{name: sdb}]"), ""),
+            (&sdb, &listed("nodes: [{name: b}, {name: a}], devices: [{name: sdc}, {name: sdb}]"), ""),
+            (&sdb, &listed("nodes: [{name: a}], deviceFilter: ^sd"), ""),
+            ("storage: {useAllDevices: true}", &sdb, ""),
+            ("storage: null", "storage: {useAllDevices: true}", ""),
+        ]);
+    }
+
+    #[test]
+    fn dropping_a_node_or_a_device_warns() {
+        let both = listed("nodes: [{name: a}, {name: b}], devices: [{name: sdb}, {name: sdc}]");
+        let devices = "warn storage-dropped spec.storage";
+        CLUSTER.updates(&[
+            (&both, &both.replace(", {name: b}", ""), "warn storage-dropped spec.storage.nodes"),
+            (&both, &both.replace(", {name: sdc}", ""), devices),
+            (&both, &both.replace("{name: b}", "{name: b, devices: [{name: sdb}]}"), devices),
+            ("storage: {devices: [{name: sdb}]}", "", devices),
+            (&both, &both.replace("sdc", "/dev/sdc"), ""),
+        ]);
+    }
+}

@@ -14,7 +14,7 @@ use crate::{
 };
 
 static REVIEWER: LazyLock<Reviewer> = LazyLock::new(|| Reviewer {
-    guards: FAMILIES.iter().flat_map(|family| family.guards).copied().collect(),
+    policies: FAMILIES.iter().flat_map(|family| family.policies).copied().collect(),
     settings: Arc::default(),
     enforcement: Arc::default(),
     metrics: Arc::new(Metrics::new()),

@@ -8,8 +8,8 @@ use serde_json::Value;
 
 use crate::{
     kinds::Settings,
-    object::{Definition, Definitions, Document, Objects, Resource, Snapshot, Source, Stored},
-    policy::{Access, Enforcement, Facts, Finding, Findings, Guard, Verdict},
+    object::{Definition, Definitions, Document, Objects, Resource, Snapshot, Stored, WatchSpec},
+    policy::{Access, DynPolicy, Enforcement, Facts, Finding, Findings, Verdict},
     reconcile::{Plan, Reconciler, Step},
 };
 
@@ -59,14 +59,14 @@ pub fn outline(plan: &Plan) -> Vec<String> {
 
 /// The world around the object under test. Verdicts come back in [`brief`].
 #[derive(Default)]
-pub struct Scene {
+pub struct Fixture {
     pub settings: Settings,
     connected: bool,
     definitions: Definitions,
-    objects: Vec<(&'static Source, Objects)>,
+    objects: Vec<(&'static WatchSpec, Objects)>,
 }
 
-impl Scene {
+impl Fixture {
     pub fn offline() -> Self {
         Default::default()
     }
@@ -91,7 +91,7 @@ impl Scene {
     }
 
     /// Makes `source` known, and installs its CRD if there is none.
-    pub fn with(mut self, source: &'static Source, objects: impl IntoIterator<Item = Value>) -> Self {
+    pub fn with(mut self, source: &'static WatchSpec, objects: impl IntoIterator<Item = Value>) -> Self {
         let mut known = Objects::default();
         for object in objects {
             known.insert(Arc::new(stored(object).trimmed(source.keep)));
@@ -111,37 +111,39 @@ impl Scene {
         }
     }
 
-    pub fn create(&self, guard: &dyn Guard, object: Value) -> String {
-        brief(&self.verdict(guard, object, None).findings)
+    pub fn create(&self, policy: &dyn DynPolicy, object: Value) -> String {
+        brief(&self.verdict(policy, object, None).findings)
     }
 
-    pub fn update(&self, guard: &dyn Guard, old: Value, new: Value) -> String {
-        brief(&self.verdict(guard, new, Some(old)).findings)
+    pub fn update(&self, policy: &dyn DynPolicy, old: Value, new: Value) -> String {
+        brief(&self.verdict(policy, new, Some(old)).findings)
     }
 
-    pub fn delete(&self, guard: &dyn Guard, object: Value) -> String {
-        with_documents(&object, None, |object, _| brief(guard.inspect_deletion(object, &self.facts()).iter()))
-    }
-
-    /// What a create is told.
-    pub fn messages(&self, guard: &dyn Guard, object: Value) -> Vec<String> {
-        self.verdict(guard, object, None).findings.into_iter().map(|finding| finding.message).collect()
-    }
-
-    pub fn verdict(&self, guard: &dyn Guard, new: Value, old: Option<Value>) -> Verdict {
-        with_documents(&new, old.as_ref(), |new, old| {
-            Enforcement::default().judge_write(guard, new, old, &self.facts())
+    pub fn delete(&self, policy: &dyn DynPolicy, object: Value) -> String {
+        with_documents(&object, None, |object, _| {
+            brief(policy.validate_deletion(object, &self.facts()).iter())
         })
     }
 
-    pub fn access(&self, guard: &dyn Guard, new: Value, old: Option<Value>) -> Option<Access> {
-        with_documents(&new, old.as_ref(), |new, old| guard.access(new, old, &self.facts()))
+    /// What a create is told.
+    pub fn messages(&self, policy: &dyn DynPolicy, object: Value) -> Vec<String> {
+        self.verdict(policy, object, None).findings.into_iter().map(|finding| finding.message).collect()
+    }
+
+    pub fn verdict(&self, policy: &dyn DynPolicy, new: Value, old: Option<Value>) -> Verdict {
+        with_documents(&new, old.as_ref(), |new, old| {
+            Enforcement::default().judge_write(policy, new, old, &self.facts())
+        })
+    }
+
+    pub fn access(&self, policy: &dyn DynPolicy, new: Value, old: Option<Value>) -> Option<Access> {
+        with_documents(&new, old.as_ref(), |new, old| policy.access(new, old, &self.facts()))
     }
 
     /// The defaulted object and the warnings. Asserts that a second pass changes nothing.
-    pub fn default(&self, guard: &dyn Guard, mut object: Value, old: Option<Value>) -> (Value, String) {
+    pub fn default(&self, policy: &dyn DynPolicy, mut object: Value, old: Option<Value>) -> (Value, String) {
         let pass = |object: &Value| {
-            with_documents(object, old.as_ref(), |new, old| guard.default(new, old, &self.facts()))
+            with_documents(object, old.as_ref(), |new, old| policy.mutate(new, old, &self.facts()))
         };
         let first = pass(&object);
         json_patch::patch(&mut object, &first.patch).unwrap();

@@ -1,12 +1,12 @@
 //! From the bytes of an AdmissionReview to its answer.
 
-mod answer;
 mod authorisation;
+mod response;
 mod review;
 
 use std::sync::Arc;
 
-pub use answer::{Answer, Refusal};
+pub use response::{Response, ReviewError};
 pub use review::salvage;
 use review::{Operation, Request};
 use tracing::{info, warn};
@@ -16,7 +16,7 @@ use crate::{
     kinds::Settings,
     metrics::Metrics,
     object::Document,
-    policy::{Basis, Enforcement, Facts, Guard, Verdict},
+    policy::{Basis, DynPolicy, Enforcement, Facts, Verdict},
 };
 
 #[derive(Clone, Copy, Debug)]
@@ -35,7 +35,7 @@ impl Webhook {
 }
 
 pub struct Reviewer {
-    pub guards: Vec<&'static dyn Guard>,
+    pub policies: Vec<&'static dyn DynPolicy>,
     pub settings: Arc<Settings>,
     pub enforcement: Arc<Enforcement>,
     pub metrics: Arc<Metrics>,
@@ -44,16 +44,16 @@ pub struct Reviewer {
 }
 
 impl Reviewer {
-    pub async fn review(&self, webhook: Webhook, body: &[u8]) -> Answer {
+    pub async fn review(&self, webhook: Webhook, body: &[u8]) -> Response {
         let request = match review::parse(body) {
             Ok(request) => request,
             Err(cause) => return self.answer_unreadable(body, cause),
         };
-        let mut answer = Answer::admit(&request.uid);
-        let Some(guard) = self.guard_of(&request.kind).filter(|_| request.is_for_whole_object()) else {
+        let mut answer = Response::admit(&request.uid);
+        let Some(policy) = self.policy_of(&request.kind).filter(|_| request.is_for_whole_object()) else {
             return answer;
         };
-        answer.kind = Some(guard.resource());
+        answer.kind = Some(policy.resource());
 
         let [object, old] =
             [&request.object, &request.old_object].map(|object| object.as_ref().map(|object| &object.0));
@@ -62,24 +62,24 @@ impl Reviewer {
             (Operation::Update, Some(object), Some(old)) => (object, Some(old)),
             (Operation::Delete, _, Some(old)) => (old, None),
             (Operation::Delete | Operation::Connect, ..) => return answer,
-            (_, None, _) => return answer.refused(Refusal::malformed("request.object is missing")),
+            (_, None, _) => return answer.refused(ReviewError::malformed("request.object is missing")),
             (Operation::Update, _, None) => {
-                return answer.refused(Refusal::malformed("request.oldObject is missing"));
+                return answer.refused(ReviewError::malformed("request.oldObject is missing"));
             }
         };
         answer.is_update = old.is_some();
-        let facts = self.facts(guard);
+        let facts = self.facts(policy);
         answer.verdict = match (webhook, request.operation) {
             (Webhook::Mutate, Operation::Delete) => return answer,
             (Webhook::Validate, Operation::Delete) => {
-                self.enforcement.advise(guard.inspect_deletion(object, &facts))
+                self.enforcement.advise(policy.validate_deletion(object, &facts))
             }
             (Webhook::Mutate, _) => {
-                let defaulted = guard.default(object, old, &facts);
+                let defaulted = policy.mutate(object, old, &facts);
                 answer.patch = defaulted.patch;
                 self.enforcement.advise(defaulted.findings)
             }
-            (Webhook::Validate, _) => self.validate(guard, &request, object, old, &facts).await,
+            (Webhook::Validate, _) => self.validate(policy, &request, object, old, &facts).await,
         };
 
         if !answer.verdict.findings.is_empty() {
@@ -88,7 +88,7 @@ impl Reviewer {
             self.metrics.found(&answer.verdict);
             let rules: Vec<_> =
                 answer.verdict.findings.iter().take(10).map(|finding| finding.rule.id).collect();
-            let (kind, name) = (guard.resource().kind, crate::text::one_line(meta.key().to_string()));
+            let (kind, name) = (policy.resource().kind, crate::text::one_line(meta.key().to_string()));
             info!(kind, name, rules = rules.join(","), "{}", answer.result());
         }
         answer
@@ -96,13 +96,13 @@ impl Reviewer {
 
     async fn validate(
         &self,
-        guard: &dyn Guard,
+        policy: &dyn DynPolicy,
         request: &Request<'_>,
         object: &Document<'_>,
         old: Option<&Document<'_>>,
         facts: &Facts<'_>,
     ) -> Verdict {
-        let mut verdict = self.enforcement.judge_write(guard, object, old, facts);
+        let mut verdict = self.enforcement.judge_write(policy, object, old, facts);
         let Some(cache) = &self.cache else {
             return verdict;
         };
@@ -110,16 +110,20 @@ impl Reviewer {
         if verdict.denials().any(|finding| finding.rule.basis == Basis::Cluster) {
             let fresh = Box::pin(tokio::time::timeout(
                 authorisation::DEADLINE,
-                cache.fresh_snapshot(guard.sources()),
+                cache.fresh_snapshot(policy.sources()),
             ));
             let objects = fresh.await.ok().and_then(Result::ok).unwrap_or_else(|| {
-                warn!(kind = guard.resource().kind, "cannot read other objects; judging without them");
+                warn!(kind = policy.resource().kind, "cannot read other objects; judging without them");
                 cache.snapshot(&[])
             });
-            verdict =
-                self.enforcement.judge_write(guard, object, old, &Facts::in_cluster(&self.settings, objects));
+            verdict = self.enforcement.judge_write(
+                policy,
+                object,
+                old,
+                &Facts::in_cluster(&self.settings, objects),
+            );
         }
-        if let Some(access) = guard.access(object, old, facts) {
+        if let Some(access) = policy.access(object, old, facts) {
             let refusal = Box::pin(authorisation::check(&cache.api, &access, request.user_info)).await;
             verdict.findings.splice(0..0, refusal.iter().cloned());
         }
@@ -127,25 +131,25 @@ impl Reviewer {
     }
 
     /// What we do not serve is admitted, however odd its content.
-    fn answer_unreadable(&self, body: &[u8], cause: String) -> Answer {
+    fn answer_unreadable(&self, body: &[u8], cause: String) -> Response {
         let salvaged = salvage(body);
-        let answer = Answer::admit(&salvaged.uid);
+        let answer = Response::admit(&salvaged.uid);
         match salvaged.kind {
-            Some(kind) if salvaged.is_whole && self.guard_of(&kind).is_none() => answer,
-            _ => answer.refused(Refusal::malformed(&cause)),
+            Some(kind) if salvaged.is_whole && self.policy_of(&kind).is_none() => answer,
+            _ => answer.refused(ReviewError::malformed(&cause)),
         }
     }
 
-    fn guard_of(&self, kind: &review::Kind<'_>) -> Option<&'static dyn Guard> {
-        self.guards.iter().copied().find(|guard| {
-            let resource = guard.resource();
+    fn policy_of(&self, kind: &review::Kind<'_>) -> Option<&'static dyn DynPolicy> {
+        self.policies.iter().copied().find(|policy| {
+            let resource = policy.resource();
             resource.kind == kind.kind && resource.group == kind.group && resource.version == kind.version
         })
     }
 
-    fn facts(&self, guard: &dyn Guard) -> Facts<'_> {
+    fn facts(&self, policy: &dyn DynPolicy) -> Facts<'_> {
         match &self.cache {
-            Some(cache) => Facts::in_cluster(&self.settings, cache.snapshot(guard.sources())),
+            Some(cache) => Facts::in_cluster(&self.settings, cache.snapshot(policy.sources())),
             None => Facts::offline(&self.settings),
         }
     }

@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 
 use super::{
     Judge,
-    library::Library,
+    file_store::FileStore,
     manifest::Manifest,
     schema::Schema,
     wrong_types::{self, is_wrong_type},
 };
 use crate::{
     object::{Document, Resource, Stored},
-    policy::{Facts, Finding, Findings, Guard, Verdict, general::FIELD_REQUIRED},
+    policy::{DynPolicy, Facts, Finding, Findings, Verdict, general::FIELD_REQUIRED},
 };
 
 pub struct Admission<'a> {
@@ -24,26 +24,27 @@ pub struct Admission<'a> {
 impl<'a> Admission<'a> {
     pub fn new(judge: &'a Judge) -> Self {
         let schema_of = |resource| {
-            let mut blueprints = judge.families.iter().flat_map(|family| family.crds).copied();
-            (resource, Schema::of(blueprints.find(|blueprint| blueprint.resource == resource)))
+            let mut crds = judge.families.iter().flat_map(|family| family.crds).copied();
+            (resource, Schema::of(crds.find(|crd| crd.resource == resource)))
         };
-        let schemas = judge.guards().map(|guard| schema_of(guard.resource())).collect();
+        let schemas = judge.policies().map(|policy| schema_of(policy.resource())).collect();
         Self { judge, schemas, facts: Facts::offline(&judge.settings) }
     }
 
-    fn facts(&self, guard: &dyn Guard, subject: &Stored, library: &Library) -> Facts<'a> {
-        Facts { objects: library.snapshot(guard, &subject.meta), ..self.facts.clone() }
+    fn facts(&self, policy: &dyn DynPolicy, subject: &Stored, file_store: &FileStore) -> Facts<'a> {
+        Facts { objects: file_store.snapshot(policy, &subject.meta), ..self.facts.clone() }
     }
 
     /// Makes an old file into what the cluster has stored of it.
-    pub fn store(&self, old: &mut Manifest<'_>, heir: &Manifest<'_>, library: &Library) {
-        old.assume_namespace_of(&heir.stored);
+    pub fn store(&self, old: &mut Manifest<'_>, new: &Manifest<'_>, file_store: &FileStore) {
+        old.assume_namespace_of(&new.stored);
         // What was read back from a cluster has its defaults already.
-        let Some(guard) = self.judge.guard_of(old.resource).filter(|_| old.stored.meta.uid.is_empty()) else {
+        let Some(policy) = self.judge.policy_of(old.resource).filter(|_| old.stored.meta.uid.is_empty())
+        else {
             return;
         };
-        let (object, facts) = (old.stored.document(), self.facts(guard, &old.stored, library));
-        let [once, again] = [(); 2].map(|()| guard.default(&object, None, &facts).patch);
+        let (object, facts) = (old.stored.document(), self.facts(policy, &old.stored, file_store));
+        let [once, again] = [(); 2].map(|()| policy.mutate(&object, None, &facts).patch);
         if once.is_empty() {
             return;
         }
@@ -54,7 +55,7 @@ impl<'a> Admission<'a> {
             // out is believed.
             for random in json_patch::diff(object, &other).iter().map(|difference| difference.path().as_str())
             {
-                if let Some((slot, written)) = object.pointer_mut(random).zip(heir.value().pointer(random)) {
+                if let Some((slot, written)) = object.pointer_mut(random).zip(new.value().pointer(random)) {
                     slot.clone_from(written);
                 }
             }
@@ -66,9 +67,9 @@ impl<'a> Admission<'a> {
         &self,
         manifest: &mut Manifest<'_>,
         old: Option<&Manifest<'_>>,
-        library: &Library,
+        file_store: &FileStore,
     ) -> Findings {
-        let Some(guard) = self.judge.guard_of(manifest.resource) else { return Findings::default() };
+        let Some(policy) = self.judge.policy_of(manifest.resource) else { return Findings::default() };
         if let Some(old) = old {
             manifest.assume_namespace_of(&old.stored);
         }
@@ -76,9 +77,9 @@ impl<'a> Admission<'a> {
         if let Some(old) = old.filter(|_| manifest.stored.meta.name.is_empty()) {
             manifest.set_metadata("name", &old.stored.meta.name);
         }
-        let facts = self.facts(guard, &manifest.stored, library);
+        let facts = self.facts(policy, &manifest.stored, file_store);
         let old = old.map(|old| old.stored.document());
-        let defaulted = guard.default(&manifest.stored.document(), old.as_ref(), &facts);
+        let defaulted = policy.mutate(&manifest.stored.document(), old.as_ref(), &facts);
         if !defaulted.patch.is_empty() {
             manifest.edit(|object| drop(json_patch::patch(object, &defaulted.patch)));
         }
@@ -90,16 +91,16 @@ impl<'a> Admission<'a> {
         &self,
         manifest: &Manifest<'_>,
         old: Option<&Manifest<'_>>,
-        library: &Library,
+        file_store: &FileStore,
     ) -> Option<Verdict> {
-        let guard = self.judge.guard_of(manifest.resource)?;
-        let facts = &self.facts(guard, &manifest.stored, library);
+        let policy = self.judge.policy_of(manifest.resource)?;
+        let facts = &self.facts(policy, &manifest.stored, file_store);
         let (object, old) = (manifest.stored.document(), old.map(|old| (old, old.stored.document())));
         let inspect = |found: &mut _| {
-            self.inspect(guard, manifest, &object, old.as_ref().map(|(_, old)| old), facts, found)
+            self.inspect(policy, manifest, &object, old.as_ref().map(|(_, old)| old), facts, found)
         };
         let stored = old.as_ref().map(|(manifest, old)| {
-            (old.meta(), move |found: &mut _| self.inspect(guard, manifest, old, Some(old), facts, found))
+            (old.meta(), move |found: &mut _| self.inspect(policy, manifest, old, Some(old), facts, found))
         });
         Some(self.judge.enforcement.judge_with(object.meta(), inspect, stored))
     }
@@ -107,15 +108,15 @@ impl<'a> Admission<'a> {
     /// What the rules find, and what the API server would have found before them.
     fn inspect(
         &self,
-        guard: &dyn Guard,
+        policy: &dyn DynPolicy,
         manifest: &Manifest<'_>,
         object: &Document<'_>,
         old: Option<&Document<'_>>,
         facts: &Facts<'_>,
         findings: &mut Findings,
     ) {
-        guard.inspect(object, old, facts, findings);
-        wrong_types::add_hidden(findings, guard, object, facts);
+        policy.validate(object, old, facts, findings);
+        wrong_types::add_hidden(findings, policy, object, facts);
         let mut by_schema = self
             .schemas
             .get(manifest.resource)

@@ -13,14 +13,14 @@ use serde_json::{Value, json};
 
 use super::{
     Judge, parallel,
-    report::{Remark, Report, Subject},
+    report::{InputError, Judged, Report},
     wrong_types,
 };
 use crate::{
     cluster::{Api, CRD, Error, describe},
     kinds::Settings,
-    object::{Definitions, Key, Meta, Objects, Resource, Snapshot, Source, Stored},
-    policy::{Basis, Facts, Findings, Guard},
+    object::{Definitions, Key, Meta, Objects, Resource, Snapshot, Stored, WatchSpec},
+    policy::{Basis, DynPolicy, Facts, Findings},
     text,
 };
 
@@ -57,46 +57,48 @@ impl<'a> Audit<'a> {
         let (mut report, mut failures) = (Report::default(), Failures::new());
         let stored = self.subjects(&mut failures).await;
         if !stored.is_empty() {
-            let guards: Vec<_> = stored.iter().map(|(guard, _)| *guard).collect();
+            let policies: Vec<_> = stored.iter().map(|(policy, _)| *policy).collect();
             let facts = Facts::in_cluster(
                 &self.judge.settings,
-                self.snapshot(&guards, &mut report, &mut failures).await,
+                self.snapshot(&policies, &mut report, &mut failures).await,
             );
             let objects =
-                stored.iter().flat_map(|(guard, objects)| objects.iter().map(|object| (*guard, object)));
+                stored.iter().flat_map(|(policy, objects)| objects.iter().map(|object| (*policy, object)));
             report.subjects =
-                parallel::map(objects, |(guard, object)| judge(self.judge, guard, object, &facts));
+                parallel::map(objects, |(policy, object)| judge(self.judge, policy, object, &facts));
             report.checked = report.subjects.len();
         }
         report.errors.extend(failures.into_iter().map(|(cause, resources)| {
-            Remark::general(format!("cannot list {}: {cause}", text::list(resources)))
+            InputError::general(format!("cannot list {}: {cause}", text::list(resources)))
         }));
         if let Some(namespace) = &self.scope.namespace {
-            report
-                .notes
-                .push(Remark::general(format!("only the namespace {namespace} was audited; -A takes all")));
+            report.notes.push(InputError::general(format!(
+                "only the namespace {namespace} was audited; -A takes all"
+            )));
         }
         report
     }
 
     /// The kinds that have objects in scope. One whose CRD is missing has none.
-    async fn subjects(&self, failures: &mut Failures) -> Vec<(&'static dyn Guard, Objects)> {
-        let guards =
-            self.judge.guards().filter(|guard| guard.resource().namespaced || self.scope.has_cluster_scoped);
-        let lists = guards.map(async |guard| {
-            let namespace = self.scope.namespace.as_deref().filter(|_| guard.resource().namespaced);
-            let source = Source::all(guard.resource()).in_namespace(Settings::namespace);
+    async fn subjects(&self, failures: &mut Failures) -> Vec<(&'static dyn DynPolicy, Objects)> {
+        let policies = self
+            .judge
+            .policies()
+            .filter(|policy| policy.resource().namespaced || self.scope.has_cluster_scoped);
+        let lists = policies.map(async |policy| {
+            let namespace = self.scope.namespace.as_deref().filter(|_| policy.resource().namespaced);
+            let source = WatchSpec::all(policy.resource()).in_namespace(Settings::namespace);
             (
-                guard,
+                policy,
                 self.list(&source, &Settings::default().with_namespace(namespace.unwrap_or_default())).await,
             )
         });
         let mut subjects = Vec::new();
-        for (guard, listed) in join_all(lists).await {
+        for (policy, listed) in join_all(lists).await {
             match listed {
                 Ok(objects) if objects.is_empty() => {}
-                Ok(objects) => subjects.push((guard, objects)),
-                Err(error) => failures.entry(error.to_string()).or_default().push(guard.resource()),
+                Ok(objects) => subjects.push((policy, objects)),
+                Err(error) => failures.entry(error.to_string()).or_default().push(policy.resource()),
             }
         }
         subjects
@@ -105,17 +107,17 @@ impl<'a> Audit<'a> {
     /// What the webhook would know. A source that cannot be listed stays unknown.
     async fn snapshot(
         &self,
-        guards: &[&'static dyn Guard],
+        policies: &[&'static dyn DynPolicy],
         report: &mut Report,
         failures: &mut Failures,
     ) -> Snapshot {
         let definitions = self.definitions().await.inspect_err(|error| {
             let message = format!("rules that depend on whose CRD is installed were left out: {error}");
-            report.notes.push(Remark::general(message));
+            report.notes.push(InputError::general(message));
         });
         let mut snapshot = Snapshot::new(definitions.ok().map(Arc::new));
-        let mut sources: Vec<&'static Source> = Vec::new();
-        for source in guards.iter().flat_map(|guard| guard.sources()) {
+        let mut sources: Vec<&'static WatchSpec> = Vec::new();
+        for source in policies.iter().flat_map(|policy| policy.sources()) {
             if !sources.contains(source) {
                 sources.push(source);
             }
@@ -143,7 +145,7 @@ impl<'a> Audit<'a> {
         Ok(definitions)
     }
 
-    async fn list(&self, source: &Source, settings: &Settings) -> Result<Objects, Error> {
+    async fn list(&self, source: &WatchSpec, settings: &Settings) -> Result<Objects, Error> {
         self.lists_begun.fetch_add(1, Relaxed);
         let listed = self.api.list(source, settings).await;
         self.lists_done.fetch_add(1, Relaxed);
@@ -153,21 +155,21 @@ impl<'a> Audit<'a> {
 }
 
 /// As the webhook would see an update that changes nothing, but with no excuse for being stored.
-fn judge(judge: &Judge, guard: &dyn Guard, object: &Stored, facts: &Facts<'_>) -> Subject {
-    let defaulted = with_defaults(guard, object, facts);
+fn judge(judge: &Judge, policy: &dyn DynPolicy, object: &Stored, facts: &Facts<'_>) -> Judged {
+    let defaulted = with_defaults(policy, object, facts);
     let document = defaulted.as_ref().unwrap_or(object).document();
-    let mut findings = Findings::of(|found| guard.inspect(&document, Some(&document), facts, found));
-    wrong_types::add_hidden(&mut findings, guard, &document, facts);
+    let mut findings = Findings::of(|found| policy.validate(&document, Some(&document), facts, found));
+    wrong_types::add_hidden(&mut findings, policy, &document, facts);
     let mut verdict = judge.enforcement.judge(findings, &object.meta);
     verdict.findings.retain(|finding| finding.rule.basis != Basis::Clock);
-    Subject::new(guard.resource(), &object.meta, None, verdict)
+    Judged::new(policy.resource(), &object.meta, None, verdict)
 }
 
 /// `None` where the defaults change nothing.
-fn with_defaults(guard: &dyn Guard, object: &Stored, facts: &Facts<'_>) -> Option<Stored> {
+fn with_defaults(policy: &dyn DynPolicy, object: &Stored, facts: &Facts<'_>) -> Option<Stored> {
     let (document, meta) = (object.document(), &object.meta);
     let patch =
-        Some(guard.default(&document, Some(&document), facts).patch).filter(|patch| !patch.is_empty())?;
+        Some(policy.mutate(&document, Some(&document), facts).patch).filter(|patch| !patch.is_empty())?;
     let metadata = json!({"labels": meta.labels, "annotations": meta.annotations});
     let mut edited = json!({"metadata": metadata, "spec": object.spec::<Value>().ok()?});
     json_patch::patch(&mut edited, &patch).ok()?;

@@ -8,7 +8,7 @@ use std::{
 use super::manifest::Manifest;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Past {
+pub enum OldVersion {
     /// Its place among the old manifests.
     Was(usize),
     Absent,
@@ -16,7 +16,7 @@ pub enum Past {
     Ambiguous,
 }
 
-impl Past {
+impl OldVersion {
     pub fn among<T>(self, old: &[T]) -> Option<&T> {
         if let Self::Was(index) = self { old.get(index) } else { None }
     }
@@ -31,30 +31,31 @@ fn identity<'a>(manifest: &'a Manifest<'_>) -> Identity<'a> {
 }
 
 /// A namespace that one side leaves out matches any, unless the old object has an exact heir.
-pub fn pair(new: &[Manifest<'_>], old: &[Manifest<'_>]) -> Vec<Past> {
+pub fn pair(new: &[Manifest<'_>], old: &[Manifest<'_>]) -> Vec<OldVersion> {
     let present: HashSet<_> = new.iter().map(identity).collect();
-    let mut candidates: HashMap<Identity<'_>, Vec<(&Path, usize)>> = HashMap::new();
+    let mut by_identity: HashMap<Identity<'_>, Vec<(&Path, usize)>> = HashMap::new();
     for (index, manifest) in old.iter().enumerate() {
         let exact @ (resource, name, _) = identity(manifest);
         let loose = (!present.contains(&exact)).then_some((resource, name, None));
         for identity in loose.into_iter().chain([exact]) {
-            candidates.entry(identity).or_default().push((&manifest.origin.file.path, index));
+            by_identity.entry(identity).or_default().push((&manifest.origin.file.path, index));
         }
     }
-    for twins in candidates.values_mut() {
-        twins.sort_by(|(left, _), (right, _)| backwards(left).cmp(backwards(right)));
+    for candidates in by_identity.values_mut() {
+        candidates.sort_by(|(left, _), (right, _)| backwards(left).cmp(backwards(right)));
     }
-    let past = |manifest| {
+    let old_version = |manifest| {
         let exact @ (resource, name, namespace) = identity(manifest);
         let loose = match namespace {
             Some("") => Some((resource, name, None)),
             _ => Some((resource, name, Some(""))).filter(|bare| !present.contains(bare)),
         };
         let is_generated = name.is_empty() && !manifest.stored.meta.generate_name.is_empty();
-        let twins = candidates.get(&exact).or_else(|| candidates.get(&loose?)).filter(|_| !is_generated);
-        twins.map_or(Past::Absent, |twins| nearest(&manifest.origin.file.path, twins))
+        let candidates =
+            by_identity.get(&exact).or_else(|| by_identity.get(&loose?)).filter(|_| !is_generated);
+        candidates.map_or(OldVersion::Absent, |candidates| nearest(&manifest.origin.file.path, candidates))
     };
-    new.iter().map(past).collect()
+    new.iter().map(old_version).collect()
 }
 
 fn backwards(path: &Path) -> impl Iterator<Item = Component<'_>> {
@@ -63,16 +64,17 @@ fn backwards(path: &Path) -> impl Iterator<Item = Component<'_>> {
 
 /// A repository may hold one object once for each cluster. The twin is the one whose path ends most
 /// like `path`, which in their order stands right beside it.
-fn nearest(path: &Path, twins: &[(&Path, usize)]) -> Past {
-    let place = twins.partition_point(|(twin, _)| backwards(twin).lt(backwards(path)));
-    let likeness =
-        |twin| backwards(twin).zip(backwards(path)).take_while(|(left, right)| left == right).count();
-    let beside = twins.iter().skip(place.saturating_sub(2)).take(4);
-    let mut ranked: Vec<_> = beside.map(|(twin, index)| (likeness(twin), *index)).collect();
+fn nearest(path: &Path, candidates: &[(&Path, usize)]) -> OldVersion {
+    let place = candidates.partition_point(|(candidate, _)| backwards(candidate).lt(backwards(path)));
+    let likeness = |candidate| {
+        backwards(candidate).zip(backwards(path)).take_while(|(left, right)| left == right).count()
+    };
+    let beside = candidates.iter().skip(place.saturating_sub(2)).take(4);
+    let mut ranked: Vec<_> = beside.map(|(candidate, index)| (likeness(candidate), *index)).collect();
     ranked.sort_unstable();
     match ranked.as_slice() {
-        [.., (second, _), (best, _)] if second == best => Past::Ambiguous,
-        [.., (_, index)] => Past::Was(*index),
-        [] => Past::Absent,
+        [.., (second, _), (best, _)] if second == best => OldVersion::Ambiguous,
+        [.., (_, index)] => OldVersion::Was(*index),
+        [] => OldVersion::Absent,
     }
 }

@@ -7,7 +7,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::report::Remark;
+use super::report::InputError;
 
 pub const STDIN: &str = "-";
 const LARGEST_MIB: u64 = 512;
@@ -22,7 +22,7 @@ pub struct File {
 #[derive(Default)]
 pub struct Input {
     pub files: Vec<File>,
-    pub errors: Vec<Remark>,
+    pub errors: Vec<InputError>,
     /// A file that is named twice is read once, and a cycle of links ends.
     seen: HashSet<PathBuf>,
 }
@@ -45,7 +45,7 @@ impl Input {
             fs::File::open(path).and_then(|file| self.read_file(path, file))
         };
         if let Err(error) = read {
-            self.errors.push(Remark::about(path, None, format!("cannot be read: {error}")));
+            self.errors.push(InputError::about(path, None, format!("cannot be read: {error}")));
         }
     }
 

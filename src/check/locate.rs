@@ -4,7 +4,7 @@ use super::{
     excerpt::Excerpt,
     manifest::Manifest,
     parallel,
-    report::{Found, Place, Subject},
+    report::{Found, Judged, Place},
     yaml::{Content, Node, Span},
 };
 use crate::{
@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// Trees are not kept, so a document with findings is parsed again: once, however many it lists.
-pub fn subjects<'a>(judged: impl Iterator<Item = (&'a Manifest<'a>, Verdict)>) -> Vec<Subject> {
+pub fn subjects<'a>(judged: impl Iterator<Item = (&'a Manifest<'a>, Verdict)>) -> Vec<Judged> {
     let mut judged: Vec<_> = judged.collect();
     let documents = judged.chunk_by_mut(|(left, _), (right, _)| {
         std::ptr::eq(left.origin.document.text, right.origin.document.text)
@@ -29,9 +29,9 @@ pub fn subjects<'a>(judged: impl Iterator<Item = (&'a Manifest<'a>, Verdict)>) -
     subjects.into_iter().flatten().collect()
 }
 
-fn subject(manifest: &Manifest<'_>, verdict: Verdict, root: Option<&Node<'_>>) -> Subject {
+fn subject(manifest: &Manifest<'_>, verdict: Verdict, root: Option<&Node<'_>>) -> Judged {
     let (file, node) = (manifest.origin.file, root.and_then(|root| manifest.origin.node(root)));
-    let mut subject = Subject::new(manifest.resource, &manifest.stored.meta, Some(&file.path), verdict);
+    let mut subject = Judged::new(manifest.resource, &manifest.stored.meta, Some(&file.path), verdict);
     for Found { finding, place } in &mut subject.findings {
         *place = node.map(|node| {
             let Span { start, end } = span_of(finding, node, &file.text);

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::{
     input::File,
     parallel,
-    report::Remark,
+    report::InputError,
     schema, wrong_types,
     yaml::{self, Content, Document, Node},
 };
@@ -90,9 +90,9 @@ impl<'a> Manifest<'a> {
     }
 
     /// A file may leave its namespace to whoever applies it.
-    pub fn assume_namespace_of(&mut self, twin: &Stored) {
+    pub fn assume_namespace_of(&mut self, candidate: &Stored) {
         if self.stored.meta.namespace.is_empty() {
-            self.set_metadata("namespace", &twin.meta.namespace);
+            self.set_metadata("namespace", &candidate.meta.namespace);
         }
     }
 
@@ -138,7 +138,7 @@ pub struct Contents<'a> {
     pub misnamed: Vec<Manifest<'a>>,
     /// How many documents are of no concern to Stowgate.
     pub others: usize,
-    pub errors: Vec<Remark>,
+    pub errors: Vec<InputError>,
 }
 
 impl<'a> Contents<'a> {
@@ -164,7 +164,7 @@ impl<'a> Contents<'a> {
             Ok(Some(root)) if !matches!(root.content, Content::Null) => root,
             Ok(_) => return contents,
             Err(error) => {
-                contents.errors.push(Remark::about(&origin.file.path, Some(error.at.line), error.cause));
+                contents.errors.push(InputError::about(&origin.file.path, Some(error.at.line), error.cause));
                 return contents;
             }
         };
@@ -204,7 +204,7 @@ impl<'a> Contents<'a> {
             Ok(())
         };
         if let Err(cause) = added {
-            self.errors.push(Remark::about(&origin.file.path, Some(node.span.start.line), cause));
+            self.errors.push(InputError::about(&origin.file.path, Some(node.span.start.line), cause));
         }
     }
 }

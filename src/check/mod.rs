@@ -1,15 +1,15 @@
 //! The webhook's verdicts without the webhook: on files, and on what a cluster stores.
 //!
 //! Files are read ([`input`], [`yaml`]) into [`manifest`]s, paired with their old versions
-//! ([`history`]) and judged ([`admission`]) with each other as facts ([`library`]). Only then are the
+//! ([`history`]) and judged ([`admission`]) with each other as facts ([`file_store`]). Only then are the
 //! findings traced back to their lines ([`locate`]).
 
 mod admission;
 mod audit;
 mod excerpt;
+mod file_store;
 mod history;
 mod input;
-mod library;
 mod locate;
 mod manifest;
 mod offline;
@@ -21,13 +21,13 @@ mod yaml;
 
 pub use audit::{Audit, Scope};
 pub use input::STDIN;
-pub use offline::files;
+pub use offline::check_files;
 pub use report::{Format, Report, Style};
 
 use crate::{
     kinds::{Family, Settings},
     object::Resource,
-    policy::{Enforcement, Guard},
+    policy::{DynPolicy, Enforcement},
 };
 
 /// What `stowgate serve` would have been told.
@@ -38,18 +38,18 @@ pub struct Judge {
 }
 
 impl Judge {
-    fn guards(&self) -> impl Iterator<Item = &'static dyn Guard> {
-        self.families.iter().flat_map(|family| family.guards).copied()
+    fn policies(&self) -> impl Iterator<Item = &'static dyn DynPolicy> {
+        self.families.iter().flat_map(|family| family.policies).copied()
     }
 
-    fn guard_of(&self, resource: &Resource) -> Option<&'static dyn Guard> {
-        self.guards().find(|guard| guard.resource() == resource)
+    fn policy_of(&self, resource: &Resource) -> Option<&'static dyn DynPolicy> {
+        self.policies().find(|policy| policy.resource() == resource)
     }
 
     /// The kinds that are judged, and those that their rules read.
     fn resources(&self) -> Vec<&'static Resource> {
-        let read = self.guards().flat_map(|guard| guard.sources()).map(|source| source.resource);
-        let mut resources: Vec<_> = self.guards().map(|guard| guard.resource()).chain(read).collect();
+        let read = self.policies().flat_map(|policy| policy.sources()).map(|source| source.resource);
+        let mut resources: Vec<_> = self.policies().map(|policy| policy.resource()).chain(read).collect();
         resources.sort();
         resources.dedup();
         resources

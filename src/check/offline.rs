@@ -10,13 +10,13 @@ use serde_json::Value;
 use super::{
     Judge,
     admission::Admission,
-    history::{self, Past},
+    file_store::{FileStore, MOST_COMPARED},
+    history::{self, OldVersion},
     input::Input,
-    library::{Library, MOST_COMPARED},
     locate,
     manifest::{Contents, Manifest},
     parallel,
-    report::{Remark, Report},
+    report::{InputError, Report},
 };
 use crate::{
     object::Resource,
@@ -36,46 +36,55 @@ impl Admitted {
 }
 
 /// Judges the objects at `paths`, as updates of any that are at `old_paths` too.
-pub fn files(judge: &Judge, paths: &[PathBuf], old_paths: &[PathBuf]) -> (Report, Admitted) {
+pub fn check_files(judge: &Judge, paths: &[PathBuf], old_paths: &[PathBuf]) -> (Report, Admitted) {
     let (input, old_input) = (Input::read(paths), Input::read(old_paths));
     let [mut new, mut old] = [&input, &old_input].map(|input| Contents::of(&input.files, &judge.resources()));
     let errors = input.errors.iter().chain(&old_input.errors).cloned().chain(new.errors).collect();
     let mut report = Report { errors, ..Report::default() };
-    let is_past_whole = !old_paths.is_empty() && old_input.errors.is_empty() && old.errors.is_empty();
+    let is_old_whole = !old_paths.is_empty() && old_input.errors.is_empty() && old.errors.is_empty();
     // The change under review may be the very one that mends an old file.
-    report.notes.extend(old.errors.into_iter().map(|error| Remark {
+    report.notes.extend(old.errors.into_iter().map(|error| InputError {
         message: format!("is left out of --old, since it {}", error.message),
         ..error
     }));
 
     let admission = Admission::new(judge);
-    let pasts = history::pair(&new.manifests, &old.manifests);
-    let mut heirs = vec![None; old.manifests.len()];
-    for (manifest, past) in new.manifests.iter().zip(&pasts) {
-        match *past {
-            Past::Was(index) => heirs.get_mut(index).into_iter().for_each(|heir| *heir = Some(manifest)),
-            Past::Ambiguous => report.notes.push(ambiguity(manifest)),
-            Past::Absent => {}
+    let old_versions = history::pair(&new.manifests, &old.manifests);
+    let mut successors = vec![None; old.manifests.len()];
+    for (manifest, old_version) in new.manifests.iter().zip(&old_versions) {
+        match *old_version {
+            OldVersion::Was(index) => {
+                successors.get_mut(index).into_iter().for_each(|successor| *successor = Some(manifest))
+            }
+            OldVersion::Ambiguous => report.notes.push(ambiguity(manifest)),
+            OldVersion::Absent => {}
         }
     }
-    let library = Library::of(judge, &old.manifests);
-    parallel::map(old.manifests.iter_mut().zip(heirs), |(old, heir)| {
-        heir.into_iter().for_each(|heir| admission.store(old, heir, &library));
+    let file_store = FileStore::of(judge, &old.manifests);
+    parallel::map(old.manifests.iter_mut().zip(successors), |(old, successor)| {
+        successor.into_iter().for_each(|successor| admission.store(old, successor, &file_store));
     });
 
-    let library = Library::of(judge, &new.manifests);
-    let advice = parallel::map(new.manifests.iter_mut().zip(&pasts), |(manifest, past)| {
-        admission.default(manifest, past.among(&old.manifests), &library)
+    let file_store = FileStore::of(judge, &new.manifests);
+    let advice = parallel::map(new.manifests.iter_mut().zip(&old_versions), |(manifest, old_version)| {
+        admission.default(manifest, old_version.among(&old.manifests), &file_store)
     });
 
-    let library = Library::of(judge, &new.manifests);
-    let judged = parallel::map(new.manifests.iter().zip(pasts).zip(advice), |((manifest, past), advice)| {
-        let mut verdict = admission.validate(manifest, past.among(&old.manifests), &library)?;
-        soften(&mut verdict, matches!(past, Past::Was(_)) || (past == Past::Absent && is_past_whole));
-        verdict.findings.extend(judge.enforcement.advise(advice).findings);
-        Some(verdict)
-    });
-    report.notes.extend(library.crowded(judge).into_iter().map(crowding));
+    let file_store = FileStore::of(judge, &new.manifests);
+    let judged = parallel::map(
+        new.manifests.iter().zip(old_versions).zip(advice),
+        |((manifest, old_version), advice)| {
+            let mut verdict = admission.validate(manifest, old_version.among(&old.manifests), &file_store)?;
+            soften(
+                &mut verdict,
+                matches!(old_version, OldVersion::Was(_))
+                    || (old_version == OldVersion::Absent && is_old_whole),
+            );
+            verdict.findings.extend(judge.enforcement.advise(advice).findings);
+            Some(verdict)
+        },
+    );
+    report.notes.extend(file_store.crowded(judge).into_iter().map(crowding));
 
     let is_admitted: Vec<_> =
         judged.iter().map(|verdict| verdict.as_ref().is_some_and(|v| !v.is_denied())).collect();
@@ -89,32 +98,32 @@ pub fn files(judge: &Judge, paths: &[PathBuf], old_paths: &[PathBuf]) -> (Report
     });
     report.subjects = locate::subjects(judged.chain(misnamed));
     if report.checked + report.skipped == 0 && report.errors.is_empty() {
-        report.notes.push(Remark::general("the input holds no object at all"));
+        report.notes.push(InputError::general("the input holds no object at all"));
     }
     let admitted = new.manifests.into_iter().zip(is_admitted).filter(|(_, is_admitted)| *is_admitted);
     (report, Admitted(admitted.map(|(manifest, _)| manifest.into_json()).collect()))
 }
 
-fn ambiguity(manifest: &Manifest<'_>) -> Remark {
+fn ambiguity(manifest: &Manifest<'_>) -> InputError {
     let message = format!(
         "--old holds this {} more than once, so it is judged as new; check one cluster's files at a time",
         manifest.resource.kind
     );
-    Remark::about(&manifest.origin.file.path, Some(manifest.origin.document.start.line), message)
+    InputError::about(&manifest.origin.file.path, Some(manifest.origin.document.start.line), message)
 }
 
-fn crowding(resource: &Resource) -> Remark {
-    Remark::general(format!(
+fn crowding(resource: &Resource) -> InputError {
+    InputError::general(format!(
         "there are over {MOST_COMPARED} {resource}, so rules compared with only some of them"
     ))
 }
 
 /// Files say neither when they were first applied, nor whether to the same cluster.
-fn soften(verdict: &mut Verdict, is_past_known: bool) {
+fn soften(verdict: &mut Verdict, is_old_known: bool) {
     for finding in verdict.findings.iter_mut().filter(|finding| finding.denies()) {
         match finding.rule.basis {
-            Basis::Clock if !is_past_known => finding.relieve("denied only if new, which --old can show"),
-            Basis::Cluster => finding.relieve("depends on the cluster"),
+            Basis::Clock if !is_old_known => finding.downgrade("denied only if new, which --old can show"),
+            Basis::Cluster => finding.downgrade("depends on the cluster"),
             _ => {}
         }
     }

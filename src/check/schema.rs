@@ -6,7 +6,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use serde_json::{Map, Value, json};
 
 use crate::{
-    crd::{Blueprint, schema_of},
+    crd::{Crd, schema_of},
     object::{FieldPath, Segment},
     policy::{
         Findings, Rule, Severity,
@@ -20,8 +20,8 @@ pub struct Schema(Value);
 impl Schema {
     /// Of a whole object, but for its metadata and the status, which a write does not set. Without
     /// a blueprint, only the top level is known.
-    pub fn of(blueprint: Option<&Blueprint>) -> Self {
-        let mut schema = blueprint.map_or_else(|| json!({"properties": {"spec": {}}}), Blueprint::schema);
+    pub fn of(crd: Option<&Crd>) -> Self {
+        let mut schema = crd.map_or_else(|| json!({"properties": {"spec": {}}}), Crd::schema);
         if let Some(fields) = schema.get_mut("properties").and_then(Value::as_object_mut) {
             fields.extend(["apiVersion", "kind", "metadata", "status"].map(|name| (name.into(), json!({}))));
         }
@@ -35,21 +35,21 @@ impl Schema {
 
 pub fn metadata_faults(metadata: &Value) -> Findings {
     static METADATA: LazyLock<Value> = LazyLock::new(schema_of::<ObjectMeta>);
-    Walk::over(metadata, &METADATA, vec![Step::Name("metadata")])
+    Walk::over(metadata, &METADATA, vec![Part::Name("metadata")])
 }
 
-enum Step<'a> {
+enum Part<'a> {
     Name(&'a str),
     Index(usize),
 }
 
 struct Walk<'a> {
-    path: Vec<Step<'a>>,
+    path: Vec<Part<'a>>,
     findings: Findings,
 }
 
 impl<'a> Walk<'a> {
-    fn over(value: &'a Value, schema: &'a Value, path: Vec<Step<'a>>) -> Findings {
+    fn over(value: &'a Value, schema: &'a Value, path: Vec<Part<'a>>) -> Findings {
         let mut walk = Self { path, findings: Findings::default() };
         walk.value(value, schema);
         walk.findings
@@ -63,7 +63,7 @@ impl<'a> Walk<'a> {
                 for (index, (entry, schema)) in
                     entries.iter().zip(schema.get("items").into_iter().cycle()).enumerate()
                 {
-                    self.within(Step::Index(index), |walk| walk.value(entry, schema));
+                    self.within(Part::Index(index), |walk| walk.value(entry, schema));
                 }
             }
             _ => {}
@@ -78,7 +78,7 @@ impl<'a> Walk<'a> {
         // The API server prunes nulls.
         for (name, value) in fields.iter().filter(|(_, value)| !value.is_null()) {
             let own = known.and_then(|known| known.get(name)).or_else(|| schema.get("additionalProperties"));
-            self.within(Step::Name(name), |walk| match (own, closed) {
+            self.within(Part::Name(name), |walk| match (own, closed) {
                 (Some(schema), _) => walk.value(value, schema),
                 (None, Some(known)) => {
                     let meant =
@@ -93,7 +93,7 @@ impl<'a> Walk<'a> {
         for name in
             required.filter_map(Value::as_str).filter(|name| is_absent(name) && !misspelt.contains(name))
         {
-            self.within(Step::Name(name), |walk| {
+            self.within(Part::Name(name), |walk| {
                 walk.report(Severity::Deny, &FIELD_REQUIRED, "is required; add it".into())
             });
         }
@@ -109,7 +109,7 @@ impl<'a> Walk<'a> {
         self.report(severity, &FIELD_UNKNOWN, format!("is not a known field; {advice}"));
     }
 
-    fn within(&mut self, step: Step<'a>, look: impl FnOnce(&mut Self)) {
+    fn within(&mut self, step: Part<'a>, look: impl FnOnce(&mut Self)) {
         self.path.push(step);
         look(self);
         self.path.pop();
@@ -117,8 +117,8 @@ impl<'a> Walk<'a> {
 
     fn report(&mut self, severity: Severity, rule: &'static Rule, message: String) {
         let segments = self.path.iter().map(|step| match *step {
-            Step::Name(name) => Segment::Name(name.to_owned()),
-            Step::Index(index) => Segment::Index(index),
+            Part::Name(name) => Segment::Name(name.to_owned()),
+            Part::Index(index) => Segment::Index(index),
         });
         self.findings.add_as(severity, rule, FieldPath(segments.collect()), message);
     }

@@ -4,7 +4,7 @@ use serde_json::{Value, json, value::to_raw_value};
 
 use crate::{
     object::{Document, FieldPath, Segment},
-    policy::{Facts, Finding, Findings, Guard, general::FIELD_TYPE},
+    policy::{DynPolicy, Facts, Finding, Findings, general::FIELD_TYPE},
 };
 
 /// Each costs a pass over the object.
@@ -15,7 +15,7 @@ pub fn is_wrong_type(finding: &&Finding) -> bool {
 }
 
 /// Adds the wrong types that the first among `findings` hides.
-pub fn add_hidden(findings: &mut Findings, guard: &dyn Guard, object: &Document<'_>, facts: &Facts<'_>) {
+pub fn add_hidden(findings: &mut Findings, policy: &dyn DynPolicy, object: &Document<'_>, facts: &Facts<'_>) {
     let Some(mut field) = findings.iter().find(is_wrong_type).map(|first| first.field.clone()) else {
         return;
     };
@@ -25,7 +25,7 @@ pub fn add_hidden(findings: &mut Findings, guard: &dyn Guard, object: &Document<
         removed.push(field);
         let Some(Ok(spec)) = rest.get("spec").map(to_raw_value) else { return };
         let again = Findings::of(|found| {
-            guard.inspect(
+            policy.validate(
                 &Document { metadata: object.metadata.clone(), spec: Some(&spec), status: None },
                 None,
                 facts,
@@ -69,7 +69,7 @@ mod tests {
         let object = stored(json!({"spec": {"a": ["x", 1, "x", "x"], "b": 1, "c": [1, -1]}}));
         let settings = Settings::default();
         let (object, facts) = (object.document(), Facts::offline(&settings));
-        let mut findings = Findings::of(|found| LISTS.inspect(&object, None, &facts, found));
+        let mut findings = Findings::of(|found| LISTS.validate(&object, None, &facts, found));
         add_hidden(&mut findings, &LISTS, &object, &facts);
         let fields: Vec<_> = findings.iter().map(|finding| finding.field.to_string()).collect();
         assert_eq!(fields, ["spec.a[0]", "spec.a[2]", "spec.a[3]", "spec.b", "spec.c[1]"]);

@@ -49,7 +49,7 @@ impl Check {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         let from_stdin = self.paths.iter().chain(&self.old).filter(|path| *path == Path::new(STDIN));
         ensure!(from_stdin.count() <= 1, "standard input can be read only once; name - once");
-        let (report, admitted) = check::files(&self.judging.into(), &self.paths, &self.old);
+        let (report, admitted) = check::check_files(&self.judging.into(), &self.paths, &self.old);
         if !self.print_defaulted {
             return self.reporting.publish(&report, stdout());
         }
@@ -97,7 +97,7 @@ impl Reporting {
         let colour = wants_colour && is_capable_terminal(&out);
         let style = Style { colour, warnings_fail: self.fail_on_warnings };
         let mut out = BufWriter::new(out);
-        unless_closed(report.write_remarks(&mut stderr()))?;
+        unless_closed(report.write_input_errors(&mut stderr()))?;
         unless_closed(report.write(self.output, style, &mut out).and_then(|()| out.flush()))?;
         Ok(match report.errors.is_empty() {
             true => u8::from(report.findings().any(|(_, found)| style.fails(&found.finding))).into(),

@@ -7,7 +7,7 @@ use std::{
 
 use super::connection::Connection;
 use crate::{
-    crd::{self, Blueprint, Installed},
+    crd::{self, Crd, Installed},
     kinds::Family,
 };
 
@@ -28,29 +28,28 @@ pub struct Crds {
 
 impl Crds {
     pub fn run(self) -> anyhow::Result<ExitCode> {
-        let blueprints: Vec<_> =
-            Family::among(&self.families).flat_map(|family| family.crds).copied().collect();
+        let crds: Vec<_> = Family::among(&self.families).flat_map(|family| family.crds).copied().collect();
         if self.install {
-            super::block_on(self.install(&blueprints))?;
+            super::block_on(self.install(&crds))?;
         } else {
-            for blueprint in blueprints {
-                write!(stdout(), "---\n{}", serde_saphyr::to_string(&blueprint.manifest())?)?;
+            for crd in crds {
+                write!(stdout(), "---\n{}", serde_saphyr::to_string(&crd.manifest())?)?;
             }
         }
         Ok(ExitCode::SUCCESS)
     }
 
-    async fn install(&self, blueprints: &[&Blueprint]) -> anyhow::Result<()> {
+    async fn install(&self, crds: &[&Crd]) -> anyhow::Result<()> {
         let api = self.connection.api().await?;
-        let installs = blueprints.iter().map(|blueprint| crd::install(&api, blueprint));
-        for (blueprint, installed) in blueprints.iter().zip(futures::future::join_all(installs).await) {
+        let installs = crds.iter().map(|crd| crd::install(&api, crd));
+        for (crd, installed) in crds.iter().zip(futures::future::join_all(installs).await) {
             let outcome = match installed? {
                 Installed::Created => "created",
                 Installed::Updated => "updated",
                 Installed::Unchanged => "unchanged",
                 Installed::Skipped => "skipped: it is another project's, so Stowgate only admits this kind",
             };
-            writeln!(stdout(), "{} {outcome}", blueprint.resource)?;
+            writeln!(stdout(), "{} {outcome}", crd.resource)?;
         }
         Ok(())
     }

@@ -15,7 +15,7 @@ use crate::{
     cluster::{Cache, Election},
     kinds::{Family, Selection, Settings},
     metrics::{Metrics, Raised},
-    policy::Guard,
+    policy::DynPolicy,
     reconcile::{Context, Reconciler},
     server::{Certificate, Listeners},
 };
@@ -80,7 +80,7 @@ impl Serve {
 
     async fn serve(self) -> anyhow::Result<()> {
         let families: Vec<_> = Family::among(&self.kinds).collect();
-        let guards: Vec<_> = families.iter().flat_map(|family| family.guards).copied().collect();
+        let policies: Vec<_> = families.iter().flat_map(|family| family.policies).copied().collect();
         let reconciled = families.iter().filter(|family| self.reconcile.may_include(family));
         let reconcilers: Vec<_> = reconciled.flat_map(|family| family.reconcilers).copied().collect();
         let mut settings = self.settings.in_pod();
@@ -99,7 +99,7 @@ impl Serve {
         info!(version = env!("CARGO_PKG_VERSION"), "starting");
 
         let reconciling = cache.clone().map(|cache| {
-            tokio::spawn(keep_facts(Arc::clone(&cache), guards.clone(), reconcilers.clone()));
+            tokio::spawn(keep_facts(Arc::clone(&cache), policies.clone(), reconcilers.clone()));
             let (enforcement, metrics) = (Arc::clone(&enforcement), Arc::clone(&metrics));
             tokio::spawn(reconcile(
                 Context { cache, enforcement, metrics, identity: identity() },
@@ -113,7 +113,7 @@ impl Serve {
             drain
         };
         listeners
-            .serve(Reviewer { guards, settings, enforcement, metrics, cache }, certificate, stopping)
+            .serve(Reviewer { policies, settings, enforcement, metrics, cache }, certificate, stopping)
             .await?;
         stop.cancel();
         join_all(reconciling).await;
@@ -146,20 +146,21 @@ fn identity() -> String {
 /// Every replica follows the CRDs, and what a kind's rules read for as long as that kind exists.
 async fn keep_facts(
     cache: Arc<Cache>,
-    guards: Vec<&'static dyn Guard>,
+    policies: Vec<&'static dyn DynPolicy>,
     reconcilers: Vec<&'static Reconciler>,
 ) {
-    let read = guards.iter().flat_map(|guard| guard.sources().to_vec());
+    let read = policies.iter().flat_map(|policy| policy.sources().to_vec());
     let sources = read.chain(reconcilers.iter().flat_map(|reconciler| reconciler.sources()));
-    let resources = sources.map(|source| source.resource).chain(guards.iter().map(|guard| guard.resource()));
+    let resources =
+        sources.map(|source| source.resource).chain(policies.iter().map(|policy| policy.resource()));
     let resources: std::collections::BTreeSet<_> = resources.filter(|resource| resource.custom).collect();
-    let watch = async |guard: &dyn Guard| -> Infallible {
-        let _subscriptions: Vec<_> = guard.sources().iter().map(|source| cache.subscribe(source)).collect();
+    let watch = async |policy: &dyn DynPolicy| -> Infallible {
+        let _subscriptions: Vec<_> = policy.sources().iter().map(|source| cache.subscribe(source)).collect();
         pending().await
     };
     let mut watches = Vec::new();
-    for guard in guards {
-        watches.push(cache.while_defined(guard.resource(), |_| true, move || watch(guard)));
+    for policy in policies {
+        watches.push(cache.while_defined(policy.resource(), |_| true, move || watch(policy)));
     }
     let resources = Vec::from_iter(resources);
     tokio::join!(cache.follow_definitions(&resources), join_all(watches));

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::wire::Wire;
 use crate::{
     kinds::Settings,
-    object::{Keep, Key, Meta, Objects, Resource, Source, Stored},
+    object::{Keep, Key, Meta, Objects, Resource, Stored, WatchSpec},
     text,
 };
 
@@ -153,7 +153,7 @@ impl Api {
     }
 
     /// Reads `source` as it is now, page by page.
-    pub async fn list(&self, source: &Source, settings: &Settings) -> Result<Objects, Error> {
+    pub async fn list(&self, source: &WatchSpec, settings: &Settings) -> Result<Objects, Error> {
         let mut objects = Objects::default();
         let mut events = self.watch(source, settings);
         loop {
@@ -166,14 +166,14 @@ impl Api {
     }
 
     /// Lists `source`, then follows it.
-    pub(super) fn watch(&self, source: &Source, settings: &Settings) -> Events {
+    pub(super) fn watch(&self, source: &WatchSpec, settings: &Settings) -> Events {
         match source.keep {
             Keep::Metadata => self.watch_as::<true>(source, settings),
             _ => self.watch_as::<false>(source, settings),
         }
     }
 
-    fn watch_as<const METADATA: bool>(&self, source: &Source, settings: &Settings) -> Events {
+    fn watch_as<const METADATA: bool>(&self, source: &WatchSpec, settings: &Settings) -> Events {
         use watcher::Event::*;
         let config = watcher::Config {
             label_selector: source.labels.map(Into::into),

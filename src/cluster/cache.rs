@@ -15,7 +15,7 @@ use tracing::{debug, info, warn};
 use super::{Api, Error, backoff, definitions};
 use crate::{
     kinds::Settings,
-    object::{Definition, Definitions, Objects, Resource, Snapshot, Source, Stored},
+    object::{Definition, Definitions, Objects, Resource, Snapshot, Stored, WatchSpec},
 };
 
 const LONGEST_BACKOFF: Duration = Duration::from_secs(10);
@@ -25,7 +25,7 @@ const CHANGE_BACKLOG: usize = 4096;
 #[derive(Clone, Debug)]
 pub enum Change {
     /// `old` is absent for a new object, `new` for one that is gone.
-    Object { source: &'static Source, old: Option<Arc<Stored>>, new: Option<Arc<Stored>> },
+    Object { source: &'static WatchSpec, old: Option<Arc<Stored>>, new: Option<Arc<Stored>> },
     /// Anything about this resource may have changed: it was listed again, or its CRD changed.
     Resource(&'static Resource),
 }
@@ -33,13 +33,13 @@ pub enum Change {
 pub struct Cache {
     pub api: Api,
     pub settings: Arc<Settings>,
-    shelves: RwLock<Vec<Shelf>>,
+    stores: RwLock<Vec<Store>>,
     definitions: watch::Sender<Option<Arc<Definitions>>>,
     changes: broadcast::Sender<Change>,
 }
 
-struct Shelf {
-    source: &'static Source,
+struct Store {
+    source: &'static WatchSpec,
     /// `None` until the first list, and again while the watch is broken.
     objects: Option<Objects>,
     subscribers: usize,
@@ -47,20 +47,20 @@ struct Shelf {
 }
 
 /// Keeps a source watched.
-pub struct Subscription(Arc<Cache>, &'static Source);
+pub struct Subscription(Arc<Cache>, &'static WatchSpec);
 
 impl Cache {
     pub fn new(api: Api, settings: Arc<Settings>) -> Arc<Self> {
         Arc::new(Self {
             api,
             settings,
-            shelves: RwLock::default(),
+            stores: RwLock::default(),
             definitions: watch::Sender::new(None),
             changes: broadcast::Sender::new(CHANGE_BACKLOG),
         })
     }
 
-    pub fn snapshot(&self, sources: &[&'static Source]) -> Snapshot {
+    pub fn snapshot(&self, sources: &[&'static WatchSpec]) -> Snapshot {
         let mut snapshot = Snapshot::new(self.definitions.borrow().clone());
         for source in sources {
             if let Some(objects) = self.objects(source) {
@@ -71,7 +71,7 @@ impl Cache {
     }
 
     /// A snapshot read from the API server, for decisions that may not rest on a lagging watch.
-    pub async fn fresh_snapshot(&self, sources: &[&'static Source]) -> Result<Snapshot, Error> {
+    pub async fn fresh_snapshot(&self, sources: &[&'static WatchSpec]) -> Result<Snapshot, Error> {
         let mut snapshot = self.snapshot(&[]);
         for source in sources {
             let is_installed = snapshot.is_installed(source.resource);
@@ -82,21 +82,21 @@ impl Cache {
         Ok(snapshot)
     }
 
-    pub fn objects(&self, source: &Source) -> Option<Objects> {
-        self.shelves.read().iter().find(|shelf| shelf.source == source)?.objects.clone()
+    pub fn objects(&self, source: &WatchSpec) -> Option<Objects> {
+        self.stores.read().iter().find(|store| store.source == source)?.objects.clone()
     }
 
     pub fn changes(&self) -> broadcast::Receiver<Change> {
         self.changes.subscribe()
     }
 
-    pub fn subscribe(self: &Arc<Self>, source: &'static Source) -> Subscription {
-        let mut shelves = self.shelves.write();
-        match shelves.iter_mut().find(|shelf| shelf.source == source) {
-            Some(shelf) => shelf.subscribers += 1,
+    pub fn subscribe(self: &Arc<Self>, source: &'static WatchSpec) -> Subscription {
+        let mut stores = self.stores.write();
+        match stores.iter_mut().find(|store| store.source == source) {
+            Some(store) => store.subscribers += 1,
             None => {
                 let watch = tokio::spawn(Arc::clone(self).keep_watching(source)).abort_handle();
-                shelves.push(Shelf { source, objects: None, subscribers: 1, watch });
+                stores.push(Store { source, objects: None, subscribers: 1, watch });
             }
         }
         Subscription(Arc::clone(self), source)
@@ -111,7 +111,7 @@ impl Cache {
         mut work: impl FnMut() -> F,
     ) -> Infallible {
         loop {
-            let (uid, replaced) = self.incarnation(resource, &suits).await;
+            let (uid, replaced) = self.crd_uid(resource, &suits).await;
             tokio::select! {
                 biased;
                 () = replaced => {}
@@ -137,7 +137,7 @@ impl Cache {
     }
 
     /// Once definitions are known: the uid of the CRD if it `suits`, and the moment that changes.
-    async fn incarnation(
+    async fn crd_uid(
         &self,
         resource: &Resource,
         suits: impl Fn(&Definition) -> bool,
@@ -151,7 +151,7 @@ impl Cache {
         (uid.clone(), async move { drop(updates.wait_for(|definitions| uid_in(definitions) != uid).await) })
     }
 
-    async fn keep_watching(self: Arc<Self>, source: &'static Source) -> Infallible {
+    async fn keep_watching(self: Arc<Self>, source: &'static WatchSpec) -> Infallible {
         let follow = || {
             persist(source.resource, || async {
                 let failure = self.follow(source).await;
@@ -163,7 +163,7 @@ impl Cache {
             return follow().await;
         }
         loop {
-            let (uid, replaced) = self.incarnation(source.resource, |_| true).await;
+            let (uid, replaced) = self.crd_uid(source.resource, |_| true).await;
             // Without a CRD there is certainly no object.
             self.replace(source, uid.is_none().then(Objects::default));
             tokio::select! {
@@ -173,7 +173,7 @@ impl Cache {
         }
     }
 
-    async fn follow(&self, source: &'static Source) -> Result<Infallible, Error> {
+    async fn follow(&self, source: &'static WatchSpec) -> Result<Infallible, Error> {
         let mut listed = Objects::default();
         let mut events = self.api.watch(source, &self.settings);
         while let Some(event) = events.try_next().await? {
@@ -196,13 +196,13 @@ impl Cache {
         Err(Error::new(0, "the watch ended"))
     }
 
-    fn replace(&self, source: &'static Source, objects: Option<Objects>) {
+    fn replace(&self, source: &'static WatchSpec, objects: Option<Objects>) {
         self.edit(source, |current| std::mem::replace(current, objects));
         self.announce(Change::Resource(source.resource));
     }
 
-    fn edit<T>(&self, source: &Source, edit: impl FnOnce(&mut Option<Objects>) -> Option<T>) -> Option<T> {
-        edit(&mut self.shelves.write().iter_mut().find(|shelf| shelf.source == source)?.objects)
+    fn edit<T>(&self, source: &WatchSpec, edit: impl FnOnce(&mut Option<Objects>) -> Option<T>) -> Option<T> {
+        edit(&mut self.stores.write().iter_mut().find(|store| store.source == source)?.objects)
     }
 
     fn announce(&self, change: Change) {
@@ -214,12 +214,12 @@ impl Cache {
 impl Drop for Subscription {
     fn drop(&mut self) {
         let Self(cache, source) = self;
-        cache.shelves.write().retain_mut(|shelf| {
-            shelf.subscribers -= usize::from(shelf.source == *source);
-            if shelf.subscribers == 0 {
-                shelf.watch.abort();
+        cache.stores.write().retain_mut(|store| {
+            store.subscribers -= usize::from(store.source == *source);
+            if store.subscribers == 0 {
+                store.watch.abort();
             }
-            shelf.subscribers > 0
+            store.subscribers > 0
         });
     }
 }

@@ -10,7 +10,7 @@ use super::{Api, Error};
 use crate::{
     crd,
     kinds::Settings,
-    object::{Definition, Definitions, Keep, Resource, Source, Stored},
+    object::{Definition, Definitions, Keep, Resource, Stored, WatchSpec},
 };
 
 pub static CRD: Resource =
@@ -18,7 +18,7 @@ pub static CRD: Resource =
         .cluster_scoped();
 
 /// A cluster's CRDs add up to many megabytes, so only those that we want are read in full.
-static CRD_NAMES: Source = Source::all(&CRD).keeping(Keep::Metadata);
+static CRD_NAMES: WatchSpec = WatchSpec::all(&CRD).keeping(Keep::Metadata);
 
 /// Publishes the definitions of `wanted` after each change, until the watch fails.
 pub(super) async fn follow(

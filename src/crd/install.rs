@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{Context, bail};
 use serde_json::json;
 
-use super::Blueprint;
+use super::Crd;
 use crate::{
     cluster::{Api, CRD, describe},
     object::Key,
@@ -24,11 +24,11 @@ pub enum Installed {
     Skipped,
 }
 
-pub async fn install(api: &Api, blueprint: &Blueprint) -> anyhow::Result<Installed> {
-    let key = Key::cluster_scoped(blueprint.resource.to_string());
+pub async fn install(api: &Api, crd: &Crd) -> anyhow::Result<Installed> {
+    let key = Key::cluster_scoped(crd.resource.to_string());
     let mut attempts = 1;
     let installed = loop {
-        match write(api, blueprint, &key).await {
+        match write(api, crd, &key).await {
             Err(error) if error.is_conflict() && attempts < ATTEMPTS => attempts += 1,
             result => break result.with_context(|| format!("cannot install the CRD {key}"))?,
         }
@@ -37,7 +37,7 @@ pub async fn install(api: &Api, blueprint: &Blueprint) -> anyhow::Result<Install
         return Ok(installed);
     }
     for _ in 0..ESTABLISH_POLLS {
-        if api.get(&CRD, &key).await?.is_some_and(|crd| describe(&crd, blueprint.resource).is_served) {
+        if api.get(&CRD, &key).await?.is_some_and(|stored| describe(&stored, crd.resource).is_served) {
             return Ok(installed);
         }
         tokio::time::sleep(ESTABLISH_POLL).await;
@@ -46,12 +46,12 @@ pub async fn install(api: &Api, blueprint: &Blueprint) -> anyhow::Result<Install
 }
 
 /// Both writes fail if someone else's CRD arrives after our read.
-async fn write(api: &Api, blueprint: &Blueprint, key: &Key) -> Result<Installed, crate::cluster::Error> {
-    let manifest = blueprint.manifest();
+async fn write(api: &Api, crd: &Crd, key: &Key) -> Result<Installed, crate::cluster::Error> {
+    let manifest = crd.manifest();
     let Some(existing) = api.get(&CRD, key).await? else {
         return api.create(&CRD, "", &manifest).await.map(|_| Installed::Created);
     };
-    if !describe(&existing, blueprint.resource).definition.ours {
+    if !describe(&existing, crd.resource).definition.ours {
         return Ok(Installed::Skipped);
     }
     let updated = api.patch(&CRD, &existing.meta, json!({"spec": manifest.get("spec")})).await?;

@@ -13,7 +13,7 @@ use crate::object::{Condition, Resource};
 /// ours; the schema does not.
 pub const MARK: &str = "Reconciled by Stowgate";
 
-pub struct Blueprint {
+pub struct Crd {
     pub resource: &'static Resource,
     pub description: &'static str,
     pub short_names: &'static [&'static str],
@@ -42,7 +42,7 @@ impl Column {
     }
 }
 
-impl Blueprint {
+impl Crd {
     pub fn manifest(&self) -> Value {
         let resource = self.resource;
         let columns = self.columns.iter().chain([&Column::AGE]);

@@ -14,8 +14,8 @@ pub use offering::{Config, Ticket, assert_both_readings_agree};
 pub use settings::{Selection, Settings};
 
 use crate::{
-    crd::Blueprint,
-    policy::{self, Guard, Rule},
+    crd::Crd,
+    policy::{self, DynPolicy, Rule},
     reconcile::Reconciler,
 };
 
@@ -25,9 +25,9 @@ pub static FAMILIES: &[&Family] =
 /// Kinds that are enabled, installed and documented together.
 pub struct Family {
     pub name: &'static str,
-    pub guards: &'static [&'static dyn Guard],
+    pub policies: &'static [&'static dyn DynPolicy],
     pub reconcilers: &'static [&'static Reconciler],
-    pub crds: &'static [&'static Blueprint],
+    pub crds: &'static [&'static Crd],
     pub rules: &'static [&'static [&'static Rule]],
 }
 
@@ -79,13 +79,13 @@ mod tests {
             }
         }
         let mut served = BTreeSet::new();
-        for guard in FAMILIES.iter().flat_map(|family| family.guards) {
-            let resource = guard.resource();
+        for policy in FAMILIES.iter().flat_map(|family| family.policies) {
+            let resource = policy.resource();
             let scope = if resource.namespaced { "Namespaced" } else { "Cluster" };
             let calls = [
                 (true, "CREATE,UPDATE /validate Fail"),
-                (guard.has_defaults(), "CREATE,UPDATE /mutate Ignore"),
-                (guard.warns_of_deletion(), "DELETE /validate Ignore"),
+                (policy.has_defaults(), "CREATE,UPDATE /mutate Ignore"),
+                (policy.warns_of_deletion(), "DELETE /validate Ignore"),
             ];
             for (_, call) in calls.into_iter().filter(|(is_needed, _)| *is_needed) {
                 served.insert(format!(

@@ -61,7 +61,7 @@ impl Selection {
         }
     }
 
-    pub fn insists_on(&self, resource: &Resource) -> bool {
+    pub fn is_forced(&self, resource: &Resource) -> bool {
         let Self::Only(chosen) = self else { return false };
         chosen.iter().flat_map(|family| family.reconcilers).any(|one| one.subjects.resource == resource)
     }

@@ -7,8 +7,8 @@ mod meta;
 mod path;
 mod resource;
 mod snapshot;
-mod source;
 mod stored;
+mod watch;
 
 pub use condition::{Condition, Truth};
 pub use decode::{Undecodable, decode, explain, nests_deeper_than, seems_deeper_than};
@@ -17,5 +17,5 @@ pub use meta::{Key, Meta};
 pub use path::{FieldPath, Location, Path, Segment};
 pub use resource::{Definition, Definitions, Resource};
 pub use snapshot::{Objects, Snapshot};
-pub use source::{Keep, Source};
 pub use stored::{Document, Stored};
+pub use watch::{Keep, WatchSpec};

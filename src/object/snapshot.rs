@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use super::{Definition, Definitions, Key, Resource, Source, Stored};
+use super::{Definition, Definitions, Key, Resource, Stored, WatchSpec};
 
 /// The objects of one source, in the order of their keys. Cloning is cheap.
 #[derive(Clone, Debug, Default)]
@@ -38,7 +38,7 @@ impl Objects {
 
 #[derive(Clone, Debug, Default)]
 pub struct Snapshot {
-    known: Vec<(&'static Source, Objects)>,
+    known: Vec<(&'static WatchSpec, Objects)>,
     definitions: Option<Arc<Definitions>>,
 }
 
@@ -47,18 +47,18 @@ impl Snapshot {
         Self { known: Vec::new(), definitions }
     }
 
-    pub fn learn(&mut self, source: &'static Source, objects: Objects) {
+    pub fn learn(&mut self, source: &'static WatchSpec, objects: Objects) {
         self.known.push((source, objects));
     }
 
     /// The objects of `source`, or `None` where they are unknown: not read yet, not readable, or
     /// offline. Unknown is not the same as none.
-    pub fn known(&self, source: &Source) -> Option<&Objects> {
+    pub fn known(&self, source: &WatchSpec) -> Option<&Objects> {
         self.known.iter().find(|(known, _)| *known == source).map(|(_, objects)| objects)
     }
 
     /// The objects of `source` that are known to exist.
-    pub fn all(&self, source: &Source) -> &Objects {
+    pub fn all(&self, source: &WatchSpec) -> &Objects {
         static NONE: Objects = Objects(None);
         self.known(source).unwrap_or(&NONE)
     }

@@ -35,7 +35,7 @@ impl<'a> Facts<'a> {
     }
 
     pub fn operator_of(&self, resource: &Resource) -> Operator {
-        if !self.connected || self.settings.reconcile.insists_on(resource) {
+        if !self.connected || self.settings.reconcile.is_forced(resource) {
             return Operator::Stowgate;
         }
         match self.objects.definition(resource) {

@@ -43,7 +43,7 @@ impl Finding {
     }
 
     /// Turns a denial into a warning that says why.
-    pub fn relieve(&mut self, why: &'static str) {
+    pub fn downgrade(&mut self, why: &'static str) {
         self.severity = Severity::Warn;
         self.downgraded = Some(why);
     }
@@ -141,7 +141,7 @@ impl Findings {
             *self.denials.entry(identity).or_default() += 1;
             if let Some(left) = self.stored.get_mut(&identity).filter(|left| **left > 0) {
                 *left -= 1;
-                finding.relieve("already stored");
+                finding.downgrade("already stored");
             }
         }
         let count = self.counts.entry((finding.rule.id, finding.severity)).or_default();

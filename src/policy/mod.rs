@@ -1,19 +1,19 @@
 //! From an object to a verdict. Knows no kind and does no I/O.
 //!
 //! A kind declares a [`Policy`]: its defaults and its checks. The webhook, the reconciler and the
-//! command line all see it as a [`Guard`], and turn its [`Findings`] into a [`Verdict`].
+//! command line all see it as a [`DynPolicy`], and turn its [`Findings`] into a [`Verdict`].
 
 mod draft;
 mod facts;
 mod finding;
-mod guard;
+mod kind;
 mod rule;
 mod verdict;
 
 pub use draft::{Defaulted, Draft};
 pub use facts::{Facts, Operator};
 pub use finding::{Finding, Findings};
-pub use guard::{Access, Case, Check, Guard, Policy};
+pub use kind::{Access, Check, DynPolicy, Policy, RuleContext};
 pub(crate) use rule::rules;
 pub use rule::{Basis, Rule, Severity};
 pub use verdict::{Enforcement, Verdict};

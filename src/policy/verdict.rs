@@ -1,6 +1,6 @@
 //! Which findings stand: the ratchet, waivers and the operator's settings.
 
-use super::{Basis, Facts, Finding, Findings, Guard, Rule, Severity, general::WAIVER_UNKNOWN};
+use super::{Basis, DynPolicy, Facts, Finding, Findings, Rule, Severity, general::WAIVER_UNKNOWN};
 use crate::{
     object::{Document, Meta, Path},
     text,
@@ -44,14 +44,14 @@ impl Enforcement {
     /// Judges a create, or with `old` an update.
     pub fn judge_write(
         &self,
-        guard: &dyn Guard,
+        policy: &dyn DynPolicy,
         object: &Document<'_>,
         old: Option<&Document<'_>>,
         facts: &Facts<'_>,
     ) -> Verdict {
         let stored =
-            old.map(|old| (old.meta(), move |found: &mut _| guard.inspect(old, Some(old), facts, found)));
-        self.judge_with(object.meta(), |found| guard.inspect(object, old, facts, found), stored)
+            old.map(|old| (old.meta(), move |found: &mut _| policy.validate(old, Some(old), facts, found)));
+        self.judge_with(object.meta(), |found| policy.validate(object, old, facts, found), stored)
     }
 
     /// Judges a write by what `inspect` finds in it. An update comes with the stored version's
@@ -66,8 +66,8 @@ impl Enforcement {
         if let Some((old, inspect_old)) = stored
             && findings.denials().next().is_some()
         {
-            if lets_go(meta, old) {
-                relieve(&mut findings, "being deleted", |_| true);
+            if removes_finalizer(meta, old) {
+                downgrade(&mut findings, "being deleted", |_| true);
             } else {
                 // Looking again lets the ratchet see every finding, not only those that were kept.
                 findings = Findings::ratcheted_by(Findings::of(inspect_old));
@@ -90,8 +90,8 @@ impl Enforcement {
                 findings.add(&WAIVER_UNKNOWN, Path::annotation(WAIVER), problem);
             }
         }
-        relieve(&mut findings, "waived", |finding| finding.rule.is_waived_on(meta));
-        relieve(&mut findings, "not enforced", |_| self.warn_only);
+        downgrade(&mut findings, "waived", |finding| finding.rule.is_waived_on(meta));
+        downgrade(&mut findings, "not enforced", |_| self.warn_only);
         self.conclude(findings)
     }
 
@@ -128,7 +128,7 @@ impl Enforcement {
 
 /// Whether the update removes a finalizer from an object that is being deleted. Denying that
 /// would strand it. On a live object the ratchet already lets a bare removal through.
-fn lets_go(new: &Meta, old: &Meta) -> bool {
+fn removes_finalizer(new: &Meta, old: &Meta) -> bool {
     old.is_deleting() && old.finalizers.iter().any(|finalizer| !new.has_finalizer(finalizer))
 }
 
@@ -143,10 +143,10 @@ impl Rule {
 }
 
 /// Turns the denials that `applies` picks into warnings that say why.
-fn relieve(findings: &mut Findings, why: &'static str, mut applies: impl FnMut(&Finding) -> bool) {
+fn downgrade(findings: &mut Findings, why: &'static str, mut applies: impl FnMut(&Finding) -> bool) {
     for finding in &mut findings.list {
         if finding.denies() && applies(finding) {
-            finding.relieve(why);
+            finding.downgrade(why);
         }
     }
 }
@@ -159,7 +159,7 @@ mod tests {
     use crate::{
         kinds::Settings,
         object::Resource,
-        policy::{Case, Policy, rules},
+        policy::{Policy, RuleContext, rules},
         testing::stored,
     };
 
@@ -169,8 +169,8 @@ mod tests {
     }
 
     static NUMBERS: Policy<Vec<i64>> = Policy {
-        checks: &[|case: &Case<'_, Vec<i64>>, findings| {
-            for (path, number) in Path::new("spec").entries(case.spec).filter(|(_, n)| *n % 2 == 1) {
+        checks: &[|cx: &RuleContext<'_, Vec<i64>>, findings| {
+            for (path, number) in Path::new("spec").entries(cx.spec).filter(|(_, n)| *n % 2 == 1) {
                 findings.add(&ODD, path, format!("{number} is odd"));
             }
         }],

@@ -8,7 +8,7 @@
 use serde_json::json;
 
 use super::{Child, Step};
-use crate::object::{Key, Meta, Resource, Snapshot, Source, Stored};
+use crate::object::{Key, Meta, Resource, Snapshot, Stored, WatchSpec};
 
 /// On the owner, its own uid once its anchor exists. After a restore it no longer matches.
 const ANCHORED: &str = "stowgate.dev/anchored";
@@ -16,7 +16,7 @@ const ANCHORED: &str = "stowgate.dev/anchored";
 pub struct Anchor {
     pub owner: &'static Resource,
     /// The ConfigMaps among which the anchors are.
-    pub source: &'static Source,
+    pub source: &'static WatchSpec,
     pub name: fn(owner: &str) -> String,
 }
 

@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{Note, Owner};
+use super::{Owner, Reason};
 use crate::{
-    object::{Key, Meta, Resource, Source, Stored},
+    object::{Key, Meta, Resource, Stored, WatchSpec},
     text,
 };
 
@@ -19,17 +19,17 @@ pub type Entropy = [u8; 16];
 type Generator = Box<dyn Fn(Entropy) -> Value + Send + Sync>;
 
 pub struct Child {
-    pub source: &'static Source,
+    pub source: &'static WatchSpec,
     pub key: Key,
     /// The fields that we manage, besides type, name and our labels.
     pub body: Value,
     adopts: Option<Test<bool>>,
-    gate: Option<Test<Result<(), Note>>>,
+    gate: Option<Test<Result<(), Reason>>>,
     generator: Option<Generator>,
 }
 
 impl Child {
-    pub fn new(source: &'static Source, key: Key, body: Value) -> Self {
+    pub fn new(source: &'static WatchSpec, key: Key, body: Value) -> Self {
         Self { source, key, body, adopts: None, gate: None, generator: None }
     }
 
@@ -48,7 +48,7 @@ impl Child {
 
     /// Holds the following steps until `gate` passes. It sees the object as our write left it,
     /// so it cannot be fooled by a readiness that speaks of the previous spec.
-    pub fn until(self, gate: impl Fn(&Stored) -> Result<(), Note> + Send + Sync + 'static) -> Self {
+    pub fn until(self, gate: impl Fn(&Stored) -> Result<(), Reason> + Send + Sync + 'static) -> Self {
         Self { gate: Some(Box::new(gate)), ..self }
     }
 
@@ -62,19 +62,19 @@ impl Child {
         existing.meta.label(REVISION) == Some(&self.revision())
     }
 
-    pub fn check_gate(&self, object: &Stored) -> Result<(), Note> {
+    pub fn check_gate(&self, object: &Stored) -> Result<(), Reason> {
         self.gate.as_ref().map_or(Ok(()), |gate| gate(object))
     }
 
     /// Refuses to write over `existing` unless it is `owner`'s, or free and fit to adopt.
-    pub fn check_claim(&self, owner: &Owner, existing: &Stored) -> Result<(), Note> {
+    pub fn check_claim(&self, owner: &Owner, existing: &Stored) -> Result<(), Reason> {
         let holder = match Owner::marked_on(existing) {
             _ if owner.owns(existing) => return Ok(()),
             None if self.adopts.as_ref().is_some_and(|adopts| adopts(existing)) => return Ok(()),
             None => "was not made by Stowgate".to_owned(),
             Some(other) => format!("belongs to {other}"),
         };
-        Err(Note::new("NameTaken", format!("{self} {holder}, so it is left alone")))
+        Err(Reason::new("NameTaken", format!("{self} {holder}, so it is left alone")))
     }
 
     /// The whole object, as it is sent.

@@ -7,14 +7,14 @@ use tokio::time::Instant;
 use tracing::{Instrument, info, info_span};
 
 use super::{
-    Note, Progress, Reconciler, Wakes, Watch,
+    Progress, Reason, Reconciler, Trigger, Watch,
     pass::{Memory, Pass},
     queue::{Cause, Queue},
 };
 use crate::{
     cluster::{Cache, Change},
     metrics::Metrics,
-    object::{Key, Meta, Snapshot, Source, Stored},
+    object::{Key, Meta, Snapshot, Stored, WatchSpec},
     policy::Enforcement,
 };
 
@@ -36,16 +36,16 @@ impl Context {
     /// stops every write.
     pub async fn reconcile(&self, reconciler: &'static Reconciler) -> Infallible {
         let resource = reconciler.subjects.resource;
-        let insists = self.cache.settings.reconcile.insists_on(resource);
+        let is_forced = self.cache.settings.reconcile.is_forced(resource);
         let controller = Controller { context: self, reconciler, sources: reconciler.sources() };
-        self.cache.while_defined(resource, |crd| crd.ours || insists, || controller.run()).await
+        self.cache.while_defined(resource, |crd| crd.ours || is_forced, || controller.run()).await
     }
 }
 
 struct Controller<'a> {
     context: &'a Context,
     reconciler: &'static Reconciler,
-    sources: Vec<&'static Source>,
+    sources: Vec<&'static WatchSpec>,
 }
 
 impl Controller<'_> {
@@ -58,7 +58,7 @@ impl Controller<'_> {
         let mut queue = Queue::new();
         let mut memories: HashMap<Job, Memory> = HashMap::new();
         let mut passes = FuturesUnordered::new();
-        self.wake_all(&mut queue);
+        self.enqueue_all(&mut queue);
         loop {
             while passes.len() < at_once
                 && let Some(objects) = self.observe()
@@ -73,22 +73,22 @@ impl Controller<'_> {
                 change = changes.recv() => {
                     let backlog = std::iter::from_fn(|| (!changes.is_empty()).then(|| changes.try_recv().ok()));
                     for change in std::iter::once(change.ok()).chain(backlog) {
-                        self.wake(&mut queue, change);
+                        self.enqueue(&mut queue, change);
                     }
                 }
                 Some((job, memory, progress)) = passes.next() => {
                     if memory.as_ref().is_some_and(|memory| memory.has_advanced) {
-                        queue.forgive(&job);
+                        queue.forget(&job);
                     }
                     memories.extend(memory.map(|memory| (job.clone(), memory)));
                     queue.finish(job, matches!(progress, Progress::Failed(_) | Progress::Raced));
                 }
-                () = queue.rested() => {}
+                () = queue.next_retry() => {}
             }
         }
     }
 
-    fn watched(&self) -> impl Iterator<Item = &'static Source> {
+    fn watched(&self) -> impl Iterator<Item = &'static WatchSpec> {
         self.sources.iter().copied().chain([self.reconciler.subjects])
     }
 
@@ -119,39 +119,46 @@ impl Controller<'_> {
         let started = Instant::now();
         let pass = Pass { context, reconciler, subject, objects, memory: &mut memory }.run().instrument(span);
         let progress = AssertUnwindSafe(pass).catch_unwind().await;
-        let progress = progress.unwrap_or_else(|_| Progress::Failed(Note::new("Panicked", "")));
+        let progress = progress.unwrap_or_else(|_| Progress::Failed(Reason::new("Panicked", "")));
         context.metrics.reconciled(kind, &progress, started.elapsed());
         (job, Some(memory), progress)
     }
 
     /// `None` stands for changes that were missed.
-    fn wake(&self, queue: &mut Queue<Job>, change: Option<Change>) {
+    fn enqueue(&self, queue: &mut Queue<Job>, change: Option<Change>) {
         match change {
             Some(Change::Object { source, old, new }) => {
-                self.wake_for(queue, source, old.as_deref(), new.as_deref())
+                self.enqueue_for(queue, source, old.as_deref(), new.as_deref())
             }
             Some(Change::Resource(resource)) if self.watched().all(|source| source.resource != resource) => {}
-            _ => self.wake_all(queue),
+            _ => self.enqueue_all(queue),
         }
     }
 
-    fn wake_for(&self, queue: &mut Queue<Job>, source: &Source, old: Option<&Stored>, new: Option<&Stored>) {
+    fn enqueue_for(
+        &self,
+        queue: &mut Queue<Job>,
+        source: &WatchSpec,
+        old: Option<&Stored>,
+        new: Option<&Stored>,
+    ) {
         let Some(changed) = new.or(old).filter(|_| self.watched().any(|watched| watched == source)) else {
             return;
         };
         if self.reconciler.singleton.is_some() {
-            queue.wake(None, Cause::Other);
+            queue.add(None, Cause::Other);
         }
         if source == self.reconciler.subjects {
             let is_status_only = old.zip(new).is_some_and(|(old, new)| is_status_only(&old.meta, &new.meta));
-            queue.wake(Some(changed.meta.key()), if is_status_only { Cause::Status } else { Cause::Other });
+            queue.add(Some(changed.meta.key()), if is_status_only { Cause::Status } else { Cause::Other });
         }
         let subjects = self.context.cache.objects(self.reconciler.subjects).unwrap_or_default();
-        for Watch(_, wakes) in self.reconciler.watches.iter().filter(|Watch(watched, _)| *watched == source) {
-            let is_concerned = |subject: &Stored| match wakes {
-                Wakes::All => true,
-                Wakes::SameNamespace => subject.meta.namespace == changed.meta.namespace,
-                Wakes::Where(concerns) => {
+        for Watch(_, trigger) in self.reconciler.watches.iter().filter(|Watch(watched, _)| *watched == source)
+        {
+            let is_concerned = |subject: &Stored| match trigger {
+                Trigger::All => true,
+                Trigger::SameNamespace => subject.meta.namespace == changed.meta.namespace,
+                Trigger::Where(concerns) => {
                     old.into_iter().chain(new).any(|version| concerns(subject, version))
                 }
             };
@@ -159,15 +166,15 @@ impl Controller<'_> {
                 .iter()
                 .filter(|subject| subject.meta.uid != changed.meta.uid && is_concerned(subject))
             {
-                queue.wake(Some(subject.meta.key()), Cause::Other);
+                queue.add(Some(subject.meta.key()), Cause::Other);
             }
         }
     }
 
-    fn wake_all(&self, queue: &mut Queue<Job>) {
+    fn enqueue_all(&self, queue: &mut Queue<Job>) {
         let subjects = self.context.cache.objects(self.reconciler.subjects).unwrap_or_default();
         let jobs = subjects.iter().map(|subject| Some(subject.meta.key()));
-        jobs.chain(self.reconciler.singleton.map(|_| None)).for_each(|job| queue.wake(job, Cause::Other));
+        jobs.chain(self.reconciler.singleton.map(|_| None)).for_each(|job| queue.add(job, Cause::Other));
     }
 }
 

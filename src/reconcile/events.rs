@@ -4,7 +4,7 @@ use k8s_openapi::{apimachinery::pkg::apis::meta::v1::MicroTime, jiff::Timestamp}
 use serde_json::json;
 use tracing::{debug, info, warn};
 
-use super::{Note, Progress, outcome::in_lane, plan::Notice, status::Report};
+use super::{Progress, Reason, outcome::in_lane, plan::Event, status::Report};
 use crate::{
     cluster::Api,
     object::{Meta, Resource},
@@ -13,22 +13,22 @@ use crate::{
 static EVENT: Resource = Resource::built_in("events.k8s.io", "v1", "Event", "events");
 
 /// All that is worth saying of the subject now. What was so after the last pass too is not news.
-pub fn state_of(report: &Report<'_>, has_subject: bool) -> Vec<Notice> {
-    let mut notices = report.plan.notices.clone();
-    notices.extend(report.broken_rules.clone().map(|note| Notice { is_warning: true, note }));
-    let ready = Note::new("Reconciled", "ready");
+pub fn state_of(report: &Report<'_>, has_subject: bool) -> Vec<Event> {
+    let mut events = report.plan.events.clone();
+    events.extend(report.broken_rules.clone().map(|note| Event { is_warning: true, note }));
+    let ready = Reason::new("Reconciled", "ready");
     for (lane, progress) in &report.outcome.0 {
         let note = progress.note().or((!lane.is_empty()).then_some(&ready));
-        notices
-            .extend(note.map(|note| Notice { is_warning: progress.is_trouble(), note: in_lane(lane, note) }));
+        events
+            .extend(note.map(|note| Event { is_warning: progress.is_trouble(), note: in_lane(lane, note) }));
     }
     if has_subject && report.outcome.overall() == Progress::Done {
-        notices.push(Notice { is_warning: false, note: report.plan.settled_note() });
+        events.push(Event { is_warning: false, note: report.plan.ready_reason() });
     }
-    notices
+    events
 }
 
-pub fn log(Notice { is_warning, note: Note { reason, message } }: &Notice) {
+pub fn log(Event { is_warning, note: Reason { reason, message } }: &Event) {
     if *is_warning {
         warn!(reason, "{message}");
     } else {
@@ -37,8 +37,8 @@ pub fn log(Notice { is_warning, note: Note { reason, message } }: &Notice) {
 }
 
 /// A lost Event fails nothing, and the log has it too.
-pub async fn publish(api: &Api, reporter: &str, resource: &Resource, object: &Meta, notice: &Notice) {
-    let Notice { is_warning, note: Note { reason, message } } = notice;
+pub async fn publish(api: &Api, reporter: &str, resource: &Resource, object: &Meta, event: &Event) {
+    let Event { is_warning, note: Reason { reason, message } } = event;
     // The Events of cluster-scoped objects live in `default`.
     let namespace = Some(object.namespace.as_str()).filter(|namespace| !namespace.is_empty());
     let event = json!({

@@ -20,23 +20,23 @@ mod status;
 pub use anchor::{Anchor, Cascade};
 pub use child::{Child, Entropy};
 pub use controller::Context;
-pub use outcome::{Note, Outcome, Progress};
+pub use outcome::{Outcome, Progress, Reason};
 pub use owner::{OWNED, Owner};
 pub use plan::{Lane, Plan, Step};
 
 use crate::{
-    object::{Source, Stored},
-    policy::{Enforcement, Facts, Finding, Findings, Guard, Verdict},
+    object::{Stored, WatchSpec},
+    policy::{DynPolicy, Enforcement, Facts, Finding, Findings, Verdict},
 };
 
 pub struct Reconciler {
-    pub subjects: &'static Source,
+    pub subjects: &'static WatchSpec,
     /// Its rules are run again on every pass, and what a stored object breaks is reported.
-    pub guard: &'static dyn Guard,
+    pub policy: &'static dyn DynPolicy,
     /// Everything that its plans read or write. No plan is made until all of it is known.
     pub watches: &'static [Watch],
     /// An error halts: the spec cannot be read, or acting on it would be unsafe.
-    pub plan: fn(&Subject<'_>) -> Result<Plan, Note>,
+    pub plan: fn(&Subject<'_>) -> Result<Plan, Reason>,
     /// For a subject that is being deleted. It cannot halt, since finalizers must always run.
     pub teardown: Option<fn(&Subject<'_>) -> Plan>,
     /// For a kind of which a cluster runs one, with or without an object. Its children belong to
@@ -60,10 +60,10 @@ impl Subject<'_> {
     }
 }
 
-pub struct Watch(pub &'static Source, pub Wakes);
+pub struct Watch(pub &'static WatchSpec, pub Trigger);
 
 /// Which subjects get a pass when a watched object changes.
-pub enum Wakes {
+pub enum Trigger {
     All,
     SameNamespace,
     Where(fn(subject: &Stored, changed: &Stored) -> bool),
@@ -79,18 +79,15 @@ impl Reconciler {
     ) -> (Plan, Verdict) {
         let owner = &self.owner(object);
         let Some(object) = object else {
-            return (
-                self.singleton.map_or_else(Plan::hands_off, |plan| plan(owner, facts)),
-                Verdict::default(),
-            );
+            return (self.singleton.map_or_else(Plan::skip, |plan| plan(owner, facts)), Verdict::default());
         };
         let document = object.document();
-        let findings = Findings::of(|found| self.guard.inspect(&document, Some(&document), facts, found));
+        let findings = Findings::of(|found| self.policy.validate(&document, Some(&document), facts, found));
         let subject = Subject { object, owner, facts, findings: &findings };
         let plan = match self.teardown {
             _ if !object.meta.is_deleting() => (self.plan)(&subject).unwrap_or_else(Plan::halted),
             Some(teardown) => teardown(&subject),
-            None => Plan::hands_off(),
+            None => Plan::skip(),
         };
         (plan, enforcement.judge(findings, &object.meta))
     }
@@ -103,9 +100,9 @@ impl Reconciler {
     }
 
     /// What its plans and its rules see.
-    pub fn sources(&self) -> Vec<&'static Source> {
+    pub fn sources(&self) -> Vec<&'static WatchSpec> {
         let mut sources: Vec<_> = self.watches.iter().map(|Watch(source, _)| *source).collect();
-        for source in self.guard.sources() {
+        for source in self.policy.sources() {
             if !sources.contains(source) {
                 sources.push(source);
             }

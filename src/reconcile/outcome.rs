@@ -7,12 +7,12 @@ const LONGEST_MESSAGE: usize = 700;
 
 /// Something to tell the user: a reason in one CamelCase word, and a sentence.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Note {
+pub struct Reason {
     pub reason: &'static str,
     pub message: String,
 }
 
-impl Note {
+impl Reason {
     pub fn new(reason: &'static str, message: impl AsRef<str>) -> Self {
         Self {
             reason,
@@ -25,7 +25,7 @@ impl Note {
     }
 }
 
-impl From<Undecodable> for Note {
+impl From<Undecodable> for Reason {
     fn from(error: Undecodable) -> Self {
         Self::invalid_spec(error)
     }
@@ -36,17 +36,17 @@ impl From<Undecodable> for Note {
 pub enum Progress {
     Done,
     /// For something that a watch will report.
-    Waiting(Note),
+    Waiting(Reason),
     /// Until a person changes something.
-    Halted(Note),
+    Halted(Reason),
     /// A request failed, and is retried with backoff.
-    Failed(Note),
+    Failed(Reason),
     /// Someone else wrote first. The pass is retried and reports nothing.
     Raced,
 }
 
 impl Progress {
-    pub fn note(&self) -> Option<&Note> {
+    pub fn note(&self) -> Option<&Reason> {
         match self {
             Self::Waiting(note) | Self::Halted(note) | Self::Failed(note) => Some(note),
             Self::Done | Self::Raced => None,
@@ -94,10 +94,10 @@ impl Outcome {
     }
 }
 
-pub(super) fn in_lane(lane: &str, note: &Note) -> Note {
+pub(super) fn in_lane(lane: &str, note: &Reason) -> Reason {
     match lane {
         "" => note.clone(),
-        _ => Note::new(note.reason, format!("{lane}: {}", note.message)),
+        _ => Reason::new(note.reason, format!("{lane}: {}", note.message)),
     }
 }
 
@@ -109,12 +109,12 @@ mod tests {
     fn the_worst_lane_speaks_for_all() {
         let lanes = [
             ("a", Progress::Done),
-            ("b", Progress::Waiting(Note::new("Slow", "soon"))),
-            ("c", Progress::Halted(Note::new("Stuck", "first"))),
-            ("d", Progress::Halted(Note::new("Stuck", "second"))),
+            ("b", Progress::Waiting(Reason::new("Slow", "soon"))),
+            ("c", Progress::Halted(Reason::new("Stuck", "first"))),
+            ("d", Progress::Halted(Reason::new("Stuck", "second"))),
         ];
         let outcome = Outcome(lanes.map(|(name, progress)| (name.to_owned(), progress)).into());
-        assert_eq!(outcome.overall(), Progress::Halted(Note::new("Stuck", "c: first (2 more not ready)")));
+        assert_eq!(outcome.overall(), Progress::Halted(Reason::new("Stuck", "c: first (2 more not ready)")));
         assert_eq!(Outcome::default().overall(), Progress::Done);
     }
 }

@@ -7,8 +7,8 @@ use parking_lot::Mutex;
 use tracing::warn;
 
 use super::{
-    Context, Note, Plan, Progress, Reconciler, events,
-    plan::Notice,
+    Context, Plan, Progress, Reason, Reconciler, events,
+    plan::Event,
     runner::{Effects, LastingDrift, Runner},
     status::{self, Report},
 };
@@ -30,7 +30,7 @@ pub struct Memory {
     superseded: Vec<String>,
     lasting_drift: LastingDrift,
     /// `None` before the first pass.
-    told: Option<HashSet<Notice>>,
+    published: Option<HashSet<Event>>,
 }
 
 pub struct Pass<'a> {
@@ -50,7 +50,7 @@ impl Pass<'_> {
             Err(error) if error.is_conflict() || error.is_not_found() => Progress::Raced,
             Err(error) => {
                 warn!(%error, "cannot reconcile; retrying");
-                Progress::Failed(Note::new("RequestFailed", error.to_string()))
+                Progress::Failed(Reason::new("RequestFailed", error.to_string()))
             }
         }
     }
@@ -71,7 +71,7 @@ impl Pass<'_> {
             }
             (plan, verdict) = self.decide();
         }
-        if plan.is_hands_off {
+        if plan.is_skipped {
             return Ok(Progress::Done);
         }
 
@@ -94,7 +94,7 @@ impl Pass<'_> {
             progress == Progress::Done && self.subject.as_ref().is_some_and(|s| s.meta.is_deleting());
         if is_released {
             // There is no status left to write, but what stays behind is still worth an Event.
-            self.tell(&plan, plan.notices.clone(), false).await;
+            self.publish(&plan, plan.events.clone(), false).await;
         } else if progress != Progress::Raced {
             let report =
                 Report { plan: &plan, outcome: &outcome, broken_rules: status::broken_rules(&verdict) };
@@ -141,22 +141,23 @@ impl Pass<'_> {
             status_shows_it = false;
         }
 
-        self.tell(report.plan, events::state_of(report, self.subject.is_some()), status_shows_it).await;
+        self.publish(report.plan, events::state_of(report, self.subject.is_some()), status_shows_it).await;
         Ok(())
     }
 
     /// Logs and publishes what is new in `state`.
-    async fn tell(&mut self, plan: &Plan, state: Vec<Notice>, status_shows_it: bool) {
+    async fn publish(&mut self, plan: &Plan, state: Vec<Event>, status_shows_it: bool) {
         let (api, resource) = (&self.context.cache.api, self.reconciler.subjects.resource);
-        let told = self.memory.told.replace(state.iter().cloned().collect());
+        let published = self.memory.published.replace(state.iter().cloned().collect());
         // After a restart, whoever wrote the status that still holds has also told of it.
-        let is_news =
-            |notice: &&Notice| told.as_ref().map_or(!status_shows_it, |told| !told.contains(*notice));
+        let is_news = |event: &&Event| {
+            published.as_ref().map_or(!status_shows_it, |published| !published.contains(*event))
+        };
         let regarding = self.subject.clone().map(|subject| (resource, subject)).or(plan.regarding.clone());
-        let news: Vec<_> = state.iter().filter(is_news).inspect(|notice| events::log(notice)).collect();
+        let news: Vec<_> = state.iter().filter(is_news).inspect(|event| events::log(event)).collect();
         if let Some((resource, object)) = regarding {
             let publish =
-                |notice| events::publish(api, &self.context.identity, resource, &object.meta, notice).boxed();
+                |event| events::publish(api, &self.context.identity, resource, &object.meta, event).boxed();
             let events: Vec<_> = news.into_iter().map(publish).collect();
             stream::iter(events).buffered(EVENTS_AT_ONCE).count().await;
         }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::{Child, Note, Outcome, Owner};
+use super::{Child, Outcome, Owner, Reason};
 use crate::object::{Condition, Key, Resource, Snapshot, Stored, Truth};
 
 pub enum Step {
@@ -20,8 +20,8 @@ pub enum Step {
     Delete(&'static Resource, Arc<Stored>),
     /// Waits until the resource's CRD is established.
     Require(&'static Resource),
-    Wait(Note),
-    Halt(Note),
+    Wait(Reason),
+    Halt(Reason),
     AddFinalizer(&'static str),
     RemoveFinalizer(&'static str),
     /// Sets or removes an annotation of the subject. Unlike status, any CRD and any backup keeps it.
@@ -82,9 +82,9 @@ pub struct Lane {
 
 /// Something worth an Event, besides progress.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Notice {
+pub struct Event {
     pub is_warning: bool,
-    pub note: Note,
+    pub note: Reason,
 }
 
 type StatusFields = Box<dyn Fn(&Outcome) -> Value + Send + Sync>;
@@ -95,8 +95,8 @@ type StatusFields = Box<dyn Fn(&Outcome) -> Value + Send + Sync>;
 pub struct Plan {
     pub stages: Vec<Vec<Lane>>,
     /// What `Ready` says once every step is done.
-    pub settled: Option<Note>,
-    pub notices: Vec<Notice>,
+    pub settled: Option<Reason>,
+    pub events: Vec<Event>,
     pub conditions: Vec<Condition>,
     pub status: Option<StatusFields>,
     /// Where Events go when there is no subject.
@@ -104,9 +104,9 @@ pub struct Plan {
     /// Whose children the steps touch, if not the subject's.
     pub owner: Option<Owner>,
     /// Nothing at all is written, not even status.
-    pub is_hands_off: bool,
+    pub is_skipped: bool,
     /// Counts as irreversible, whatever its steps.
-    pub is_decisive: bool,
+    pub needs_fresh_read: bool,
 }
 
 impl Plan {
@@ -115,11 +115,11 @@ impl Plan {
     }
 
     /// For an object that is none of our business.
-    pub fn hands_off() -> Self {
-        Self { is_hands_off: true, ..Self::new() }
+    pub fn skip() -> Self {
+        Self { is_skipped: true, ..Self::new() }
     }
 
-    pub fn halted(note: Note) -> Self {
+    pub fn halted(note: Reason) -> Self {
         Self::new().then([Step::Halt(note)])
     }
 
@@ -133,26 +133,26 @@ impl Plan {
     }
 
     /// For a patch or an apply that must not rest on a lagging cache, any more than a deletion.
-    pub fn decisive_if(self, is_decisive: bool) -> Self {
-        Self { is_decisive: self.is_decisive || is_decisive, ..self }
+    pub fn needs_fresh_read(self, needs_fresh_read: bool) -> Self {
+        Self { needs_fresh_read: self.needs_fresh_read || needs_fresh_read, ..self }
     }
 
-    pub fn settles_as(self, note: Note) -> Self {
+    pub fn ready_with(self, note: Reason) -> Self {
         Self { settled: Some(note), ..self }
     }
 
-    pub fn tell(mut self, note: Note) -> Self {
-        self.notices.push(Notice { is_warning: false, note });
+    pub fn event(mut self, note: Reason) -> Self {
+        self.events.push(Event { is_warning: false, note });
         self
     }
 
-    pub fn warn(mut self, note: Note) -> Self {
-        self.notices.push(Notice { is_warning: true, note });
+    pub fn warn(mut self, note: Reason) -> Self {
+        self.events.push(Event { is_warning: true, note });
         self
     }
 
     /// A condition of the kind's own, besides `Ready`.
-    pub fn with_condition(mut self, kind: &str, status: Truth, note: Note) -> Self {
+    pub fn with_condition(mut self, kind: &str, status: Truth, note: Reason) -> Self {
         self.conditions.push(super::status::condition(kind, status, note));
         self
     }
@@ -162,13 +162,13 @@ impl Plan {
         Self { status: Some(Box::new(fields)), ..self }
     }
 
-    pub(super) fn settled_note(&self) -> Note {
-        self.settled.clone().unwrap_or_else(|| Note::new("Reconciled", "every object is as the spec asks"))
+    pub(super) fn ready_reason(&self) -> Reason {
+        self.settled.clone().unwrap_or_else(|| Reason::new("Reconciled", "every object is as the spec asks"))
     }
 
     /// Whether running it may do something that a later pass could not take back.
     pub fn is_irreversible(&self, subject: Option<&Stored>, objects: &Snapshot) -> bool {
-        if self.is_decisive {
+        if self.needs_fresh_read {
             return true;
         }
         for stage in &self.stages {
@@ -189,7 +189,7 @@ impl Plan {
 mod tests {
     use super::*;
     use crate::{
-        object::Source,
+        object::WatchSpec,
         testing::{outline, stored},
     };
 
@@ -207,7 +207,7 @@ mod tests {
 
     #[test]
     fn only_a_deletion_within_reach_is_irreversible() {
-        let (delete, wait) = (|| Step::Delete(&THING, thing("a")), || Step::Wait(Note::new("Slow", "")));
+        let (delete, wait) = (|| Step::Delete(&THING, thing("a")), || Step::Wait(Reason::new("Slow", "")));
         let is_irreversible = |plan: Plan| plan.is_irreversible(None, &Snapshot::default());
         assert!(is_irreversible(Plan::new().then([delete(), wait()])));
         assert!(is_irreversible(Plan::new().then([]).then([delete()])));
@@ -217,11 +217,11 @@ mod tests {
 
     #[test]
     fn creating_is_irreversible_and_applying_only_where_the_plan_says_so() {
-        static THINGS: Source = Source::all(&THING);
+        static THINGS: WatchSpec = WatchSpec::all(&THING);
         let plan = |step: fn(Child) -> Step| {
             Plan::new().then([step(Child::new(&THINGS, Key::default(), json!({})))])
         };
-        let plans = [plan(Step::Create), plan(Step::Apply), plan(Step::Apply).decisive_if(true)];
+        let plans = [plan(Step::Create), plan(Step::Apply), plan(Step::Apply).needs_fresh_read(true)];
         assert_eq!(plans.map(|plan| plan.is_irreversible(None, &Snapshot::default())), [true, false, true]);
     }
 }

@@ -28,7 +28,7 @@ pub struct Queue<K> {
     /// With what has woken each since it started.
     running: HashMap<K, Option<Cause>>,
     failures: HashMap<K, u32>,
-    resting: HashMap<K, delay_queue::Key>,
+    retrying: HashMap<K, delay_queue::Key>,
     timers: DelayQueue<K>,
 }
 
@@ -39,16 +39,16 @@ impl<K: Clone + Eq + Hash> Queue<K> {
             waiting: HashSet::new(),
             running: HashMap::new(),
             failures: HashMap::new(),
-            resting: HashMap::new(),
+            retrying: HashMap::new(),
             timers: DelayQueue::new(),
         }
     }
 
-    pub fn wake(&mut self, key: K, cause: Cause) {
-        if let Some(woken) = self.running.get_mut(&key) {
-            *woken = (*woken).max(Some(cause));
-        } else if cause == Cause::Other || !self.resting.contains_key(&key) {
-            if let Some(timer) = self.resting.remove(&key) {
+    pub fn add(&mut self, key: K, cause: Cause) {
+        if let Some(added_again) = self.running.get_mut(&key) {
+            *added_again = (*added_again).max(Some(cause));
+        } else if cause == Cause::Other || !self.retrying.contains_key(&key) {
+            if let Some(timer) = self.retrying.remove(&key) {
                 self.timers.try_remove(&timer);
             }
             if self.waiting.insert(key.clone()) {
@@ -65,32 +65,32 @@ impl<K: Clone + Eq + Hash> Queue<K> {
     }
 
     /// Starts the backoff over, so that a long plan does not slow with every step that stumbles.
-    pub fn forgive(&mut self, key: &K) {
+    pub fn forget(&mut self, key: &K) {
         self.failures.remove(key);
     }
 
     pub fn finish(&mut self, key: K, needs_retry: bool) {
-        let woken = self.running.remove(&key).flatten();
+        let added_again = self.running.remove(&key).flatten();
         if needs_retry {
             let failures = self.failures.entry(key.clone()).or_default();
             *failures = failures.saturating_add(1);
-            self.resting
+            self.retrying
                 .insert(key.clone(), self.timers.insert(key.clone(), backoff(*failures, LONGEST_BACKOFF)));
         } else {
-            self.forgive(&key);
+            self.forget(&key);
         }
-        if let Some(cause) = woken {
-            self.wake(key, cause);
+        if let Some(cause) = added_again {
+            self.add(key, cause);
         }
     }
 
     /// Wakes the next key whose rest is over. Cancel-safe; never returns while none rests.
-    pub async fn rested(&mut self) {
+    pub async fn next_retry(&mut self) {
         let Some(expired) = self.timers.next().await else {
             return std::future::pending().await;
         };
-        self.resting.remove(expired.get_ref());
-        self.wake(expired.into_inner(), Cause::Other);
+        self.retrying.remove(expired.get_ref());
+        self.add(expired.into_inner(), Cause::Other);
     }
 }
 
@@ -101,9 +101,9 @@ mod tests {
     #[tokio::test]
     async fn wakes_merge_and_none_is_lost() {
         let mut queue = Queue::new();
-        ["a", "b", "a"].into_iter().for_each(|key| queue.wake(key, Cause::Other));
+        ["a", "b", "a"].into_iter().for_each(|key| queue.add(key, Cause::Other));
         assert_eq!([queue.start(), queue.start(), queue.start()], [Some("a"), Some("b"), None]);
-        queue.wake("a", Cause::Status);
+        queue.add("a", Cause::Status);
         assert_eq!(queue.start(), None);
         queue.finish("a", false);
         queue.finish("b", false);
@@ -113,16 +113,16 @@ mod tests {
     #[tokio::test]
     async fn a_failure_rests_through_its_own_status_write() {
         let mut queue = Queue::new();
-        queue.wake("a", Cause::Other);
+        queue.add("a", Cause::Other);
         queue.start();
-        queue.wake("a", Cause::Status);
+        queue.add("a", Cause::Status);
         queue.finish("a", true);
         assert_eq!(queue.start(), None);
-        queue.rested().await;
+        queue.next_retry().await;
         assert_eq!(queue.start(), Some("a"));
 
         queue.finish("a", true);
-        queue.wake("a", Cause::Other);
+        queue.add("a", Cause::Other);
         assert_eq!(queue.start(), Some("a"));
     }
 }

@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tracing::info;
 
-use super::{Child, Entropy, Lane, Note, Outcome, Owner, Plan, Progress, Step, drift::drift};
+use super::{Child, Entropy, Lane, Outcome, Owner, Plan, Progress, Reason, Step, drift::drift};
 use crate::{
     cluster::{self, Api},
     object::{Key, Resource, Snapshot, Stored},
@@ -116,7 +116,7 @@ impl Runner<'_> {
         let resource = child.source.resource;
         let mut entropy = Entropy::default();
         aws_lc_rs::rand::fill(&mut entropy)
-            .map_err(|_| Progress::Failed(Note::new("NoEntropy", "the system gave no random bytes")))?;
+            .map_err(|_| Progress::Failed(Reason::new("NoEntropy", "the system gave no random bytes")))?;
         let manifest = child.first_manifest(self.owner, entropy);
         let created = self.api.create(resource, &child.key.namespace, &manifest).await;
         let created = created.map_err(|error| match error {
@@ -180,7 +180,7 @@ impl Runner<'_> {
     async fn delete(&self, resource: &'static Resource, object: &Stored) -> StepResult {
         let target = format!("{} {}", resource.kind, object.meta.key());
         if !self.owner.owns(object) {
-            return Err(Progress::Halted(Note::new("NotOurs", format!("{target} is not ours to delete"))));
+            return Err(Progress::Halted(Reason::new("NotOurs", format!("{target} is not ours to delete"))));
         }
         if !object.meta.is_deleting() {
             self.api.delete(resource, &object.meta).await.map_err(failed("delete", &target))?;
@@ -194,7 +194,7 @@ impl Runner<'_> {
             return Ok(());
         }
         let message = format!("waiting for the CRD {resource}, serving {}", resource.version);
-        Err(Progress::Waiting(Note::new("CRDMissing", message)))
+        Err(Progress::Waiting(Reason::new("CRDMissing", message)))
     }
 
     async fn set_finalizer(&self, name: &str, is_wanted: bool) -> StepResult {
@@ -228,18 +228,18 @@ impl Runner<'_> {
 }
 
 fn being_deleted(kind: &str, object: &Stored) -> Progress {
-    Progress::Waiting(Note::new("Deleting", format!("waiting for {kind} {} to go", object.meta.key())))
+    Progress::Waiting(Reason::new("Deleting", format!("waiting for {kind} {} to go", object.meta.key())))
 }
 
 /// A failure and not a halt, since no watch may report that the object has gone.
 fn in_the_way(target: &impl std::fmt::Display) -> Progress {
     let message = format!("{target} exists and is not marked as made for this purpose, so it is left alone");
-    Progress::Failed(Note::new("NameTaken", message))
+    Progress::Failed(Reason::new("NameTaken", message))
 }
 
 fn failed(verb: &str, target: &impl std::fmt::Display) -> impl FnOnce(cluster::Error) -> Progress {
     move |error| match error {
         _ if error.is_conflict() => Progress::Raced,
-        _ => Progress::Failed(Note::new("RequestFailed", format!("cannot {verb} {target}: {error}"))),
+        _ => Progress::Failed(Reason::new("RequestFailed", format!("cannot {verb} {target}: {error}"))),
     }
 }

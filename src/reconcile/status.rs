@@ -3,7 +3,7 @@
 use k8s_openapi::jiff::Timestamp;
 use serde_json::{Map, Value, json};
 
-use super::{Note, Outcome, Plan, Progress};
+use super::{Outcome, Plan, Progress, Reason};
 use crate::{
     object::{Condition, Stored, Truth},
     policy::Verdict,
@@ -14,7 +14,7 @@ const RECONCILING: &str = "Reconciling";
 const STALLED: &str = "Stalled";
 const INVALID: &str = "Invalid";
 
-pub fn condition(kind: &str, status: Truth, note: Note) -> Condition {
+pub fn condition(kind: &str, status: Truth, note: Reason) -> Condition {
     Condition {
         kind: kind.into(),
         status,
@@ -25,15 +25,15 @@ pub fn condition(kind: &str, status: Truth, note: Note) -> Condition {
 }
 
 /// What the subject breaks, if anything.
-pub fn broken_rules(verdict: &Verdict) -> Option<Note> {
+pub fn broken_rules(verdict: &Verdict) -> Option<Reason> {
     let denials: Vec<_> = verdict.denials().map(ToString::to_string).collect();
-    (!denials.is_empty()).then(|| Note::new("RulesBroken", denials.join(" | ")))
+    (!denials.is_empty()).then(|| Reason::new("RulesBroken", denials.join(" | ")))
 }
 
 pub struct Report<'a> {
     pub plan: &'a Plan,
     pub outcome: &'a Outcome,
-    pub broken_rules: Option<Note>,
+    pub broken_rules: Option<Reason>,
 }
 
 impl Report<'_> {
@@ -59,12 +59,12 @@ impl Report<'_> {
 
     fn conditions(&self, subject: &Stored, stored: &Map<String, Value>, now: Timestamp) -> Vec<Value> {
         let mut ours = self.plan.conditions.clone();
-        let unready = |also, note: Note| {
+        let unready = |also, note: Reason| {
             [condition("Ready", Truth::False, note.clone()), condition(also, Truth::True, note)]
         };
         match self.outcome.overall() {
             Progress::Done | Progress::Raced => {
-                ours.push(condition("Ready", Truth::True, self.plan.settled_note()))
+                ours.push(condition("Ready", Truth::True, self.plan.ready_reason()))
             }
             Progress::Waiting(note) | Progress::Failed(note) => ours.extend(unready(RECONCILING, note)),
             Progress::Halted(note) => ours.extend(unready(STALLED, note)),
@@ -111,7 +111,7 @@ mod tests {
 
     #[test]
     fn the_transition_time_moves_only_with_the_status() {
-        let waiting = |why| Progress::Waiting(Note::new("Slow", why));
+        let waiting = |why| Progress::Waiting(Reason::new("Slow", why));
         let first = status_after(waiting("a"), &json!({}), ALL, 0).unwrap();
         assert_eq!(status_after(waiting("a"), &first, ALL, 1), None);
         let second = status_after(waiting("b"), &first, ALL, 1).unwrap();
@@ -119,7 +119,7 @@ mod tests {
             summary(&second),
             ["Ready False 1970-01-01T00:00:00Z", "Reconciling True 1970-01-01T00:00:00Z"]
         );
-        let halted = status_after(Progress::Halted(Note::new("Stuck", "")), &second, ALL, 2).unwrap();
+        let halted = status_after(Progress::Halted(Reason::new("Stuck", "")), &second, ALL, 2).unwrap();
         assert_eq!(
             summary(&halted),
             ["Ready False 1970-01-01T00:00:00Z", "Stalled True 1970-01-01T00:00:02Z"]

@@ -5,7 +5,7 @@ use futures::{StreamExt, TryStreamExt};
 use tokio::sync::{Semaphore, SemaphorePermit};
 
 use super::webhook::DEADLINE;
-use crate::admission::Refusal;
+use crate::admission::ReviewError;
 
 /// Two objects of the API server's 3 MiB, and their envelope.
 const LARGEST: usize = 7 * 1024 * 1024;
@@ -40,11 +40,11 @@ impl<'a> Received<'a> {
         self.reserved.is_some()
     }
 
-    pub async fn read(&mut self, body: Body, budget: &'a Budget) -> Result<(), Refusal> {
+    pub async fn read(&mut self, body: Body, budget: &'a Budget) -> Result<(), ReviewError> {
         let declared = body.size_hint().exact().map(|size| usize::try_from(size).unwrap_or(usize::MAX));
         let mut chunks = body.into_data_stream();
         while let Some(chunk) =
-            chunks.try_next().await.map_err(|_| Refusal::malformed("its body was cut short"))?
+            chunks.try_next().await.map_err(|_| ReviewError::malformed("its body was cut short"))?
         {
             let size = declared.unwrap_or(self.bytes().len() + chunk.len());
             if self.first.is_empty() {
@@ -52,7 +52,7 @@ impl<'a> Received<'a> {
             }
             if size > LARGEST {
                 tokio::spawn(discard(chunks));
-                return Err(Refusal::new(413, "RequestEntityTooLarge", "it is larger than 7 MiB"));
+                return Err(ReviewError::new(413, "RequestEntityTooLarge", "it is larger than 7 MiB"));
             }
             if size > LARGE && self.reserved.is_none() {
                 let share = u32::try_from(declared.unwrap_or(LARGEST)).unwrap_or(u32::MAX);

@@ -6,7 +6,7 @@ use axum::{
     Router,
     extract::{Request, State},
     http::{HeaderMap, HeaderValue, StatusCode, header::CONTENT_TYPE},
-    response::{IntoResponse, Response},
+    response::{IntoResponse, Response as HttpResponse},
     routing::post,
 };
 use futures::FutureExt;
@@ -14,14 +14,14 @@ use tokio::{sync::Mutex, time::Instant};
 
 use super::body::{Budget, Received};
 use crate::{
-    admission::{Answer, Refusal, Reviewer, Webhook, salvage},
+    admission::{Response, ReviewError, Reviewer, Webhook, salvage},
     metrics::Raised,
 };
 
 /// Within the 5 s that the webhook configurations allow, so that the user gets our message.
 pub const DEADLINE: Duration = Duration::from_secs(4);
 
-struct Desk {
+struct Handler {
     reviewer: Reviewer,
     budget: Budget,
     /// Large reviews are judged one at a time, since their typed form is larger still.
@@ -30,16 +30,16 @@ struct Desk {
 
 pub fn routes(reviewer: Reviewer) -> Router {
     let route = |webhook| {
-        post(async move |State(desk): State<Arc<Desk>>, request| desk.answer(webhook, request).await)
+        post(async move |State(handler): State<Arc<Handler>>, request| handler.answer(webhook, request).await)
     };
     Router::new()
         .route("/mutate", route(Webhook::Mutate))
         .route("/validate", route(Webhook::Validate))
-        .with_state(Arc::new(Desk { reviewer, budget: Budget::default(), large_turn: Mutex::default() }))
+        .with_state(Arc::new(Handler { reviewer, budget: Budget::default(), large_turn: Mutex::default() }))
 }
 
-impl Desk {
-    async fn answer(&self, webhook: Webhook, request: Request) -> Response {
+impl Handler {
+    async fn answer(&self, webhook: Webhook, request: Request) -> HttpResponse {
         let started = Instant::now();
         let metrics = &self.reviewer.metrics;
         let _in_flight = Raised::by_one(&metrics.reviews_in_flight);
@@ -50,12 +50,16 @@ impl Desk {
             Ok(Ok(judged)) => judged,
             Ok(Err(_panic)) => {
                 metrics.panics.inc();
-                Err(Refusal::new(500, "InternalError", "a bug in Stowgate stopped it; its log has the place"))
+                Err(ReviewError::new(
+                    500,
+                    "InternalError",
+                    "a bug in Stowgate stopped it; its log has the place",
+                ))
             }
-            Err(_) => Err(Refusal::new(408, "Timeout", "it was not received and judged within 4 s")),
+            Err(_) => Err(ReviewError::new(408, "Timeout", "it was not received and judged within 4 s")),
         };
         let answer =
-            judged.unwrap_or_else(|refusal| Answer::admit(&salvage(body.bytes()).uid).refused(refusal));
+            judged.unwrap_or_else(|refusal| Response::admit(&salvage(body.bytes()).uid).refused(refusal));
 
         let kind = answer.kind.map_or("other", |resource| resource.kind);
         metrics.reviewed(webhook.as_str(), kind, answer.result(), started.elapsed());
@@ -72,11 +76,11 @@ impl Desk {
         webhook: Webhook,
         request: Request,
         body: &mut Received<'a>,
-    ) -> Result<Answer, Refusal> {
+    ) -> Result<Response, ReviewError> {
         let is_json = is_json(request.headers());
         body.read(request.into_body(), &self.budget).await?;
         if !is_json {
-            return Err(Refusal::new(
+            return Err(ReviewError::new(
                 415,
                 "UnsupportedMediaType",
                 "its Content-Type is not application/json",
@@ -100,11 +104,11 @@ mod tests {
     use crate::{
         metrics::Metrics,
         object::Resource,
-        policy::{Case, Policy},
+        policy::{Policy, RuleContext},
     };
 
     static FRAGILE: Policy<bool> = Policy {
-        checks: &[|case: &Case<'_, bool>, _| assert!(!case.spec)],
+        checks: &[|cx: &RuleContext<'_, bool>, _| assert!(!cx.spec)],
         ..Policy::of(&Resource::custom("example.com", "v1", "Fragile", "fragiles"))
     };
 
@@ -112,13 +116,13 @@ mod tests {
     async fn a_panic_fails_its_own_review_alone() {
         let metrics = Arc::new(Metrics::new());
         let reviewer = Reviewer {
-            guards: vec![&FRAGILE],
+            policies: vec![&FRAGILE],
             settings: Arc::default(),
             enforcement: Arc::default(),
             metrics: Arc::clone(&metrics),
             cache: None,
         };
-        let desk = Desk { reviewer, budget: Budget::default(), large_turn: Mutex::default() };
+        let handler = Handler { reviewer, budget: Budget::default(), large_turn: Mutex::default() };
         let review = async |panics: bool| {
             let kind = json!({"group": "example.com", "version": "v1", "kind": "Fragile"});
             let request =
@@ -127,7 +131,7 @@ mod tests {
                 json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request});
             let request = Request::builder().header(CONTENT_TYPE, "application/json");
             let response =
-                desk.answer(Webhook::Validate, request.body(review.to_string().into()).unwrap()).await;
+                handler.answer(Webhook::Validate, request.body(review.to_string().into()).unwrap()).await;
             let body = axum::body::to_bytes(response.into_body(), usize::MAX).await.unwrap();
             serde_json::from_slice::<Value>(&body).unwrap()["response"].take()
         };

@@ -4,13 +4,13 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::{Remark, Report};
+use super::{InputError, Report};
 
 #[derive(Serialize)]
 struct Whole<'a> {
     findings: Vec<Finding<'a>>,
-    errors: &'a [Remark],
-    notes: &'a [Remark],
+    errors: &'a [InputError],
+    notes: &'a [InputError],
     summary: Summary,
 }
 

@@ -2,10 +2,10 @@
 
 use std::io::{self, Write};
 
-use super::{Found, Report, Style, Subject};
+use super::{Found, Judged, Report, Style};
 
 pub fn write(report: &Report, style: Style, out: &mut impl Write) -> io::Result<()> {
-    let fails = |subject: &&Subject| subject.findings.iter().any(|found| style.fails(&found.finding));
+    let fails = |subject: &&Judged| subject.findings.iter().any(|found| style.fails(&found.finding));
     let (failures, errors) = (report.subjects.iter().filter(fails).count(), report.errors.len());
     let tests = report.subjects.len() + errors;
     let totals = format!(r#"name="stowgate" tests="{tests}" failures="{failures}" errors="{errors}""#);
@@ -44,7 +44,7 @@ fn begin_case(file: Option<&str>, name: &str, out: &mut impl Write) -> io::Resul
     )
 }
 
-fn lines(subject: &Subject, findings: &[&Found]) -> String {
+fn lines(subject: &Judged, findings: &[&Found]) -> String {
     let line = |Found { finding, place }: &&Found| {
         let place =
             subject.file.as_ref().zip(place.as_ref()).map(|(file, place)| format!("{file}:{}: ", place.line));

@@ -46,16 +46,16 @@ impl Style {
 
 #[derive(Default)]
 pub struct Report {
-    pub(super) subjects: Vec<Subject>,
+    pub(super) subjects: Vec<Judged>,
     pub(super) checked: usize,
     pub(super) skipped: usize,
     /// What could not be read. With any of these, the report is incomplete.
-    pub errors: Vec<Remark>,
-    pub(super) notes: Vec<Remark>,
+    pub errors: Vec<InputError>,
+    pub(super) notes: Vec<InputError>,
 }
 
 /// An object that was judged.
-pub struct Subject {
+pub struct Judged {
     kind: &'static str,
     key: Key,
     file: Option<String>,
@@ -77,14 +77,14 @@ pub(super) struct Place {
 
 /// Something to say of the input, and not of an object.
 #[derive(Clone, serde::Serialize)]
-pub struct Remark {
+pub struct InputError {
     pub(super) file: Option<String>,
     pub(super) line: Option<usize>,
     pub(super) message: String,
 }
 
 impl Report {
-    pub fn findings(&self) -> impl Iterator<Item = (&Subject, &Found)> {
+    pub fn findings(&self) -> impl Iterator<Item = (&Judged, &Found)> {
         self.subjects.iter().flat_map(|subject| subject.findings.iter().map(move |found| (subject, found)))
     }
 
@@ -99,7 +99,7 @@ impl Report {
     }
 
     /// For a person, whatever the report's format and wherever it goes.
-    pub fn write_remarks(&self, out: &mut impl Write) -> io::Result<()> {
+    pub fn write_input_errors(&self, out: &mut impl Write) -> io::Result<()> {
         self.errors.iter().try_for_each(|error| writeln!(out, "error: {error}"))?;
         self.notes.iter().try_for_each(|note| writeln!(out, "note: {note}"))
     }
@@ -131,7 +131,7 @@ impl Report {
     }
 }
 
-impl Subject {
+impl Judged {
     pub(super) fn new(resource: &Resource, meta: &Meta, file: Option<&Path>, verdict: Verdict) -> Self {
         let safe = |name: &str| one_line(mask(&shorten(name, 320)));
         let name = if meta.name.is_empty() { &meta.generate_name } else { &meta.name };
@@ -145,13 +145,13 @@ impl Subject {
     }
 }
 
-impl fmt::Display for Subject {
+impl fmt::Display for Judged {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(format!("{} {}", self.kind, self.key).trim_end())
     }
 }
 
-impl Remark {
+impl InputError {
     pub(super) fn general(message: impl Into<String>) -> Self {
         Self { file: None, line: None, message: one_line(message.into()) }
     }
@@ -161,7 +161,7 @@ impl Remark {
     }
 }
 
-impl fmt::Display for Remark {
+impl fmt::Display for InputError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (&self.file, self.line) {
             (Some(file), Some(line)) => write!(f, "{file}:{line}: {}", self.message),

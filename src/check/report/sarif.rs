@@ -7,7 +7,7 @@ use std::{
 
 use serde_json::{Value, json};
 
-use super::{Found, PIPED, Remark, Report, Subject};
+use super::{Found, InputError, Judged, PIPED, Report};
 use crate::policy::{Rule, Severity};
 
 const SCHEMA: &str =
@@ -54,7 +54,7 @@ fn rule(rule: &Rule) -> Value {
     })
 }
 
-fn result(subject: &Subject, Found { finding, place }: &Found) -> Value {
+fn result(subject: &Judged, Found { finding, place }: &Found) -> Value {
     let name = format!("{}/{}", subject.kind, subject.key);
     // Code scanning refuses a result without a file, so a stored object's name stands in for one.
     let region = place.as_ref().map(|place| json!({"startLine": place.line, "startColumn": place.column}));
@@ -69,7 +69,7 @@ fn result(subject: &Subject, Found { finding, place }: &Found) -> Value {
     })
 }
 
-fn notification(level: &str, remark: &Remark) -> Value {
+fn notification(level: &str, remark: &InputError) -> Value {
     let region = || remark.line.map(|line| json!({"startLine": line}));
     let locations = remark.file.iter().map(|file| json!({"physicalLocation": physical(file, region())}));
     json!({"level": level, "message": message(&remark.message), "locations": locations.collect::<Value>()})

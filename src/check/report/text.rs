@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
 
-use super::{Found, Place, Report, Style, Subject};
+use super::{Found, Judged, Place, Report, Style};
 use crate::check::parallel;
 
 /// How many findings are rendered before any is written.
@@ -20,7 +20,7 @@ pub fn write(report: &Report, style: Style, out: &mut impl Write) -> io::Result<
     writeln!(out, "{}", report.summary())
 }
 
-fn render(renderer: &Renderer, subject: &Subject, Found { finding, place }: &Found) -> String {
+fn render(renderer: &Renderer, subject: &Judged, Found { finding, place }: &Found) -> String {
     let level = if finding.denies() { Level::ERROR } else { Level::WARNING };
     let message = finding.text();
     let (fault, fix) = split_fix(&message);

@@ -5,19 +5,19 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::{
-    crd::{Blueprint, Column, borrowed, schema_of},
+    crd::{Column, Crd, borrowed, schema_of},
     kinds::shared::placement::Placement,
-    object::{Resource, Source},
+    object::{Resource, WatchSpec},
 };
 
 pub static DRIVER: Resource = Resource::custom("ceph.rook.io", "v1", "CephCOSIDriver", "cephcosidrivers");
-pub static DRIVERS: Source = Source::all(&DRIVER);
+pub static DRIVERS: WatchSpec = WatchSpec::all(&DRIVER);
 
 pub const DEFAULT_NAME: &str = "ceph-cosi-driver";
 /// On a driver outside `--cosi-namespace`: that namespace, where its Deployment runs.
 pub const DRIVER_NAMESPACE: &str = "stowgate.dev/driver-namespace";
 
-pub static CRD: Blueprint = Blueprint {
+pub static CRD: Crd = Crd {
     resource: &DRIVER,
     description: "Says whether and how the cluster's Ceph COSI driver runs.",
     short_names: &["cephcosi"],

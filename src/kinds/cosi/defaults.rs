@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::{
     api::{DEFAULT_NAME, DRIVER, DRIVER_NAMESPACE, Strategy},
-    options::{Standing, driver_namespace},
+    options::{NamespaceRole, driver_namespace},
     rules::{NAMESPACE_REDIRECTED, STRATEGY_DEFAULTED},
 };
 use crate::{
@@ -43,7 +43,7 @@ fn namespace(draft: &mut Draft<'_>, facts: &Facts<'_>) {
     let home = driver_namespace(facts.settings);
     draft.fill("metadata.namespace", home);
     if facts.operator_of(&DRIVER) != Operator::Upstream
-        && Standing::of(draft.meta(), facts.settings) == Standing::NotRedirected
+        && NamespaceRole::of(draft.meta(), facts.settings) == NamespaceRole::NotRedirected
         && draft.set(Path::annotation(DRIVER_NAMESPACE), home)
     {
         let message = format!("the driver will run in {home}, where its ServiceAccount is");
@@ -70,11 +70,11 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::{kinds::cosi::POLICY, testing::Scene};
+    use crate::{kinds::cosi::POLICY, testing::Fixture};
 
     #[test]
     fn a_bare_driver_gets_a_name_a_namespace_and_a_strategy() {
-        let (driver, warnings) = Scene::offline().default(&POLICY, json!({}), None);
+        let (driver, warnings) = Fixture::offline().default(&POLICY, json!({}), None);
         let metadata = json!({"name": "ceph-cosi-driver", "namespace": "stowgate-system"});
         assert_eq!(driver, json!({"metadata": metadata, "spec": {"deploymentStrategy": "Auto"}}));
         assert_eq!(warnings, "warn cosi-strategy-defaulted spec.deploymentStrategy");
@@ -90,36 +90,36 @@ mod tests {
             json!([]),
         ] {
             let driver = json!({"metadata": metadata, "spec": spec});
-            assert_eq!(Scene::offline().default(&POLICY, driver.clone(), None), (driver, String::new()));
+            assert_eq!(Fixture::offline().default(&POLICY, driver.clone(), None), (driver, String::new()));
         }
     }
 
     #[test]
     fn letter_case_is_repaired() {
         let (driver, _) =
-            Scene::offline().default(&POLICY, json!({"spec": {"deploymentStrategy": "ALWAYS"}}), None);
+            Fixture::offline().default(&POLICY, json!({"spec": {"deploymentStrategy": "ALWAYS"}}), None);
         assert_eq!(driver["spec"]["deploymentStrategy"], "Always");
     }
 
     #[test]
     fn only_a_source_namespace_is_redirected_and_not_beside_rook() {
-        let target = |scene: Scene, namespace| {
-            let (driver, _) = scene.default(&POLICY, json!({"metadata": {"namespace": namespace}}), None);
+        let target = |fixture: Fixture, namespace| {
+            let (driver, _) = fixture.default(&POLICY, json!({"metadata": {"namespace": namespace}}), None);
             driver["metadata"]["annotations"][DRIVER_NAMESPACE].clone()
         };
-        assert_eq!(target(Scene::offline(), "default"), "stowgate-system");
-        assert_eq!(target(Scene::offline(), "tenant"), Value::Null);
-        assert_eq!(target(Scene::cluster().beside_upstream(&DRIVER), "default"), Value::Null);
+        assert_eq!(target(Fixture::offline(), "default"), "stowgate-system");
+        assert_eq!(target(Fixture::offline(), "tenant"), Value::Null);
+        assert_eq!(target(Fixture::cluster().beside_upstream(&DRIVER), "default"), Value::Null);
     }
 
     #[test]
     fn an_update_keeps_what_the_stored_driver_does() {
         let bare = json!({"metadata": {"name": "a", "namespace": "default"}, "spec": {}});
-        assert_eq!(Scene::offline().default(&POLICY, bare.clone(), Some(bare.clone())).0, bare);
+        assert_eq!(Fixture::offline().default(&POLICY, bare.clone(), Some(bare.clone())).0, bare);
 
         let mut stored = bare.clone();
         stored["spec"]["deploymentStrategy"] = json!("Never");
         stored["metadata"]["annotations"] = json!({DRIVER_NAMESPACE: "stowgate-system"});
-        assert_eq!(Scene::offline().default(&POLICY, bare, Some(stored.clone())).0, stored);
+        assert_eq!(Fixture::offline().default(&POLICY, bare, Some(stored.clone())).0, stored);
     }
 }

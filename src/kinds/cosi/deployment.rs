@@ -7,12 +7,13 @@ use super::{
     options::driver_namespace,
 };
 use crate::{
-    object::{Key, Resource, Source, Stored},
+    object::{Key, Resource, Stored, WatchSpec},
     reconcile::{Child, OWNED},
 };
 
 pub static DEPLOYMENT: Resource = Resource::built_in("apps", "v1", "Deployment", "deployments");
-pub static DEPLOYMENTS: Source = Source::all(&DEPLOYMENT).with_labels(OWNED).in_namespace(driver_namespace);
+pub static DEPLOYMENTS: WatchSpec =
+    WatchSpec::all(&DEPLOYMENT).with_labels(OWNED).in_namespace(driver_namespace);
 
 /// The uid of the CephCOSIDriver that it was made for. Absent on the default driver.
 pub const REQUESTED_BY: &str = "stowgate.dev/requested-by";

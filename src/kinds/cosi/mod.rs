@@ -12,12 +12,12 @@ pub use options::Options;
 use super::Family;
 use crate::{
     policy::Policy,
-    reconcile::{Reconciler, Wakes, Watch},
+    reconcile::{Reconciler, Trigger, Watch},
 };
 
 pub static FAMILY: Family = Family {
     name: "cosi",
-    guards: &[&POLICY],
+    policies: &[&POLICY],
     reconcilers: &[&RECONCILER],
     crds: &[&api::CRD],
     rules: &[rules::RULES],
@@ -33,11 +33,11 @@ static POLICY: Policy<api::Spec> = Policy {
 
 static RECONCILER: Reconciler = Reconciler {
     subjects: &api::DRIVERS,
-    guard: &POLICY,
+    policy: &POLICY,
     watches: &[
-        Watch(&api::DRIVERS, Wakes::All),
-        Watch(&plan::STORES, Wakes::All),
-        Watch(&deployment::DEPLOYMENTS, Wakes::All),
+        Watch(&api::DRIVERS, Trigger::All),
+        Watch(&plan::STORES, Trigger::All),
+        Watch(&deployment::DEPLOYMENTS, Trigger::All),
     ],
     plan: plan::for_driver,
     teardown: None,

@@ -42,7 +42,7 @@ pub fn driver_namespace(settings: &Settings) -> &str {
 
 /// What a driver's namespace means for it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Standing {
+pub enum NamespaceRole {
     Home,
     /// In a source namespace, and annotated to run at home.
     Redirected,
@@ -51,7 +51,7 @@ pub enum Standing {
     Elsewhere,
 }
 
-impl Standing {
+impl NamespaceRole {
     pub fn of(driver: &Meta, settings: &Settings) -> Self {
         let home = driver_namespace(settings);
         if driver.namespace.is_empty() || driver.namespace == home {

@@ -5,27 +5,27 @@ use std::sync::Arc;
 use super::{
     api::{DEFAULT_NAME, DRIVER_NAMESPACE, DRIVERS, Spec, Strategy},
     deployment::{DEPLOYMENT, DEPLOYMENTS, REQUESTED_BY, deployment},
-    options::{Standing, driver_namespace},
+    options::{NamespaceRole, driver_namespace},
 };
 use crate::{
-    object::{Keep, Key, Meta, Resource, Source, Stored, Truth},
+    object::{Keep, Key, Meta, Resource, Stored, Truth, WatchSpec},
     policy::Facts,
-    reconcile::{Note, Owner, Plan, Step, Subject},
+    reconcile::{Owner, Plan, Reason, Step, Subject},
 };
 
 static STORE: Resource = Resource::custom("ceph.rook.io", "v1", "CephObjectStore", "cephobjectstores");
-pub static STORES: Source = Source::all(&STORE).keeping(Keep::Metadata);
+pub static STORES: WatchSpec = WatchSpec::all(&STORE).keeping(Keep::Metadata);
 
-pub fn for_driver(subject: &Subject<'_>) -> Result<Plan, Note> {
+pub fn for_driver(subject: &Subject<'_>) -> Result<Plan, Reason> {
     let Subject { object: driver, owner, facts, .. } = *subject;
-    if !Standing::of(&driver.meta, facts.settings).is_served() {
+    if !NamespaceRole::of(&driver.meta, facts.settings).is_served() {
         let home = driver_namespace(facts.settings);
         let message =
             format!("a driver must be in {home}, or in a source namespace with {DRIVER_NAMESPACE}: {home}");
-        return Err(Note::new("NamespaceNotServed", message));
+        return Err(Reason::new("NamespaceNotServed", message));
     }
     if let Some(oldest) = oldest_driver(facts).filter(|oldest| oldest.seniority() < driver.meta.seniority()) {
-        return Err(Note::new(
+        return Err(Reason::new(
             "Duplicate",
             format!("the older driver {} is in force; delete one of them", oldest.key()),
         ));
@@ -43,8 +43,8 @@ pub fn without_driver(owner: &Owner, facts: &Facts<'_>) -> Plan {
 
 fn oldest_driver<'a>(facts: &'a Facts<'_>) -> Option<&'a Meta> {
     let drivers = facts.objects.all(&DRIVERS).iter().map(|driver| &driver.meta);
-    let served =
-        drivers.filter(|driver| !driver.is_deleting() && Standing::of(driver, facts.settings).is_served());
+    let served = drivers
+        .filter(|driver| !driver.is_deleting() && NamespaceRole::of(driver, facts.settings).is_served());
     served.min_by_key(|driver| driver.seniority())
 }
 
@@ -60,10 +60,10 @@ fn plan(driver: Option<&Meta>, spec: &Spec, owner: &Owner, facts: &Facts<'_>) ->
 
     let strategy = spec.deployment_strategy.unwrap_or(facts.settings.cosi.cosi_default_strategy);
     let (runs, note) = match strategy {
-        Strategy::Never => (false, Note::new("Disabled", "the strategy is Never, so no driver runs")),
+        Strategy::Never => (false, Reason::new("Disabled", "the strategy is Never, so no driver runs")),
         Strategy::Auto if facts.objects.all(&STORES).is_empty() => without_stores(is_still_asked_for, facts),
         Strategy::Auto | Strategy::Always => {
-            (true, Note::new("Deployed", format!("the Deployment {key} is in place")))
+            (true, Reason::new("Deployed", format!("the Deployment {key} is in place")))
         }
     };
 
@@ -74,24 +74,24 @@ fn plan(driver: Option<&Meta>, spec: &Spec, owner: &Owner, facts: &Facts<'_>) ->
     let plan = Plan::new().then(prune.chain(apply));
     if driver.is_none() {
         return match running {
-            Some(running) => Plan { regarding: Some((&DEPLOYMENT, Arc::clone(running))), ..plan.tell(note) },
+            Some(running) => Plan { regarding: Some((&DEPLOYMENT, Arc::clone(running))), ..plan.event(note) },
             None => plan,
         };
     }
     let (is_available, availability) = availability(running.map(|running| &**running));
-    plan.settles_as(note).with_condition("Available", is_available, availability)
+    plan.ready_with(note).with_condition("Available", is_available, availability)
 }
 
-fn without_stores(is_running: bool, facts: &Facts<'_>) -> (bool, Note) {
+fn without_stores(is_running: bool, facts: &Facts<'_>) -> (bool, Reason) {
     let note = if is_running {
-        Note::new(
+        Reason::new(
             "KeptWithoutStores",
             "no CephObjectStore is left, but Auto keeps the driver; Never removes it",
         )
     } else if facts.objects.is_installed(&STORE) {
-        Note::new("NoObjectStores", "Auto starts the driver with the first CephObjectStore")
+        Reason::new("NoObjectStores", "Auto starts the driver with the first CephObjectStore")
     } else {
-        Note::new(
+        Reason::new(
             "NoObjectStoreCRD",
             "Auto waits for a CephObjectStore, and the cluster has no such CRD; Always does not",
         )
@@ -99,13 +99,13 @@ fn without_stores(is_running: bool, facts: &Facts<'_>) -> (bool, Note) {
     (is_running, note)
 }
 
-fn availability(deployment: Option<&Stored>) -> (Truth, Note) {
+fn availability(deployment: Option<&Stored>) -> (Truth, Reason) {
     let Some(deployment) = deployment else {
-        return (Truth::False, Note::new("NotDeployed", "the driver has no Deployment"));
+        return (Truth::False, Reason::new("NotDeployed", "the driver has no Deployment"));
     };
     match deployment.condition("Available").is_some_and(|available| available.is_true()) {
-        true => (Truth::True, Note::new("PodAvailable", "the driver's pod is available")),
-        false => (Truth::False, Note::new("PodUnavailable", "the driver's pod is not available yet")),
+        true => (Truth::True, Reason::new("PodAvailable", "the driver's pod is available")),
+        false => (Truth::False, Reason::new("PodUnavailable", "the driver's pod is not available yet")),
     }
 }
 
@@ -116,7 +116,7 @@ mod tests {
     use super::*;
     use crate::{
         kinds::cosi::{RECONCILER, api::DRIVER},
-        testing::{Scene, outline},
+        testing::{Fixture, outline},
     };
 
     const APPLY: &str = "apply Deployment stowgate-system/ceph-cosi-driver";
@@ -132,9 +132,9 @@ mod tests {
         deployment(key, &Spec::default(), requested_by).manifest(&Owner::singleton(&DRIVER))
     }
 
-    fn scene(stores: usize, deployment: Option<Value>) -> Scene {
+    fn fixture(stores: usize, deployment: Option<Value>) -> Fixture {
         let stores = std::iter::repeat_n(json!({"metadata": {"name": "web", "namespace": "a"}}), stores);
-        Scene::cluster().with(&STORES, stores).with(&DEPLOYMENTS, deployment)
+        Fixture::cluster().with(&STORES, stores).with(&DEPLOYMENTS, deployment)
     }
 
     #[test]
@@ -148,7 +148,7 @@ mod tests {
             ("Never", 1, None, &[], "Disabled"),
             ("Never", 1, ours(), &[DELETE], "Disabled"),
         ] {
-            let plan = scene(stores, deployment).plan(&RECONCILER, driver(DEFAULT_NAME, strategy));
+            let plan = fixture(stores, deployment).plan(&RECONCILER, driver(DEFAULT_NAME, strategy));
             assert_eq!(outline(&plan), steps, "{strategy} with {stores}");
             assert_eq!(plan.settled.unwrap().reason, reason);
         }
@@ -162,14 +162,14 @@ mod tests {
             (0, Some(running(None)), &[APPLY]),
             (0, Some(running(Some("deleted"))), &[DELETE]),
         ] {
-            let scene = scene(stores, deployment);
-            assert_eq!(outline(&without_driver(&Owner::singleton(&DRIVER), &scene.facts())), steps);
+            let fixture = fixture(stores, deployment);
+            assert_eq!(outline(&without_driver(&Owner::singleton(&DRIVER), &fixture.facts())), steps);
         }
     }
 
     #[test]
     fn a_driver_of_another_name_goes_before_the_new_one_comes() {
-        let plan = scene(0, Some(running(None))).plan(&RECONCILER, driver("other", "Always"));
+        let plan = fixture(0, Some(running(None))).plan(&RECONCILER, driver("other", "Always"));
         assert_eq!(outline(&plan), [DELETE, "apply Deployment stowgate-system/other"]);
     }
 
@@ -178,9 +178,9 @@ mod tests {
         let mut stray = driver("0", "Always");
         stray["metadata"]["namespace"] = json!("default");
         let drivers = [stray, driver("a", "Always"), driver("b", "Never")];
-        let scene = scene(0, None).with(&DRIVERS, drivers.clone());
+        let fixture = fixture(0, None).with(&DRIVERS, drivers.clone());
         assert_eq!(
-            drivers.map(|driver| outline(&scene.plan(&RECONCILER, driver)).concat()),
+            drivers.map(|driver| outline(&fixture.plan(&RECONCILER, driver)).concat()),
             ["halt NamespaceNotServed", "apply Deployment stowgate-system/a", "halt Duplicate"]
         );
     }

@@ -2,7 +2,7 @@
 
 use super::{
     api::{DEFAULT_NAME, DRIVER, DRIVER_NAMESPACE, DRIVERS, Spec},
-    options::{Standing, driver_namespace},
+    options::{NamespaceRole, driver_namespace},
 };
 use crate::{
     kinds::shared::{image, placement, resources},
@@ -47,12 +47,12 @@ rules! {
     STRATEGY_DEFAULTED = Warn "cosi-strategy-defaulted";
 }
 
-type Case<'a> = crate::policy::Case<'a, Spec>;
+type RuleContext<'a> = crate::policy::RuleContext<'a, Spec>;
 
 pub static CHECKS: &[Check<Spec>] = &[name, namespace, singleton, images, pod];
 
-fn name(case: &Case<'_>, findings: &mut Findings) {
-    let length = case.meta.name.len();
+fn name(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let length = cx.meta.name.len();
     if length > names::LONGEST_LABEL {
         let message = format!(
             "has {length} characters and becomes a label value; use at most 63, as in {DEFAULT_NAME}"
@@ -61,19 +61,21 @@ fn name(case: &Case<'_>, findings: &mut Findings) {
     }
 }
 
-fn namespace(case: &Case<'_>, findings: &mut Findings) {
-    let (here, home) = (&case.meta.namespace, driver_namespace(case.facts.settings));
-    match (case.facts.operator_of(&DRIVER), Standing::of(case.meta, case.facts.settings)) {
-        (_, Standing::Home) | (Operator::Unknown, _) | (Operator::Stowgate, Standing::Redirected) => {}
+fn namespace(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let (here, home) = (&cx.meta.namespace, driver_namespace(cx.facts.settings));
+    match (cx.facts.operator_of(&DRIVER), NamespaceRole::of(cx.meta, cx.facts.settings)) {
+        (_, NamespaceRole::Home)
+        | (Operator::Unknown, _)
+        | (Operator::Stowgate, NamespaceRole::Redirected) => {}
         (Operator::Upstream, _) => {
             let message = "Rook refuses a driver outside its operator's namespace; check that this is it";
             findings.warn(&NAMESPACE, "metadata.namespace", message);
         }
-        (Operator::Stowgate, Standing::NotRedirected) => {
+        (Operator::Stowgate, NamespaceRole::NotRedirected) => {
             let message = format!("the driver is ignored without it; set it to {home}");
             findings.warn(&NAMESPACE, Path::annotation(DRIVER_NAMESPACE), message);
         }
-        (Operator::Stowgate, Standing::Elsewhere) => {
+        (Operator::Stowgate, NamespaceRole::Elsewhere) => {
             let message =
                 format!("a driver in {} is not served; create it in {home}", crate::text::quote(here));
             findings.add(&NAMESPACE, "metadata.namespace", message);
@@ -81,13 +83,13 @@ fn namespace(case: &Case<'_>, findings: &mut Findings) {
     }
 }
 
-fn singleton(case: &Case<'_>, findings: &mut Findings) {
+fn singleton(cx: &RuleContext<'_>, findings: &mut Findings) {
     let counts = |driver: &Meta| {
-        let is_rooks = case.facts.operator_of(&DRIVER) == Operator::Upstream;
-        !driver.is_deleting() && (is_rooks || Standing::of(driver, case.facts.settings).is_served())
+        let is_rooks = cx.facts.operator_of(&DRIVER) == Operator::Upstream;
+        !driver.is_deleting() && (is_rooks || NamespaceRole::of(driver, cx.facts.settings).is_served())
     };
-    let is_judged = case.old.is_none() || counts(case.meta);
-    if let Some(other) = case.seniors(&DRIVERS).find(|other| is_judged && counts(&other.meta)) {
+    let is_judged = cx.old.is_none() || counts(cx.meta);
+    if let Some(other) = cx.seniors(&DRIVERS).find(|other| is_judged && counts(&other.meta)) {
         let message = format!(
             "the cluster already has the driver {}; edit that one, or delete it first",
             other.meta.key()
@@ -96,19 +98,17 @@ fn singleton(case: &Case<'_>, findings: &mut Findings) {
     }
 }
 
-fn images(case: &Case<'_>, findings: &mut Findings) {
-    let fields = [
-        ("spec.image", &case.spec.image),
-        ("spec.objectProvisionerImage", &case.spec.object_provisioner_image),
-    ];
+fn images(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let fields =
+        [("spec.image", &cx.spec.image), ("spec.objectProvisionerImage", &cx.spec.object_provisioner_image)];
     for (field, reference) in fields.into_iter().filter(|(_, reference)| !reference.is_empty()) {
         image::check(reference, Path::new(field), findings);
     }
 }
 
-fn pod(case: &Case<'_>, findings: &mut Findings) {
-    placement::check(&case.spec.placement, Path::new("spec.placement"), findings);
-    resources::check(&case.spec.resources, Path::new("spec.resources"), findings);
+fn pod(cx: &RuleContext<'_>, findings: &mut Findings) {
+    placement::check(&cx.spec.placement, Path::new("spec.placement"), findings);
+    resources::check(&cx.spec.resources, Path::new("spec.resources"), findings);
 }
 
 /// Beside Rook an annotation does nothing, but it would once Stowgate took over.
@@ -118,11 +118,11 @@ pub fn access(driver: &Document<'_>, old: Option<&Document<'_>>, facts: &Facts<'
         old.meta().annotation(DRIVER_NAMESPACE) == target
             && old.spec.map(|spec| spec.get()) == driver.spec.map(|spec| spec.get())
     });
-    let could_run = match Standing::of(driver.meta(), facts.settings) {
-        Standing::Home => false,
-        Standing::Elsewhere => target.is_some(),
-        Standing::Redirected => true,
-        Standing::NotRedirected => target.is_some() || facts.operator_of(&DRIVER) != Operator::Upstream,
+    let could_run = match NamespaceRole::of(driver.meta(), facts.settings) {
+        NamespaceRole::Home => false,
+        NamespaceRole::Elsewhere => target.is_some(),
+        NamespaceRole::Redirected => true,
+        NamespaceRole::NotRedirected => target.is_some() || facts.operator_of(&DRIVER) != Operator::Upstream,
     };
     let home = driver_namespace(facts.settings);
     (could_run && !is_unchanged).then(|| Access {
@@ -142,7 +142,7 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
-    use crate::{kinds::cosi::POLICY, testing::Scene};
+    use crate::{kinds::cosi::POLICY, testing::Fixture};
 
     fn driver(namespace: &str, name: &str) -> Value {
         json!({"metadata": {"name": name, "namespace": namespace}, "spec": {}})
@@ -175,34 +175,36 @@ mod tests {
             ),
             (json!({"deploymentStrategy": "Sometimes"}), "deny field-type spec.deploymentStrategy"),
         ] {
-            assert_eq!(Scene::offline().create(&POLICY, json!({"spec": spec})), expected, "{spec}");
+            assert_eq!(Fixture::offline().create(&POLICY, json!({"spec": spec})), expected, "{spec}");
         }
     }
 
     #[test]
     fn the_name_must_fit_a_label() {
-        let named = |length| Scene::offline().create(&POLICY, driver("stowgate-system", &"a".repeat(length)));
+        let named =
+            |length| Fixture::offline().create(&POLICY, driver("stowgate-system", &"a".repeat(length)));
         assert_eq!([named(63), named(64)], ["", "deny cosi-name-length metadata.name"]);
     }
 
     #[test]
     fn the_namespace_must_be_served_unless_rook_decides() {
-        let ours = Scene::cluster().installed(&DRIVER);
+        let ours = Fixture::cluster().installed(&DRIVER);
         assert_eq!(ours.create(&POLICY, redirected("a")), "");
         assert_eq!(ours.create(&POLICY, driver("tenant", "a")), "deny cosi-namespace metadata.namespace");
         assert_eq!(
             ours.create(&POLICY, driver("default", "a")),
             "warn cosi-namespace metadata.annotations[stowgate.dev/driver-namespace]"
         );
-        let rooks = Scene::cluster().beside_upstream(&DRIVER);
+        let rooks = Fixture::cluster().beside_upstream(&DRIVER);
         assert_eq!(rooks.create(&POLICY, driver("rook-ceph", "a")), "warn cosi-namespace metadata.namespace");
-        assert_eq!(Scene::cluster().create(&POLICY, driver("rook-ceph", "a")), "");
+        assert_eq!(Fixture::cluster().create(&POLICY, driver("rook-ceph", "a")), "");
     }
 
     #[test]
     fn a_second_driver_is_denied_unless_the_first_does_not_count() {
-        let beside =
-            |other| Scene::cluster().with(&DRIVERS, [other]).create(&POLICY, driver("stowgate-system", "b"));
+        let beside = |other| {
+            Fixture::cluster().with(&DRIVERS, [other]).create(&POLICY, driver("stowgate-system", "b"))
+        };
         let mut deleting = redirected("a");
         deleting["metadata"]["deletionTimestamp"] = json!("2026-01-01T00:00:00Z");
         assert_eq!(beside(redirected("z")), "deny cosi-singleton metadata.name");
@@ -213,7 +215,7 @@ mod tests {
 
     #[test]
     fn rights_are_checked_whenever_a_redirected_driver_changes() {
-        let needs_check = |new, old| Scene::offline().access(&POLICY, new, old).is_some();
+        let needs_check = |new, old| Fixture::offline().access(&POLICY, new, old).is_some();
         let mut edited = redirected("a");
         edited["spec"] = json!("even one that cannot be read");
         assert!(needs_check(redirected("a"), None));

@@ -10,20 +10,20 @@ use serde::{Deserialize, Serialize, de::IgnoredAny};
 use serde_json::{Map, Value};
 
 use crate::{
-    crd::{Blueprint, Column, any_json, schema_of},
+    crd::{Column, Crd, any_json, schema_of},
     kinds::shared::placement::Placement,
-    object::{Resource, Source},
+    object::{Resource, WatchSpec},
     syntax::names::is_dns_subdomain,
 };
 
 pub static FLEET: Resource = Resource::custom("fleet.kurator.dev", "v1alpha1", "Fleet", "fleets");
-pub static FLEETS: Source = Source::all(&FLEET);
+pub static FLEETS: WatchSpec = WatchSpec::all(&FLEET);
 
 pub const FINALIZER: &str = "stowgate.dev/releases";
 /// The annotation that names the members from which Ceph may be uninstalled.
 pub const UNINSTALL: &str = "stowgate.dev/uninstall";
 
-pub static CRD: Blueprint = Blueprint {
+pub static CRD: Crd = Crd {
     resource: &FLEET,
     description: "A group of clusters, on each of which Rook is installed.",
     short_names: &[],

@@ -76,11 +76,11 @@ mod tests {
     use super::*;
     use crate::{
         kinds::fleet::{POLICY, fixtures::*},
-        testing::Scene,
+        testing::Fixture,
     };
 
     fn defaulted(plugin: Value) -> Value {
-        Scene::offline().default(&POLICY, with_plugin(plugin), None).0["spec"]["plugin"]["distributedStorage"]
+        Fixture::offline().default(&POLICY, with_plugin(plugin), None).0["spec"]["plugin"]["distributedStorage"]
             .take()
     }
 
@@ -113,7 +113,7 @@ mod tests {
     fn a_member_that_rejoins_loses_its_consent() {
         let old = consenting(fleet(&["c"]), "a, b, c");
         let (new, warning) =
-            Scene::offline().default(&POLICY, consenting(fleet(&["a", "c"]), "a, b, c"), Some(old));
+            Fixture::offline().default(&POLICY, consenting(fleet(&["a", "c"]), "a, b, c"), Some(old));
         assert_eq!(new, consenting(fleet(&["a", "c"]), "b,c"));
         assert_eq!(warning, "warn fleet-uninstall-spent metadata.annotations[stowgate.dev/uninstall]");
     }

@@ -9,8 +9,8 @@ use super::{
     stage::{FLEET_LABEL, PLUGIN_LABEL, Stage},
 };
 use crate::{
-    object::{Condition, Meta, Resource, Source, Stored, Truth},
-    reconcile::{Child, Note},
+    object::{Condition, Meta, Resource, Stored, Truth, WatchSpec},
+    reconcile::{Child, Reason},
     syntax::duration,
     text,
 };
@@ -26,8 +26,8 @@ pub static RELEASE: Resource =
 pub static REPOSITORY: Resource =
     Resource::custom("source.toolkit.fluxcd.io", "v1", "HelmRepository", "helmrepositories");
 
-pub static RELEASES: Source = Source::all(&RELEASE).with_labels(STORAGE_PLUGINS);
-pub static REPOSITORIES: Source = Source::all(&REPOSITORY).with_labels(STORAGE_PLUGINS);
+pub static RELEASES: WatchSpec = WatchSpec::all(&RELEASE).with_labels(STORAGE_PLUGINS);
+pub static REPOSITORIES: WatchSpec = WatchSpec::all(&REPOSITORY).with_labels(STORAGE_PLUGINS);
 
 /// One chart on one member.
 pub struct Installation<'a> {
@@ -68,7 +68,7 @@ impl Installation<'_> {
         self.child(&RELEASES, spec)
     }
 
-    fn child(&self, source: &'static Source, spec: Value) -> Child {
+    fn child(&self, source: &'static WatchSpec, spec: Value) -> Child {
         let labels = json!({
             "app.kubernetes.io/managed-by": "fleet-manager",
             FLEET_LABEL: self.fleet.name,
@@ -159,9 +159,9 @@ pub fn resolved_version(release: &Stored) -> Option<String> {
 
 pub enum Health {
     Ready,
-    Waiting(Note),
+    Waiting(Reason),
     /// Flux does not try again until the release changes.
-    Failed(Note),
+    Failed(Reason),
 }
 
 /// Conditions about an earlier spec count for nothing.
@@ -175,18 +175,18 @@ pub fn health(stage: Stage, release: &Stored) -> Health {
         is_current.then_some(condition)
     };
     let name = &release.meta.name;
-    let waiting = |message| Health::Waiting(Note::new(stage.waiting_reason(), message));
+    let waiting = |message| Health::Waiting(Reason::new(stage.waiting_reason(), message));
     match current("Ready") {
         Some(ready) if ready.is_true() => Health::Ready,
         _ if is_suspended(release) => {
-            Health::Waiting(Note::new("ReleaseSuspended", format!("HelmRelease {name} is suspended")))
+            Health::Waiting(Reason::new("ReleaseSuspended", format!("HelmRelease {name} is suspended")))
         }
         Some(ready) if ready.status == Truth::False => {
             let cause = text::mask(&text::shorten(&ready.message, 300));
             let has_failed = ["InstallFailed", "UpgradeFailed"].contains(&ready.reason.as_str())
                 || current("Stalled").is_some_and(Condition::is_true);
             match has_failed {
-                true => Health::Failed(Note::new("ReleaseFailed", format!("HelmRelease {name}: {cause}"))),
+                true => Health::Failed(Reason::new("ReleaseFailed", format!("HelmRelease {name}: {cause}"))),
                 false => waiting(format!("waiting for HelmRelease {name}: {cause}")),
             }
         }

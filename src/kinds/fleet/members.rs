@@ -6,9 +6,9 @@ use serde_json::{Value, json};
 
 use super::api::Reference;
 use crate::{
-    crd::{Blueprint, Column, schema_of},
-    object::{Keep, Key, Resource, Snapshot, Source},
-    reconcile::{Note, Step},
+    crd::{Column, Crd, schema_of},
+    object::{Keep, Key, Resource, Snapshot, WatchSpec},
+    reconcile::{Reason, Step},
     text::quote,
 };
 
@@ -19,11 +19,11 @@ static ATTACHED_CLUSTER: Resource =
     Resource::custom(GROUP, "v1alpha1", "AttachedCluster", "attachedclusters");
 static CLUSTER: Resource = Resource::custom(GROUP, "v1alpha1", "Cluster", "clusters");
 
-pub static ATTACHED_CLUSTERS: Source = Source::all(&ATTACHED_CLUSTER);
-pub static CLUSTERS: Source =
-    Source::all(&CLUSTER).keeping(Keep::Only(&["status.phase", "status.kubeconfigSecretRef"]));
+pub static ATTACHED_CLUSTERS: WatchSpec = WatchSpec::all(&ATTACHED_CLUSTER);
+pub static CLUSTERS: WatchSpec =
+    WatchSpec::all(&CLUSTER).keeping(Keep::Only(&["status.phase", "status.kubeconfigSecretRef"]));
 
-pub static CRD: Blueprint = Blueprint {
+pub static CRD: Crd = Crd {
     resource: &ATTACHED_CLUSTER,
     description: "An existing cluster that a Fleet may name as a member.",
     short_names: &[],
@@ -64,7 +64,7 @@ fn spec_schema() -> Value {
     schema
 }
 
-pub fn source_of(kind: &str) -> Option<&'static Source> {
+pub fn source_of(kind: &str) -> Option<&'static WatchSpec> {
     [&ATTACHED_CLUSTERS, &CLUSTERS].into_iter().find(|source| source.resource.kind == kind)
 }
 
@@ -75,8 +75,8 @@ pub fn kubeconfig(
     objects: &Snapshot,
 ) -> Result<Kubeconfig, Box<Step>> {
     let kind = reference.kind();
-    let invalid = |message: String| Box::new(Step::Halt(Note::new("MemberInvalid", message)));
-    let wait = |reason, state| Box::new(Step::Wait(Note::new(reason, format!("the {kind} {state}"))));
+    let invalid = |message: String| Box::new(Step::Halt(Reason::new("MemberInvalid", message)));
+    let wait = |reason, state| Box::new(Step::Wait(Reason::new(reason, format!("the {kind} {state}"))));
     let source = source_of(kind)
         .ok_or_else(|| invalid(format!("its kind is {}; use AttachedCluster or Cluster", quote(kind))))?;
     let member = objects.all(source).get(&Key::new(namespace, reference.name()));

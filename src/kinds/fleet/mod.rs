@@ -15,12 +15,12 @@ mod version;
 use super::Family;
 use crate::{
     policy::Policy,
-    reconcile::{Reconciler, Wakes, Watch},
+    reconcile::{Reconciler, Trigger, Watch},
 };
 
 pub static FAMILY: Family = Family {
     name: "fleet",
-    guards: &[&POLICY],
+    policies: &[&POLICY],
     reconcilers: &[&RECONCILER],
     crds: &[&api::CRD, &members::CRD],
     rules: &[
@@ -42,14 +42,14 @@ static POLICY: Policy<api::Spec> = Policy {
 
 static RECONCILER: Reconciler = Reconciler {
     subjects: &api::FLEETS,
-    guard: &POLICY,
+    policy: &POLICY,
     watches: &[
-        Watch(&api::FLEETS, Wakes::SameNamespace),
-        Watch(&members::ATTACHED_CLUSTERS, Wakes::SameNamespace),
-        Watch(&members::CLUSTERS, Wakes::SameNamespace),
-        Watch(&flux::REPOSITORIES, Wakes::SameNamespace),
-        Watch(&flux::RELEASES, Wakes::SameNamespace),
-        Watch(&plan::ANCHORS, Wakes::SameNamespace),
+        Watch(&api::FLEETS, Trigger::SameNamespace),
+        Watch(&members::ATTACHED_CLUSTERS, Trigger::SameNamespace),
+        Watch(&members::CLUSTERS, Trigger::SameNamespace),
+        Watch(&flux::REPOSITORIES, Trigger::SameNamespace),
+        Watch(&flux::RELEASES, Trigger::SameNamespace),
+        Watch(&plan::ANCHORS, Trigger::SameNamespace),
     ],
     plan: |subject| Ok(plan::converge(subject)),
     teardown: Some(plan::disband),

@@ -7,9 +7,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    crd::{Blueprint, Column, borrowed, schema_of},
+    crd::{Column, Crd, borrowed, schema_of},
     kinds::shared::placement::Placement,
-    object::{Resource, Source},
+    object::{Resource, WatchSpec},
 };
 
 const GROUP: &str = "ceph.k8s.pgc.umn.edu";
@@ -18,9 +18,9 @@ pub static CLUSTER: Resource = Resource::custom(GROUP, "v1alpha1", "CephCluster"
 pub static MON_CLUSTER: Resource = Resource::custom(GROUP, "v1alpha1", "CephMonCluster", "cephmonclusters");
 pub static MON: Resource = Resource::custom(GROUP, "v1alpha1", "CephMon", "cephmons");
 
-pub static CLUSTERS: Source = Source::all(&CLUSTER);
-pub static MON_CLUSTERS: Source = Source::all(&MON_CLUSTER);
-pub static MONS: Source = Source::all(&MON);
+pub static CLUSTERS: WatchSpec = WatchSpec::all(&CLUSTER);
+pub static MON_CLUSTERS: WatchSpec = WatchSpec::all(&MON_CLUSTER);
+pub static MONS: WatchSpec = WatchSpec::all(&MON);
 
 pub const DEFAULT_REGISTRY: &str = "quay.io/ceph/ceph";
 pub const DEFAULT_TAG: &str = "v19.2.3";
@@ -29,7 +29,7 @@ pub const V2_PORT: u16 = 3300;
 
 const QUORUM: Column = Column::text("Quorum", ".status.quorum");
 
-pub static CLUSTER_CRD: Blueprint = Blueprint {
+pub static CLUSTER_CRD: Crd = Crd {
     resource: &CLUSTER,
     description: "A Ceph cluster's identity and configuration. Its monitors are CephMons.",
     short_names: &[],
@@ -40,7 +40,7 @@ pub static CLUSTER_CRD: Blueprint = Blueprint {
     columns: &[Column::text("State", ".status.state"), QUORUM, Column::READY, Column::REASON],
 };
 
-pub static MON_CLUSTER_CRD: Blueprint = Blueprint {
+pub static MON_CLUSTER_CRD: Crd = Crd {
     resource: &MON_CLUSTER,
     description: "The quorum of a CephCluster's monitors. The CephCluster creates it.",
     short_names: &[],
@@ -51,7 +51,7 @@ pub static MON_CLUSTER_CRD: Blueprint = Blueprint {
     columns: &[Column::text("State", ".status.monClusterState"), QUORUM, Column::READY, Column::REASON],
 };
 
-pub static MON_CRD: Blueprint = Blueprint {
+pub static MON_CRD: Crd = Crd {
     resource: &MON,
     description: "One Ceph monitor, with its address, its store and its pod.",
     short_names: &[],

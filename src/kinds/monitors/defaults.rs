@@ -111,7 +111,7 @@ mod tests {
     use super::*;
     use crate::{
         kinds::monitors::{CLUSTER_POLICY, MON_CLUSTER_POLICY, MON_POLICY},
-        testing::Scene,
+        testing::Fixture,
     };
 
     const KNOWN: &str = "3f2b8c1e-5a47-4d09-9c66-0e1d2a7b4f58";
@@ -121,7 +121,7 @@ mod tests {
     }
 
     fn defaulted(spec: Value, old: Option<Value>) -> Value {
-        Scene::offline().default(&CLUSTER_POLICY, object(spec), old.map(object)).0["spec"].take()
+        Fixture::offline().default(&CLUSTER_POLICY, object(spec), old.map(object)).0["spec"].take()
     }
 
     #[test]
@@ -130,7 +130,7 @@ mod tests {
         assert_ne!(first["fsid"], second["fsid"]);
         assert_eq!(first["monServiceName"], "ceph-main-mon");
         assert_eq!(first["monImage"], json!({"registry": DEFAULT_REGISTRY, "tag": DEFAULT_TAG}));
-        assert_eq!(Scene::offline().create(&CLUSTER_POLICY, object(first)), "");
+        assert_eq!(Fixture::offline().create(&CLUSTER_POLICY, object(first)), "");
     }
 
     #[test]
@@ -153,8 +153,8 @@ mod tests {
         assert_eq!(defaulted(json!({"config": {"global": {"fsid": KNOWN}}}), None)["fsid"], KNOWN);
         let resumed = |cluster: &str| {
             let marks = json!({"namespace": "ceph", "labels": {CLUSTER_LABEL: cluster}, "annotations": {FSID_ANNOTATION: KNOWN}});
-            let scene = Scene::cluster().with(&CLAIMS, [json!({"metadata": marks})]);
-            let (object, warnings) = scene.default(&CLUSTER_POLICY, object(json!({})), None);
+            let fixture = Fixture::cluster().with(&CLAIMS, [json!({"metadata": marks})]);
+            let (object, warnings) = fixture.default(&CLUSTER_POLICY, object(json!({})), None);
             (object["spec"]["fsid"] == KNOWN, warnings)
         };
         assert_eq!(resumed("main"), (true, "warn monitor-fsid-resumed spec.fsid".into()));
@@ -164,13 +164,13 @@ mod tests {
     #[test]
     fn monitors_get_their_port_and_label() {
         for spec in [json!({"clusterName": "c"}), json!({"clusterName": "c", "port": 0})] {
-            let (monitor, _) = Scene::offline().default(&MON_POLICY, object(spec), None);
+            let (monitor, _) = Fixture::offline().default(&MON_POLICY, object(spec), None);
             assert_eq!(monitor["spec"]["port"], 6789);
             assert_eq!(monitor["metadata"]["labels"], json!({CLUSTER_LABEL: "c"}));
         }
         let odd = object(json!({"clusterName": 1, "port": "x"}));
-        assert_eq!(Scene::offline().default(&MON_POLICY, odd.clone(), None).0, odd);
-        let (quorum, _) = Scene::offline().default(&MON_CLUSTER_POLICY, object(json!({})), None);
+        assert_eq!(Fixture::offline().default(&MON_POLICY, odd.clone(), None).0, odd);
+        let (quorum, _) = Fixture::offline().default(&MON_CLUSTER_POLICY, object(json!({})), None);
         assert_eq!(quorum["metadata"]["labels"], json!({CLUSTER_LABEL: "main", DAEMON_TYPE_LABEL: "mon"}));
     }
 }

@@ -9,6 +9,7 @@ mod children;
 mod config;
 mod defaults;
 mod names;
+mod observed;
 mod plan;
 mod quorum;
 mod roster;
@@ -16,18 +17,17 @@ mod rules;
 mod selector;
 #[cfg(test)]
 mod simulation;
-mod site;
 mod states;
 
 use super::Family;
 use crate::{
     policy::Policy,
-    reconcile::{Reconciler, Wakes::SameNamespace, Watch},
+    reconcile::{Reconciler, Trigger::SameNamespace, Watch},
 };
 
 pub static FAMILY: Family = Family {
     name: "monitors",
-    guards: &[&CLUSTER_POLICY, &MON_CLUSTER_POLICY, &MON_POLICY],
+    policies: &[&CLUSTER_POLICY, &MON_CLUSTER_POLICY, &MON_POLICY],
     reconcilers: &[&CLUSTER_RECONCILER, &MON_CLUSTER_RECONCILER, &MON_RECONCILER],
     crds: &[&api::CLUSTER_CRD, &api::MON_CLUSTER_CRD, &api::MON_CRD],
     rules: &[rules::RULES],
@@ -56,7 +56,7 @@ static MON_POLICY: Policy<api::MonSpec> = Policy {
 
 static CLUSTER_RECONCILER: Reconciler = Reconciler {
     subjects: &api::CLUSTERS,
-    guard: &CLUSTER_POLICY,
+    policy: &CLUSTER_POLICY,
     watches: &[
         Watch(&api::MON_CLUSTERS, SameNamespace),
         Watch(&children::CONFIG_MAPS, SameNamespace),
@@ -69,8 +69,8 @@ static CLUSTER_RECONCILER: Reconciler = Reconciler {
 
 static MON_CLUSTER_RECONCILER: Reconciler = Reconciler {
     subjects: &api::MON_CLUSTERS,
-    guard: &MON_CLUSTER_POLICY,
-    watches: SITE,
+    policy: &MON_CLUSTER_POLICY,
+    watches: WATCHES,
     plan: plan::mon_cluster::plan,
     teardown: None,
     singleton: None,
@@ -78,15 +78,15 @@ static MON_CLUSTER_RECONCILER: Reconciler = Reconciler {
 
 static MON_RECONCILER: Reconciler = Reconciler {
     subjects: &api::MONS,
-    guard: &MON_POLICY,
-    watches: SITE,
+    policy: &MON_POLICY,
+    watches: WATCHES,
     plan: plan::monitor::plan,
     teardown: Some(plan::monitor::teardown),
     singleton: None,
 };
 
-/// All that a [`site::Site`] is made of.
-static SITE: &[Watch] = &[
+/// All that a [`observed::Observed`] is made of.
+static WATCHES: &[Watch] = &[
     Watch(&api::CLUSTERS, SameNamespace),
     Watch(&api::MON_CLUSTERS, SameNamespace),
     Watch(&api::MONS, SameNamespace),

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::{
     children::job::Removal,
     names::{ADDRESS_ANNOTATION, FINALIZER, FSID_ANNOTATION, ID_LABEL},
-    site::{Monitor, Site},
+    observed::{Monitor, Observed},
 };
 use crate::{object::Meta, reconcile::Anchor};
 
@@ -23,17 +23,19 @@ pub struct Roster {
     /// The one monitor that may make a store from nothing. None may once the cluster is founded.
     pub founder: Option<String>,
     pub founded: bool,
-    pub seats: BTreeMap<String, Seat>,
+    #[serde(rename = "seats")]
+    pub members: BTreeMap<String, Member>,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, Serialize, PartialEq)]
-pub struct Seat {
+pub struct Member {
     pub address: IpAddr,
-    pub standing: Standing,
+    #[serde(rename = "standing")]
+    pub membership: Membership,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, Serialize, PartialEq, Eq)]
-pub enum Standing {
+pub enum Membership {
     /// Its pod may run, so Ceph's map may list it already.
     Joining,
     /// It has been seen in quorum.
@@ -56,23 +58,23 @@ impl Roster {
     }
 }
 
-impl Site<'_> {
+impl Observed<'_> {
     pub fn roster(&self) -> Roster {
         Roster {
             fsid: self.fsid().to_owned(),
             founder: self.founder.clone(),
             founded: self.is_founded,
-            seats: self
+            members: self
                 .monitors
                 .iter()
-                .filter_map(|(id, monitor)| Some((id.clone(), monitor.seat?)))
+                .filter_map(|(id, monitor)| Some((id.clone(), monitor.member?)))
                 .collect(),
         }
     }
 
     /// Whether a store may have been made, which fixes the keys and the fsid.
     pub fn has_begun(&self) -> bool {
-        self.is_founded || self.monitors.values().any(|monitor| monitor.seat.is_some())
+        self.is_founded || self.monitors.values().any(|monitor| monitor.member.is_some())
     }
 
     /// The fsid that the stores were made for, if it is not the CephCluster's.
@@ -85,16 +87,17 @@ impl Site<'_> {
     /// Adds what the other objects prove. The Secret may be gone, or restored from an old backup.
     pub(super) fn recover_roster(&mut self) {
         for monitor in self.monitors.values_mut() {
-            if monitor.seat.is_none() {
+            if monitor.member.is_none() {
                 let on_claim =
                     monitor.claim.and_then(|claim| claim.meta.annotation(ADDRESS_ANNOTATION)?.parse().ok());
                 let address =
                     on_claim.or_else(|| monitor.service_address().filter(|_| monitor.was_in_quorum()));
-                let standing = if monitor.was_in_quorum() { Standing::Member } else { Standing::Joining };
-                monitor.seat = address.map(|address| Seat { address, standing });
+                let membership =
+                    if monitor.was_in_quorum() { Membership::Member } else { Membership::Joining };
+                monitor.member = address.map(|address| Member { address, membership });
             }
-            if monitor.standing() == Some(Standing::Joining) && monitor.is_ready() {
-                monitor.stand(Standing::Member);
+            if monitor.membership() == Some(Membership::Joining) && monitor.is_ready() {
+                monitor.set_membership(Membership::Member);
             }
         }
         // Nobody but the founder gets a claim before the first quorum.
@@ -109,32 +112,32 @@ impl Site<'_> {
 
     /// Takes the decisions that are due. They hold only once they are recorded.
     pub fn advance_roster(&mut self) {
-        self.see_off();
+        self.advance_removals();
         if self.is_enabled() && self.admin_keyring.is_some() {
-            self.enrol();
+            self.admit_newcomers();
             let next = self.next_removal().filter(|(_, removal)| *removal == Removal::Remove);
             let id = next.map(|(monitor, _)| monitor.id.clone());
             if let Some(monitor) = id.and_then(|id| self.monitors.get_mut(&id)) {
-                monitor.stand(Standing::Leaving);
+                monitor.set_membership(Membership::Leaving);
             }
         }
     }
 
-    fn see_off(&mut self) {
+    fn advance_removals(&mut self) {
         let (has_survivor, is_founded) = (self.has_survivor(), self.is_founded);
         for monitor in self.monitors.values_mut() {
             let is_cleared = monitor.pod.is_none() && monitor.claim.is_none() && monitor.service.is_none();
-            match monitor.standing() {
-                Some(_) if is_cleared && monitor.is_dismissed(is_founded) => {
-                    monitor.seat = None;
+            match monitor.membership() {
+                Some(_) if is_cleared && monitor.is_removed(is_founded) => {
+                    monitor.member = None;
                     self.founder.take_if(|founder| *founder == monitor.id);
                 }
-                Some(Standing::Leaving) if monitor.has_completed(Removal::Remove) => {
-                    monitor.stand(Standing::Stopping)
+                Some(Membership::Leaving) if monitor.has_completed(Removal::Remove) => {
+                    monitor.set_membership(Membership::Stopping)
                 }
                 // The quorum went with it, so it may have added itself again.
-                Some(Standing::Stopping) if !has_survivor && monitor.jobs.is_empty() => {
-                    monitor.stand(Standing::Leaving)
+                Some(Membership::Stopping) if !has_survivor && monitor.jobs.is_empty() => {
+                    monitor.set_membership(Membership::Leaving)
                 }
                 _ => {}
             }
@@ -143,7 +146,7 @@ impl Site<'_> {
 
     /// The founder starts alone. Were others to copy its store while it still had the right to
     /// make a new one, losing its disk would found a second cluster beside theirs.
-    fn enrol(&mut self) {
+    fn admit_newcomers(&mut self) {
         let room = match (self.is_founded, &self.founder) {
             (true, _) => usize::MAX,
             (false, None) => 1,
@@ -157,10 +160,10 @@ impl Site<'_> {
             });
             if let Some(address) = monitor.service_address()
                 && is_held
-                && monitor.seat.is_none()
+                && monitor.member.is_none()
                 && monitor.jobs.is_empty()
             {
-                monitor.seat = Some(Seat { address, standing: Standing::Joining });
+                monitor.member = Some(Member { address, membership: Membership::Joining });
                 self.founder = (!self.is_founded).then(|| monitor.id.clone());
             }
         }
@@ -170,16 +173,16 @@ impl Site<'_> {
 impl Monitor<'_> {
     /// Whether its store may be deleted: Ceph has confirmed that it is out of the map, or it was to
     /// found the cluster and never got a volume.
-    pub fn is_dismissed(&self, is_founded: bool) -> bool {
+    pub fn is_removed(&self, is_founded: bool) -> bool {
         let has_volume = || self.claim.is_some_and(|claim| claim.value("spec.volumeName").is_string());
-        match self.standing() {
-            Some(Standing::Stopping) => self.has_completed(Removal::Confirm),
-            Some(Standing::Joining) => !is_founded && self.is_deleted() && !has_volume(),
+        match self.membership() {
+            Some(Membership::Stopping) => self.has_completed(Removal::Confirm),
+            Some(Membership::Joining) => !is_founded && self.is_deleted() && !has_volume(),
             _ => false,
         }
     }
 
-    fn stand(&mut self, standing: Standing) {
-        self.seat = self.seat.map(|seat| Seat { standing, ..seat });
+    fn set_membership(&mut self, membership: Membership) {
+        self.member = self.member.map(|member| Member { membership, ..member });
     }
 }

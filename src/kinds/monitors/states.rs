@@ -3,7 +3,7 @@
 //! States report and never decide: what is safe follows from the roster and the pods, so a status
 //! that is lost or late harms nothing.
 
-use super::site::PodPhase;
+use super::observed::PodPhase;
 
 pub trait State: Copy + Default + PartialEq + 'static {
     const NAMES: &[(Self, &str)];
@@ -71,7 +71,7 @@ impl State for QuorumState {
 
 /// How far a cluster's monitors are. Each implies those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Headway {
+pub enum QuorumProgress {
     Nothing,
     /// Some monitor has its address.
     Addressed,
@@ -81,14 +81,14 @@ pub enum Headway {
 }
 
 impl QuorumState {
-    pub fn next(self, is_enabled: bool, headway: Headway, has_pods: bool) -> Self {
+    pub fn next(self, is_enabled: bool, progress: QuorumProgress, has_pods: bool) -> Self {
         match self {
             Self::Idle | Self::Lost if !is_enabled && !has_pods => Self::Idle,
             _ if !is_enabled => Self::Lost,
-            Self::Idle if headway >= Headway::Addressed => Self::Launching,
-            Self::Launching if headway >= Headway::Running => Self::Establishing,
-            Self::Establishing | Self::Lost if headway == Headway::Quorum => Self::InQuorum,
-            Self::InQuorum if headway < Headway::Quorum => Self::Lost,
+            Self::Idle if progress >= QuorumProgress::Addressed => Self::Launching,
+            Self::Launching if progress >= QuorumProgress::Running => Self::Establishing,
+            Self::Establishing | Self::Lost if progress == QuorumProgress::Quorum => Self::InQuorum,
+            Self::InQuorum if progress < QuorumProgress::Quorum => Self::Lost,
             _ => self,
         }
     }
@@ -164,8 +164,8 @@ mod tests {
 
     #[test]
     fn a_quorum_is_established_lost_and_regained() {
-        use Headway::*;
-        for (from, is_enabled, headway, has_pods, expected) in [
+        use QuorumProgress::*;
+        for (from, is_enabled, progress, has_pods, expected) in [
             ("", true, Nothing, false, ""),
             ("", false, Addressed, false, ""),
             ("Idle", true, Addressed, false, "Launching"),
@@ -177,7 +177,7 @@ mod tests {
             ("In Quorum", false, Quorum, true, "Lost Quorum"),
             ("Launching", false, Addressed, false, "Lost Quorum > Idle"),
         ] {
-            let next = |state: QuorumState| state.next(is_enabled, headway, has_pods);
+            let next = |state: QuorumState| state.next(is_enabled, progress, has_pods);
             assert_eq!(path(from, next), expected, "{from}");
         }
     }

@@ -4,17 +4,17 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::{
-    crd::{Blueprint, Column, schema_of},
-    object::{Resource, Source, Stored},
+    crd::{Column, Crd, schema_of},
+    object::{Resource, Stored, WatchSpec},
 };
 
 pub static OFFERING: Resource =
     Resource::custom("misf.ibm.com", "v1alpha1", "ManagedFusionOffering", "managedfusionofferings");
-pub static OFFERINGS: Source = Source::all(&OFFERING);
+pub static OFFERINGS: WatchSpec = WatchSpec::all(&OFFERING);
 
 pub const FINALIZER: &str = "misf.ibm.com/finalizer";
 
-pub static CRD: Blueprint = Blueprint {
+pub static CRD: Crd = Crd {
     resource: &OFFERING,
     description: "Connects this cluster, as a client, to a Data Foundation storage provider.",
     short_names: &[],

@@ -11,7 +11,7 @@ use serde_json::{Map, Value, json};
 
 use super::{api::OFFERING, release::Release};
 use crate::{
-    object::{Keep, Key, Meta, Resource, Snapshot, Source, Stored},
+    object::{Keep, Key, Meta, Resource, Snapshot, Stored, WatchSpec},
     reconcile::{Anchor, Child, OWNED, Owner, Step},
 };
 
@@ -28,16 +28,16 @@ pub static CLAIM: Resource =
         .cluster_scoped();
 static CONFIG_MAP: Resource = Resource::built_in("", "v1", "ConfigMap", "configmaps");
 
-pub static OPERATOR_GROUPS: Source = Source::all(&OPERATOR_GROUP).with_labels(OWNED);
-pub static CATALOGS: Source = Source::all(&CATALOG).with_labels(OWNED);
-pub static SUBSCRIPTIONS: Source = Source::all(&SUBSCRIPTION).with_labels(OWNED);
+pub static OPERATOR_GROUPS: WatchSpec = WatchSpec::all(&OPERATOR_GROUP).with_labels(OWNED);
+pub static CATALOGS: WatchSpec = WatchSpec::all(&CATALOG).with_labels(OWNED);
+pub static SUBSCRIPTIONS: WatchSpec = WatchSpec::all(&SUBSCRIPTION).with_labels(OWNED);
 /// OLM copies each CSV into every namespace.
-pub static CSVS: Source = Source::all(&CSV).with_labels("!olm.copiedFrom").keeping(Keep::Metadata);
-pub static CLIENTS: Source = Source::all(&CLIENT);
-pub static CLAIMS: Source = Source::all(&CLAIM);
-pub static KMS_CONFIGS: Source =
-    Source::all(&CONFIG_MAP).with_fields("metadata.name=csi-kms-connection-details");
-pub static ANCHORS: Source = Source::all(&CONFIG_MAP)
+pub static CSVS: WatchSpec = WatchSpec::all(&CSV).with_labels("!olm.copiedFrom").keeping(Keep::Metadata);
+pub static CLIENTS: WatchSpec = WatchSpec::all(&CLIENT);
+pub static CLAIMS: WatchSpec = WatchSpec::all(&CLAIM);
+pub static KMS_CONFIGS: WatchSpec =
+    WatchSpec::all(&CONFIG_MAP).with_fields("metadata.name=csi-kms-connection-details");
+pub static ANCHORS: WatchSpec = WatchSpec::all(&CONFIG_MAP)
     .with_fields("metadata.name=managed-fusion-offering-anchor")
     .keeping(Keep::Metadata);
 
@@ -142,7 +142,7 @@ impl<'a> Children<'a> {
             .filter(|csv| csv.meta.name.strip_prefix(OPERATOR).is_some_and(|rest| rest.starts_with(".v")))
     }
 
-    pub fn in_namespace(self, source: &Source) -> impl Iterator<Item = &'a Arc<Stored>> + use<'a> {
+    pub fn in_namespace(self, source: &WatchSpec) -> impl Iterator<Item = &'a Arc<Stored>> + use<'a> {
         self.objects.all(source).in_namespace(&self.offering.namespace)
     }
 
@@ -167,7 +167,7 @@ impl<'a> Children<'a> {
     }
 
     /// Takes over what the upstream agent made for this offering, or a restore left ownerless.
-    fn namespaced(self, source: &'static Source, name: &str, spec: Value) -> Child {
+    fn namespaced(self, source: &'static WatchSpec, name: &str, spec: Value) -> Child {
         let offering = self.offering.name.clone();
         let is_ours_or_free = move |existing: &Stored| {
             let mut owners = existing.meta.owner_references.iter();

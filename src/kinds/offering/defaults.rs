@@ -19,10 +19,10 @@ pub fn apply(draft: &mut Draft<'_>, _: &Facts<'_>) {
 mod tests {
     use serde_json::{Value, json};
 
-    use crate::{kinds::offering::POLICY, testing::Scene};
+    use crate::{kinds::offering::POLICY, testing::Fixture};
 
     fn defaulted(spec: Value, old: Option<Value>) -> Value {
-        Scene::offline().default(&POLICY, json!({"spec": spec}), old.map(|old| json!({"spec": old}))).0["spec"].take()
+        Fixture::offline().default(&POLICY, json!({"spec": spec}), old.map(|old| json!({"spec": old}))).0["spec"].take()
     }
 
     #[test]

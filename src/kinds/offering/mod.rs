@@ -18,12 +18,12 @@ pub use self::{
 use super::Family;
 use crate::{
     policy::Policy,
-    reconcile::{Reconciler, Wakes, Watch},
+    reconcile::{Reconciler, Trigger, Watch},
 };
 
 pub static FAMILY: Family = Family {
     name: "offering",
-    guards: &[&POLICY],
+    policies: &[&POLICY],
     reconcilers: &[&RECONCILER],
     crds: &[&api::CRD],
     rules: &[rules::lifecycle::RULES, rules::connection::RULES],
@@ -39,18 +39,18 @@ static POLICY: Policy<api::Spec> = Policy {
 
 static RECONCILER: Reconciler = Reconciler {
     subjects: &api::OFFERINGS,
-    guard: &POLICY,
+    policy: &POLICY,
     watches: &[
-        Watch(&api::OFFERINGS, Wakes::All),
-        Watch(&children::OPERATOR_GROUPS, Wakes::SameNamespace),
-        Watch(&children::CATALOGS, Wakes::SameNamespace),
-        Watch(&children::SUBSCRIPTIONS, Wakes::SameNamespace),
-        Watch(&children::CSVS, Wakes::SameNamespace),
-        Watch(&children::CLIENTS, Wakes::All),
-        Watch(&children::CLAIMS, Wakes::All),
-        Watch(&children::KMS_CONFIGS, Wakes::SameNamespace),
-        Watch(&children::ANCHORS, Wakes::SameNamespace),
-        Watch(&teardown::VOLUMES, Wakes::Where(|offering, _| offering.meta.is_deleting())),
+        Watch(&api::OFFERINGS, Trigger::All),
+        Watch(&children::OPERATOR_GROUPS, Trigger::SameNamespace),
+        Watch(&children::CATALOGS, Trigger::SameNamespace),
+        Watch(&children::SUBSCRIPTIONS, Trigger::SameNamespace),
+        Watch(&children::CSVS, Trigger::SameNamespace),
+        Watch(&children::CLIENTS, Trigger::All),
+        Watch(&children::CLAIMS, Trigger::All),
+        Watch(&children::KMS_CONFIGS, Trigger::SameNamespace),
+        Watch(&children::ANCHORS, Trigger::SameNamespace),
+        Watch(&teardown::VOLUMES, Trigger::Where(|offering, _| offering.meta.is_deleting())),
     ],
     plan: plan::connect,
     teardown: Some(teardown::disconnect),

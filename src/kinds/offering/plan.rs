@@ -7,11 +7,11 @@ use super::{
     release::Release,
     rules::{connection, lifecycle::are_rivals},
 };
-use crate::reconcile::{Note, Plan, Step, Subject};
+use crate::reconcile::{Plan, Reason, Step, Subject};
 
-pub fn connect(subject: &Subject<'_>) -> Result<Plan, Note> {
+pub fn connect(subject: &Subject<'_>) -> Result<Plan, Reason> {
     if Role::of(subject.object) == Role::Provider {
-        return Ok(Plan::hands_off());
+        return Ok(Plan::skip());
     }
     let children = Children { offering: &subject.object.meta, objects: &subject.facts.objects };
     if let Some(yielding) = yield_to_rival(children) {
@@ -19,24 +19,24 @@ pub fn connect(subject: &Subject<'_>) -> Result<Plan, Note> {
     }
     let Children { offering, objects } = children;
     let safeguard = Plan::new()
-        .decisive_if(ANCHOR.is_detached(offering, objects))
+        .needs_fresh_read(ANCHOR.is_detached(offering, objects))
         .then([Step::AddFinalizer(FINALIZER)])
         .then(ANCHOR.steps(offering))
         .then(children.adopt_dependents(subject.owner));
     match install(subject, children) {
         Ok((release, steps)) => Ok(safeguard
             .then(steps)
-            .settles_as(Note::new("Reconciled", format!("the client of release {release} is set up")))),
+            .ready_with(Reason::new("Reconciled", format!("the client of release {release} is set up")))),
         // What was made before the spec broke still needs its protection.
         Err(note) if offering.has_finalizer(FINALIZER) => Ok(safeguard.then([Step::Halt(note)])),
         Err(note) => Err(note),
     }
 }
 
-fn install(subject: &Subject<'_>, children: Children<'_>) -> Result<(Release, Vec<Step>), Note> {
+fn install(subject: &Subject<'_>, children: Children<'_>) -> Result<(Release, Vec<Step>), Reason> {
     let spec: Spec = subject.object.spec()?;
     let release =
-        Release::parse(&spec.release).ok_or_else(|| Note::invalid_spec("spec.release is not a version"))?;
+        Release::parse(&spec.release).ok_or_else(|| Reason::invalid_spec("spec.release is not a version"))?;
     let (endpoint, ticket) = connection_of(&spec, subject, children)?;
     let has_claims = children.is_namespaced_era();
 
@@ -44,7 +44,7 @@ fn install(subject: &Subject<'_>, children: Children<'_>) -> Result<(Release, Ve
     steps.push(Step::Require(&CLIENT));
     steps.extend(has_claims.then_some(Step::Require(&CLAIM)));
     if children.csvs().next().is_none() {
-        steps.push(Step::Wait(Note::new(
+        steps.push(Step::Wait(Reason::new(
             "OperatorInstalling",
             format!("waiting for OLM to install {OPERATOR}"),
         )));
@@ -63,10 +63,11 @@ fn yield_to_rival(Children { offering, objects }: Children<'_>) -> Option<Step> 
         objects.all(&OFFERINGS).iter().filter(|other| other.meta.seniority() < offering.seniority());
     let rival = &seniors.find(|other| are_rivals(offering, Role::Client, other))?.meta;
     Some(match rival.is_deleting() {
-        true => {
-            Step::Wait(Note::new("RivalDeleting", format!("waiting for the offering {} to go", rival.key())))
-        }
-        false => Step::Halt(Note::new(
+        true => Step::Wait(Reason::new(
+            "RivalDeleting",
+            format!("waiting for the offering {} to go", rival.key()),
+        )),
+        false => Step::Halt(Reason::new(
             "Duplicate",
             format!("the older offering {} is in force; delete one", rival.key()),
         )),
@@ -79,12 +80,12 @@ fn connection_of(
     spec: &Spec,
     subject: &Subject<'_>,
     children: Children<'_>,
-) -> Result<(String, String), Note> {
+) -> Result<(String, String), Reason> {
     let config =
-        Config::parse(&spec.config).map_err(|error| Note::invalid_spec(format!("spec.config {error}")))?;
+        Config::parse(&spec.config).map_err(|error| Reason::invalid_spec(format!("spec.config {error}")))?;
     let value = |key| {
         let value = config.get(key).ok().filter(|value| !value.is_empty());
-        value.ok_or_else(|| Note::invalid_spec(format!("spec.config has no {key}")))
+        value.ok_or_else(|| Reason::invalid_spec(format!("spec.config has no {key}")))
     };
     let (endpoint, ticket) = (value(ENDPOINT)?, value(TICKET)?);
     let is_running = children.stored_client().is_some_and(|client| {
@@ -93,7 +94,7 @@ fn connection_of(
     });
     let mut denials = subject.denials();
     match denials.find(|finding| connection::RULES.iter().any(|rule| rule.id == finding.rule.id)) {
-        Some(broken) if !is_running => Err(Note::invalid_spec(broken)),
+        Some(broken) if !is_running => Err(Reason::invalid_spec(broken)),
         _ => Ok((endpoint, ticket)),
     }
 }
@@ -108,7 +109,7 @@ mod tests {
             RECONCILER,
             children::{CLIENTS, CSVS},
         },
-        testing::{Scene, outline},
+        testing::{Fixture, outline},
     };
 
     fn offering(name: &str, endpoint: &str) -> Value {
@@ -124,7 +125,7 @@ mod tests {
     fn the_steps_come_in_order_and_an_expired_ticket_stops_none() {
         let csvs =
             ["ocs-client-operator.v4.12.0", "ocs-client-operator.v4.12.1", "ocs-client-operator-ui.v1"];
-        let plan = Scene::cluster().with(&CSVS, csvs.map(csv)).plan(&RECONCILER, offering("a", "a:1"));
+        let plan = Fixture::cluster().with(&CSVS, csvs.map(csv)).plan(&RECONCILER, offering("a", "a:1"));
         assert_eq!(
             outline(&plan),
             [
@@ -147,17 +148,17 @@ mod tests {
     #[test]
     fn a_bad_config_creates_nothing_but_stops_no_repair() {
         let broken = || offering("a", "no-port");
-        assert_eq!(outline(&Scene::cluster().plan(&RECONCILER, broken())), ["halt InvalidSpec"]);
+        assert_eq!(outline(&Fixture::cluster().plan(&RECONCILER, broken())), ["halt InvalidSpec"]);
 
         let spec = json!({"storageProviderEndpoint": "no-port", "onboardingTicket": "e30=.c2ln"});
         let client = json!({"metadata": {"name": "ocs-storageclient", "namespace": "n"}, "spec": spec});
-        let steps = outline(&Scene::cluster().with(&CLIENTS, [client]).plan(&RECONCILER, broken()));
+        let steps = outline(&Fixture::cluster().with(&CLIENTS, [client]).plan(&RECONCILER, broken()));
         assert!(steps.contains(&"apply StorageClient n/ocs-storageclient".to_owned()), "{steps:?}");
     }
 
     #[test]
     fn the_younger_of_two_halts() {
-        let scene = Scene::cluster().with(&OFFERINGS, [offering("a", "a:1"), offering("b", "a:1")]);
-        assert_eq!(outline(&scene.plan(&RECONCILER, offering("b", "a:1"))), ["halt Duplicate"]);
+        let fixture = Fixture::cluster().with(&OFFERINGS, [offering("a", "a:1"), offering("b", "a:1")]);
+        assert_eq!(outline(&fixture.plan(&RECONCILER, offering("b", "a:1"))), ["halt Duplicate"]);
     }
 }

@@ -11,20 +11,20 @@ use super::{
     },
 };
 use crate::{
-    object::{Keep, Resource, Source, Stored},
-    reconcile::{Cascade, Note, Owner, Plan, Step, Subject},
+    object::{Keep, Resource, Stored, WatchSpec},
+    reconcile::{Cascade, Owner, Plan, Reason, Step, Subject},
     text,
 };
 
 static VOLUME: Resource =
     Resource::built_in("", "v1", "PersistentVolume", "persistentvolumes").cluster_scoped();
-pub static VOLUMES: Source =
-    Source::all(&VOLUME).keeping(Keep::Only(&["spec.csi.driver", "spec.storageClassName"]));
+pub static VOLUMES: WatchSpec =
+    WatchSpec::all(&VOLUME).keeping(Keep::Only(&["spec.csi.driver", "spec.storageClassName"]));
 
 pub fn disconnect(subject: &Subject<'_>) -> Plan {
     let Subject { object: offering, owner, facts, .. } = *subject;
     if Role::of(offering) == Role::Provider || !offering.meta.has_finalizer(FINALIZER) {
-        return Plan::hands_off();
+        return Plan::skip();
     }
     let release = [Step::RemoveFinalizer(FINALIZER)];
     let children = Children { offering: &offering.meta, objects: &facts.objects };
@@ -38,7 +38,7 @@ pub fn disconnect(subject: &Subject<'_>) -> Plan {
     if is_orphaning && !doomed.is_empty() {
         return Plan::new()
             .then(release)
-            .tell(Note::new("Orphaned", "what the offering made is left running"));
+            .event(Reason::new("Orphaned", "what the offering made is left running"));
     }
 
     let in_use = (!doomed.is_empty()).then(|| wait_for_users(children, &other_claims)).flatten();
@@ -46,7 +46,7 @@ pub fn disconnect(subject: &Subject<'_>) -> Plan {
     let mut adoptions: Vec<_> =
         doomed.iter().filter_map(|(resource, object)| Step::mark(resource, object, owner)).collect();
     if !adoptions.is_empty() {
-        adoptions.push(Step::Wait(Note::new("Adopting", "marking what is to be deleted")));
+        adoptions.push(Step::Wait(Reason::new("Adopting", "marking what is to be deleted")));
     }
     Plan::new().then(in_use).then(adoptions).then(Step::prune(doomed)).then(release)
 }
@@ -56,7 +56,7 @@ type Doomed<'a> = Vec<(&'static Resource, &'a Arc<Stored>)>;
 /// What goes with the offering, from the last to go to the first. Then other people's claims on its client.
 fn doomed<'a>(children: Children<'a>, owner: &Owner) -> (Doomed<'a>, Vec<&'a Arc<Stored>>) {
     let is_ours = |object: &&Arc<Stored>| owner.owns(object) || object.meta.is_owned_by(children.offering);
-    let ours = |source: &'static Source| {
+    let ours = |source: &'static WatchSpec| {
         children.in_namespace(source).filter(is_ours).map(|it| (source.resource, it))
     };
     let mut doomed: Doomed<'a> = ours(&OPERATOR_GROUPS).chain(ours(&CATALOGS)).collect();
@@ -90,7 +90,7 @@ fn wait_for_users(children: Children<'_>, other_claims: &[&Arc<Stored>]) -> Opti
         (volumes, _) => ("VolumesInUse", "PersistentVolumes", volumes),
     };
     let names = text::list(users.iter().map(|user| &user.meta.name));
-    Some(Step::Wait(Note::new(reason, format!("waiting for these {noun} to be deleted: {names}"))))
+    Some(Step::Wait(Reason::new(reason, format!("waiting for these {noun} to be deleted: {names}"))))
 }
 
 /// Errs towards waiting. The client operator names its CSI drivers after its own namespace, or
@@ -112,7 +112,7 @@ mod tests {
     use super::*;
     use crate::{
         kinds::offering::{RECONCILER, api::OFFERING, children::CLIENTS},
-        testing::{Scene, outline, stored},
+        testing::{Fixture, outline, stored},
     };
 
     const RELEASE: &str = "remove finalizer misf.ibm.com/finalizer";
@@ -124,12 +124,12 @@ mod tests {
         json!({"metadata": metadata, "spec": "broken"})
     }
 
-    fn connected(more_claims: &[Value]) -> Scene {
+    fn connected(more_claims: &[Value]) -> Fixture {
         let offering = stored(deleting(&[]));
         let children = Children { offering: &offering.meta, objects: &Default::default() };
         let owner = Owner::of(&OFFERING, &offering.meta);
         let claims = children.claims().map(|claim| claim.manifest(&owner));
-        Scene::cluster()
+        Fixture::cluster()
             .with(&CLIENTS, [children.client("a:1", "t").manifest(&owner)])
             .with(&CLAIMS, claims.into_iter().chain(more_claims.iter().cloned()))
     }
@@ -138,8 +138,8 @@ mod tests {
         json!({"metadata": {"name": "extra"}, "spec": {"storageClient": {"name": CLIENT_NAME, "namespace": namespace}}})
     }
 
-    fn steps(scene: &Scene) -> Vec<String> {
-        outline(&scene.plan(&RECONCILER, deleting(&[FINALIZER])))
+    fn steps(fixture: &Fixture) -> Vec<String> {
+        outline(&fixture.plan(&RECONCILER, deleting(&[FINALIZER])))
     }
 
     #[test]
@@ -176,7 +176,7 @@ mod tests {
 
     #[test]
     fn an_offering_that_made_nothing_or_orphans_it_goes_at_once() {
-        assert_eq!(steps(&Scene::cluster().with(&CLAIMS, [claim("n")])), [RELEASE]);
+        assert_eq!(steps(&Fixture::cluster().with(&CLAIMS, [claim("n")])), [RELEASE]);
         assert_eq!(outline(&connected(&[]).plan(&RECONCILER, deleting(&[FINALIZER, "orphan"]))), [RELEASE]);
     }
 }

@@ -5,19 +5,19 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use crate::{
-    crd::{Blueprint, Column, any_json, schema_of},
-    object::{Resource, Source},
+    crd::{Column, Crd, any_json, schema_of},
+    object::{Resource, WatchSpec},
 };
 
 /// KubeBlocks 0.9 and later.
 pub static PROVIDER: Resource = in_group("dataprotection.kubeblocks.io");
-pub static PROVIDERS: Source = Source::all(&PROVIDER);
-pub static CRD: Blueprint = blueprint(&PROVIDER);
+pub static PROVIDERS: WatchSpec = WatchSpec::all(&PROVIDER);
+pub static CRD: Crd = crd(&PROVIDER);
 
 /// KubeBlocks 0.6 to 0.9.
 pub static LEGACY_PROVIDER: Resource = in_group("storage.kubeblocks.io");
-pub static LEGACY_PROVIDERS: Source = Source::all(&LEGACY_PROVIDER);
-pub static LEGACY_CRD: Blueprint = blueprint(&LEGACY_PROVIDER);
+pub static LEGACY_PROVIDERS: WatchSpec = WatchSpec::all(&LEGACY_PROVIDER);
+pub static LEGACY_CRD: Crd = crd(&LEGACY_PROVIDER);
 
 const COLUMNS: &[Column] = &[
     Column::text("Status", ".status.phase"),
@@ -29,8 +29,8 @@ const fn in_group(group: &'static str) -> Resource {
     Resource::custom(group, "v1alpha1", "StorageProvider", "storageproviders").cluster_scoped()
 }
 
-const fn blueprint(resource: &'static Resource) -> Blueprint {
-    Blueprint {
+const fn crd(resource: &'static Resource) -> Crd {
+    Crd {
         resource,
         description: "Tells a KubeBlocks BackupRepo how to reach one type of storage.",
         short_names: &[],

@@ -9,14 +9,14 @@ mod template;
 
 use super::Family;
 use crate::{
-    object::Source,
+    object::WatchSpec,
     policy::Policy,
-    reconcile::{Reconciler, Wakes, Watch},
+    reconcile::{Reconciler, Trigger, Watch},
 };
 
 pub static FAMILY: Family = Family {
     name: "provider",
-    guards: &[&POLICY, &LEGACY_POLICY],
+    policies: &[&POLICY, &LEGACY_POLICY],
     reconcilers: &[&RECONCILER, &LEGACY_RECONCILER],
     crds: &[&api::CRD, &api::LEGACY_CRD],
     rules: &[rules::RULES],
@@ -29,12 +29,12 @@ static LEGACY_POLICY: Policy<api::Spec> =
 static RECONCILER: Reconciler = reconciler(&api::PROVIDERS, &POLICY);
 static LEGACY_RECONCILER: Reconciler = reconciler(&api::LEGACY_PROVIDERS, &LEGACY_POLICY);
 
-static WATCHES: [Watch; 1] = [Watch(&plan::CSI_DRIVERS, Wakes::Where(plan::names_driver))];
+static WATCHES: [Watch; 1] = [Watch(&plan::CSI_DRIVERS, Trigger::Where(plan::names_driver))];
 
-const fn reconciler(subjects: &'static Source, guard: &'static Policy<api::Spec>) -> Reconciler {
+const fn reconciler(subjects: &'static WatchSpec, policy: &'static Policy<api::Spec>) -> Reconciler {
     Reconciler {
         subjects,
-        guard,
+        policy,
         watches: &WATCHES,
         plan: |subject| Ok(plan::for_provider(subject)),
         teardown: Some(|_| plan::strip_finalizers()),

@@ -5,14 +5,14 @@ use serde_json::json;
 
 use super::api::{Phase, Status};
 use crate::{
-    object::{Keep, Key, Resource, Source, Stored, Truth, Undecodable},
-    reconcile::{Note, Plan, Step, Subject},
+    object::{Keep, Key, Resource, Stored, Truth, Undecodable, WatchSpec},
+    reconcile::{Plan, Reason, Step, Subject},
     text::quote,
 };
 
 static CSI_DRIVER: Resource =
     Resource::built_in("storage.k8s.io", "v1", "CSIDriver", "csidrivers").cluster_scoped();
-pub static CSI_DRIVERS: Source = Source::all(&CSI_DRIVER).keeping(Keep::Metadata);
+pub static CSI_DRIVERS: WatchSpec = WatchSpec::all(&CSI_DRIVER).keeping(Keep::Metadata);
 
 const INSTALLED: &str = "CSIDriverInstalled";
 /// KubeBlocks added these up to 0.9.3. They guard nothing, and strand a provider once it is gone.
@@ -23,14 +23,14 @@ pub fn for_provider(subject: &Subject<'_>) -> Plan {
     let exists = |name: &str| subject.facts.objects.all(&CSI_DRIVERS).get(&Key::new("", name)).is_some();
     match driver_name(subject.object) {
         Ok(name) if name.is_empty() => {
-            ready(Note::new("NoCSIDriverNeeded", "the provider names no CSIDriver"))
+            ready(Reason::new("NoCSIDriverNeeded", "the provider names no CSIDriver"))
         }
         Ok(name) if exists(&name) => {
-            ready(Note::new("CSIDriverFound", format!("the CSIDriver {} exists", quote(&name))))
+            ready(Reason::new("CSIDriverFound", format!("the CSIDriver {} exists", quote(&name))))
         }
         Ok(name) => {
             let message = format!("the CSIDriver {} is not found; install that driver", quote(&name));
-            not_ready(Step::Wait, Note::new("CSIDriverMissing", message))
+            not_ready(Step::Wait, Reason::new("CSIDriverMissing", message))
         }
         Err(error) => not_ready(Step::Halt, error.into()),
     }
@@ -54,14 +54,14 @@ fn driver_name(provider: &Stored) -> Result<String, Undecodable> {
     provider.spec().map(|spec: Spec| spec.csi_driver_name)
 }
 
-fn ready(note: Note) -> Plan {
-    let found = Note::new("CSIDriverObjectFound", "");
-    in_phase(Phase::Ready).with_condition(INSTALLED, Truth::True, found).settles_as(note)
+fn ready(note: Reason) -> Plan {
+    let found = Reason::new("CSIDriverObjectFound", "");
+    in_phase(Phase::Ready).with_condition(INSTALLED, Truth::True, found).ready_with(note)
 }
 
 /// The condition is `Unknown` and never `False`, as KubeBlocks has it.
-fn not_ready(stop: fn(Note) -> Step, note: Note) -> Plan {
-    let failed = Note::new("CheckCSIDriverFailed", &note.message);
+fn not_ready(stop: fn(Reason) -> Step, note: Reason) -> Plan {
+    let failed = Reason::new("CheckCSIDriverFailed", &note.message);
     in_phase(Phase::NotReady).with_condition(INSTALLED, Truth::Unknown, failed).then([stop(note)])
 }
 
@@ -77,7 +77,7 @@ mod tests {
     use crate::{
         kinds::provider::{LEGACY_RECONCILER, RECONCILER},
         reconcile::Outcome,
-        testing::{Scene, outline, stored},
+        testing::{Fixture, outline, stored},
     };
 
     const STRIP: [&str; 2] = [
@@ -91,7 +91,7 @@ mod tests {
 
     #[test]
     fn readiness_follows_the_driver_whatever_else_is_wrong() {
-        let scene = Scene::cluster().with(&CSI_DRIVERS, [driver()]);
+        let fixture = Fixture::cluster().with(&CSI_DRIVERS, [driver()]);
         for (spec, phase, installed, stop) in [
             (Value::Null, "Ready", Truth::True, None),
             (json!({"csiDriverName": "here"}), "Ready", Truth::True, None),
@@ -101,7 +101,7 @@ mod tests {
             (json!({"csiDriverName": ["here"]}), "NotReady", Truth::Unknown, Some("halt InvalidSpec")),
         ] {
             for reconciler in [&RECONCILER, &LEGACY_RECONCILER] {
-                let plan = scene.plan(reconciler, json!({"spec": spec}));
+                let plan = fixture.plan(reconciler, json!({"spec": spec}));
                 assert_eq!(outline(&plan), STRIP.into_iter().chain(stop).collect::<Vec<_>>(), "{spec}");
                 assert_eq!(plan.conditions[0].status, installed, "{spec}");
                 assert_eq!(plan.status.unwrap()(&Outcome::default()), json!({"phase": phase}), "{spec}");
@@ -113,7 +113,7 @@ mod tests {
     fn a_deleted_provider_is_let_go_without_its_driver() {
         let metadata = json!({"deletionTimestamp": "2026-01-01T00:00:00Z"});
         let provider = json!({"metadata": metadata, "spec": {"csiDriverName": "gone"}});
-        assert_eq!(outline(&Scene::cluster().plan(&RECONCILER, provider)), STRIP);
+        assert_eq!(outline(&Fixture::cluster().plan(&RECONCILER, provider)), STRIP);
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use super::{
     deletion, namespace,
-    pool::{Host, Pool, Role, Site},
+    pool::{ClusterInfo, Pool, PoolContext, Role},
     sources::{BLOCK_POOL, CLUSTERS, NODES, RADOS_NAMESPACES, STORES, ZONES},
     tolerant::{self, Tolerant},
 };
@@ -12,11 +12,11 @@ use crate::{
     text::quote,
 };
 
-pub type Case<'a> = tolerant::Case<'a, Pool>;
+pub type RuleContext<'a> = tolerant::RuleContext<'a, Pool>;
 
 pub static POLICY: Policy<Tolerant<Pool>> = Policy {
     sources: &[&CLUSTERS, &NODES, &RADOS_NAMESPACES, &STORES, &ZONES],
-    checks: &[|case, findings| tolerant::judge(&[pool, namespace::has_cluster], case, findings)],
+    checks: &[|cx, findings| tolerant::judge(&[pool, namespace::has_cluster], cx, findings)],
     deletion_checks: &[deletion::block_pool],
     ..tolerant::policy(&BLOCK_POOL)
 };
@@ -38,18 +38,19 @@ pub fn name_in_ceph<'a>(meta: &'a Meta, pool: &'a Pool) -> &'a str {
     }
 }
 
-fn pool(case: &Case<'_>, findings: &mut Findings) {
-    let host = &Host::of(case);
-    let site = Site { pool: case.spec, path: Path::new("spec"), role: Role::Block, built: true, host };
-    let old = case.old.map(|old| &*old.spec);
-    let name = |pool| name_in_ceph(case.meta, pool);
-    let renamed = old.filter(|old| name(old) != name(site.pool));
-    site.check(old.filter(|_| renamed.is_none()), findings);
-    if let Some(old) = renamed.filter(|old| site.could_have_been(old)) {
+fn pool(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let cluster = &ClusterInfo::of(cx);
+    let context =
+        PoolContext { pool: cx.spec, path: Path::new("spec"), role: Role::Block, built: true, cluster };
+    let old = cx.old.map(|old| &*old.spec);
+    let name = |pool| name_in_ceph(cx.meta, pool);
+    let renamed = old.filter(|old| name(old) != name(context.pool));
+    context.check(old.filter(|_| renamed.is_none()), findings);
+    if let Some(old) = renamed.filter(|old| context.could_have_existed(old)) {
         let message = format!(
             "Rook would abandon pool {} with its data and take over {}; keep the name, and create another CephBlockPool",
             quote(name(old)),
-            quote(name(site.pool))
+            quote(name(context.pool))
         );
         findings.add(&NAME_IMMUTABLE, "spec.name", message);
     }

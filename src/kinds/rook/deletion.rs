@@ -5,10 +5,10 @@ use super::{
     block_pool, cluster, filesystem,
     sources::{self, RADOS_NAMESPACES, STORE_USERS, STORES, SUBVOLUME_GROUPS, ZONES},
     store,
-    tolerant::Case,
+    tolerant::RuleContext,
 };
 use crate::{
-    object::{Source, Stored},
+    object::{Stored, WatchSpec},
     policy::{Findings, rules},
     text::{list, quote},
 };
@@ -27,37 +27,37 @@ rules! {
     DESTROYS = Warn "rook-deletion-destroys-data" on Cluster;
 }
 
-pub fn cluster(case: &cluster::Case<'_>, findings: &mut Findings) {
-    if case.spec.cleanup_policy.confirmation.is_empty() {
-        waits_for(neighbours(case, sources::dependents(), |_| true), findings);
+pub fn cluster(cx: &cluster::RuleContext<'_>, findings: &mut Findings) {
+    if cx.spec.cleanup_policy.confirmation.is_empty() {
+        waits_for(neighbours(cx, sources::dependents(), |_| true), findings);
     } else {
         let message = "is set, so Rook wipes this cluster's disks and host data, whatever still uses them";
         findings.add(&DESTROYS, "spec.cleanupPolicy.confirmation", message);
     }
 }
 
-pub fn block_pool(case: &block_pool::Case<'_>, findings: &mut Findings) {
-    waits_for(referrers(case, &RADOS_NAMESPACES, "spec.blockPoolName"), findings);
-    let name = block_pool::name_in_ceph(case.meta, case.spec);
+pub fn block_pool(cx: &block_pool::RuleContext<'_>, findings: &mut Findings) {
+    waits_for(referrers(cx, &RADOS_NAMESPACES, "spec.blockPoolName"), findings);
+    let name = block_pool::name_in_ceph(cx.meta, cx.spec);
     let shares =
         |other: &Stored| other.spec::<store::Spec>().is_ok_and(|spec| spec.shared_pools.include(name));
-    if let Some(stores) = neighbours(case, &[&STORES, &ZONES], shares) {
+    if let Some(stores) = neighbours(cx, &[&STORES, &ZONES], shares) {
         let message = format!("is a shared pool of {stores}; Rook deletes it with the objects that it holds");
         findings.add(&DESTROYS, "metadata.name", message);
     }
 }
 
-pub fn filesystem(case: &filesystem::Case<'_>, findings: &mut Findings) {
-    waits_for(referrers(case, &SUBVOLUME_GROUPS, "spec.filesystemName"), findings);
-    if !case.spec.data_pools.is_empty() && !case.spec.preserve_filesystem_on_delete {
+pub fn filesystem(cx: &filesystem::RuleContext<'_>, findings: &mut Findings) {
+    waits_for(referrers(cx, &SUBVOLUME_GROUPS, "spec.filesystemName"), findings);
+    if !cx.spec.data_pools.is_empty() && !cx.spec.preserve_filesystem_on_delete {
         let message = "is not true, so Rook removes the filesystem from Ceph";
         findings.add(&DESTROYS, "spec.preserveFilesystemOnDelete", message);
     }
 }
 
-pub fn store(case: &store::Case<'_>, findings: &mut Findings) {
-    waits_for(referrers(case, &STORE_USERS, "spec.store"), findings);
-    if case.spec.builds_pools() && !case.spec.preserve_pools_on_delete {
+pub fn store(cx: &store::RuleContext<'_>, findings: &mut Findings) {
+    waits_for(referrers(cx, &STORE_USERS, "spec.store"), findings);
+    if cx.spec.builds_pools() && !cx.spec.preserve_pools_on_delete {
         let message = "is not true, so Rook removes the store's pools from Ceph";
         findings.add(&DESTROYS, "spec.preservePoolsOnDelete", message);
     }
@@ -71,18 +71,18 @@ fn waits_for(dependents: Option<String>, findings: &mut Findings) {
     }
 }
 
-fn referrers<S>(case: &Case<'_, S>, source: &Source, field: &str) -> Option<String> {
-    neighbours(case, &[source], |other| other.value(field) == case.meta.name)
+fn referrers<S>(cx: &RuleContext<'_, S>, source: &WatchSpec, field: &str) -> Option<String> {
+    neighbours(cx, &[source], |other| other.value(field) == cx.meta.name)
 }
 
 /// Lists the objects in the same namespace that `matter`, if there are any.
 fn neighbours<S>(
-    case: &Case<'_, S>,
-    sources: &[&Source],
+    cx: &RuleContext<'_, S>,
+    sources: &[&WatchSpec],
     matter: impl Fn(&Stored) -> bool,
 ) -> Option<String> {
     let described = sources.iter().flat_map(|source| {
-        let others = case.facts.objects.all(source).in_namespace(&case.meta.namespace);
+        let others = cx.facts.objects.all(source).in_namespace(&cx.meta.namespace);
         let others = others.filter(|other| matter(other));
         others.map(|other| format!("{} {}", source.resource.kind, quote(&other.meta.name)))
     });
@@ -92,12 +92,12 @@ fn neighbours<S>(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{kinds::rook::tables::*, testing::Scene};
+    use crate::{kinds::rook::tables::*, testing::Fixture};
 
     const HELD: &str = "warn rook-deletion-waits metadata.name";
 
-    fn beside(source: &'static Source, key: &str, spec: &str) -> Scene {
-        Scene::cluster().with(source, [object(key, spec)])
+    fn beside(source: &'static WatchSpec, key: &str, spec: &str) -> Fixture {
+        Fixture::cluster().with(source, [object(key, spec)])
     }
 
     #[test]
@@ -126,17 +126,17 @@ mod tests {
     fn a_shared_pool_goes_with_its_objects() {
         let destroyed = "warn rook-deletion-destroys-data metadata.name";
         for shared in ["dataPoolName: a", "poolPlacements: [{storageClasses: [{dataPoolName: a}]}]"] {
-            let scene = beside(&STORES, "rook/b", &format!("sharedPools: {{{shared}}}"));
-            BLOCK_POOL.deletes_in(&scene, &[("", destroyed), ("name: .rgw.root", "")]);
+            let fixture = beside(&STORES, "rook/b", &format!("sharedPools: {{{shared}}}"));
+            BLOCK_POOL.deletes_in(&fixture, &[("", destroyed), ("name: .rgw.root", "")]);
         }
     }
 
     #[test]
     fn only_what_rook_built_is_destroyed() {
         let destroyed = |field| format!("warn rook-deletion-destroys-data spec.{field}");
-        let scene = Scene::offline();
+        let fixture = Fixture::offline();
         FILESYSTEM
-            .deletes_in(&scene, &[("", &destroyed("preserveFilesystemOnDelete")), ("dataPools: []", "")]);
-        STORE.deletes_in(&scene, &[("", &destroyed("preservePoolsOnDelete")), ("zone: {name: z}", "")]);
+            .deletes_in(&fixture, &[("", &destroyed("preserveFilesystemOnDelete")), ("dataPools: []", "")]);
+        STORE.deletes_in(&fixture, &[("", &destroyed("preservePoolsOnDelete")), ("zone: {name: z}", "")]);
     }
 }

@@ -9,7 +9,7 @@ use super::{
     deletion,
     interval::StatusCheck,
     namespace,
-    pool::{Host, Pool, Role, Site},
+    pool::{ClusterInfo, Pool, PoolContext, Role},
     repeats,
     sources::{CLUSTERS, FILESYSTEM, NODES, SUBVOLUME_GROUPS},
     tolerant::{self, Tolerant},
@@ -21,11 +21,11 @@ use crate::{
     text::quote,
 };
 
-pub type Case<'a> = tolerant::Case<'a, Spec>;
+pub type RuleContext<'a> = tolerant::RuleContext<'a, Spec>;
 
 pub static POLICY: Policy<Tolerant<Spec>> = Policy {
     sources: &[&CLUSTERS, &NODES, &SUBVOLUME_GROUPS],
-    checks: &[|case, findings| tolerant::judge(CHECKS, case, findings)],
+    checks: &[|cx, findings| tolerant::judge(CHECKS, cx, findings)],
     deletion_checks: &[deletion::filesystem],
     ..tolerant::policy(&FILESYSTEM)
 };
@@ -123,8 +123,8 @@ impl Spec {
     }
 }
 
-fn name(case: &Case<'_>, findings: &mut Findings) {
-    let name = &case.meta.name;
+fn name(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let name = &cx.meta.name;
     let (problem, advice) = if name.len() > LONGEST_NAME {
         ("is too long", "use at most 39 characters")
     } else if name.contains('.') {
@@ -138,8 +138,8 @@ fn name(case: &Case<'_>, findings: &mut Findings) {
     findings.add(&NAME, "metadata.name", message);
 }
 
-fn data_pools(case: &Case<'_>, findings: &mut Findings) {
-    let pools = &case.spec.data_pools;
+fn data_pools(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let pools = &cx.spec.data_pools;
     match pools.first() {
         None => {
             let message =
@@ -159,24 +159,25 @@ fn data_pools(case: &Case<'_>, findings: &mut Findings) {
     }
 }
 
-fn each_pool(case: &Case<'_>, findings: &mut Findings) {
-    if case.spec.data_pools.is_empty() {
+fn each_pool(cx: &RuleContext<'_>, findings: &mut Findings) {
+    if cx.spec.data_pools.is_empty() {
         // Rook skips this pool, but still has to decode it.
-        return case.spec.metadata_pool.status_check.check(METADATA_POOL, findings);
+        return cx.spec.metadata_pool.status_check.check(METADATA_POOL, findings);
     }
-    let host = &Host::of(case);
-    let mut former = case.old.map(|old| old.spec.pools_by_name(&case.meta.name)).unwrap_or_default();
-    for Member { name_in_ceph, pool, position } in case.spec.members(&case.meta.name) {
+    let cluster = &ClusterInfo::of(cx);
+    let mut former = cx.old.map(|old| old.spec.pools_by_name(&cx.meta.name)).unwrap_or_default();
+    for Member { name_in_ceph, pool, position } in cx.spec.members(&cx.meta.name) {
         let (path, role) = position
             .map_or((METADATA_POOL, Role::Metadata), |at| (DATA_POOLS.entry(at, &name_in_ceph), Role::Data));
-        Site { pool, path, role, built: true, host }.check(former.remove(&name_in_ceph).flatten(), findings);
+        PoolContext { pool, path, role, built: true, cluster }
+            .check(former.remove(&name_in_ceph).flatten(), findings);
     }
 }
 
-fn abandoned_pools(case: &Case<'_>, findings: &mut Findings) {
-    let Some(old) = case.old else { return };
-    let kept = case.spec.pools_by_name(&case.meta.name);
-    for gone in old.spec.members(&case.meta.name).filter(|member| !kept.contains_key(&member.name_in_ceph)) {
+fn abandoned_pools(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let Some(old) = cx.old else { return };
+    let kept = cx.spec.pools_by_name(&cx.meta.name);
+    for gone in old.spec.members(&cx.meta.name).filter(|member| !kept.contains_key(&member.name_in_ceph)) {
         let message = format!(
             "pool {} stays in Ceph with its data, unmanaged; keep its entry and its name",
             quote(&gone.name_in_ceph)
@@ -189,18 +190,18 @@ fn abandoned_pools(case: &Case<'_>, findings: &mut Findings) {
     }
 }
 
-fn preservation(case: &Case<'_>, findings: &mut Findings) {
-    if case.spec.preserve_pools_on_delete && !case.spec.preserve_filesystem_on_delete {
+fn preservation(cx: &RuleContext<'_>, findings: &mut Findings) {
+    if cx.spec.preserve_pools_on_delete && !cx.spec.preserve_filesystem_on_delete {
         let message = "a deletion still removes the filesystem; set preserveFilesystemOnDelete";
         findings.add(&NOT_PRESERVED, "spec.preservePoolsOnDelete", message);
     }
 }
 
-fn servers(case: &Case<'_>, findings: &mut Findings) {
-    for shortfall in shortfalls(&case.spec.metadata_server.resources) {
+fn servers(cx: &RuleContext<'_>, findings: &mut Findings) {
+    for shortfall in shortfalls(&cx.spec.metadata_server.resources) {
         shortfall.report(Severity::Deny, Path::new("spec.metadataServer.resources"), findings);
     }
-    case.spec.status_check.check(Path::new("spec"), findings);
+    cx.spec.status_check.check(Path::new("spec"), findings);
 }
 
 #[cfg(test)]
@@ -310,7 +311,7 @@ mod tests {
                 std::iter::repeat_n(1, 2500).chain([last_chunks]).map(pool).collect();
             filesystem
         };
-        let verdict = crate::testing::Scene::offline().verdict(FILESYSTEM.guard, with(4), Some(with(2)));
+        let verdict = crate::testing::Fixture::offline().verdict(FILESYSTEM.policy, with(4), Some(with(2)));
         let denials = verdict.denials().map(|denial| format!("{} {}", denial.rule.id, denial.field));
         assert_eq!(
             Vec::from_iter(denials),

@@ -24,7 +24,7 @@ use crate::{object::Path, policy::Findings};
 
 pub static FAMILY: Family = Family {
     name: "rook",
-    guards: &[&cluster::POLICY, &block_pool::POLICY, &filesystem::POLICY, &store::POLICY],
+    policies: &[&cluster::POLICY, &block_pool::POLICY, &filesystem::POLICY, &store::POLICY],
     reconcilers: &[],
     crds: &[],
     rules: &[

@@ -3,7 +3,7 @@
 use super::{
     sources::{CLUSTERS, ZONES},
     store,
-    tolerant::Case,
+    tolerant::RuleContext,
 };
 use crate::{
     object::Key,
@@ -24,8 +24,8 @@ rules! {
     ZONE_MISSING = Warn "store-zone-missing" on Cluster;
 }
 
-pub fn has_cluster<S>(case: &Case<'_, S>, findings: &mut Findings) {
-    let (namespace, clusters) = (&case.meta.namespace, case.facts.objects.known(&CLUSTERS));
+pub fn has_cluster<S>(cx: &RuleContext<'_, S>, findings: &mut Findings) {
+    let (namespace, clusters) = (&cx.meta.namespace, cx.facts.objects.known(&CLUSTERS));
     if clusters.is_some_and(|clusters| clusters.in_namespace(namespace).next().is_none()) {
         let message = format!(
             "{} has no CephCluster, so Rook waits; create one, or use its namespace",
@@ -35,10 +35,9 @@ pub fn has_cluster<S>(case: &Case<'_, S>, findings: &mut Findings) {
     }
 }
 
-pub fn has_zone(case: &store::Case<'_>, findings: &mut Findings) {
-    let (zone, zones) = (&case.spec.zone.name, case.facts.objects.known(&ZONES));
-    if !zone.is_empty()
-        && zones.is_some_and(|zones| zones.get(&Key::new(&case.meta.namespace, zone)).is_none())
+pub fn has_zone(cx: &store::RuleContext<'_>, findings: &mut Findings) {
+    let (zone, zones) = (&cx.spec.zone.name, cx.facts.objects.known(&ZONES));
+    if !zone.is_empty() && zones.is_some_and(|zones| zones.get(&Key::new(&cx.meta.namespace, zone)).is_none())
     {
         let message =
             format!("this namespace has no CephObjectZone {}, so Rook waits; create it", quote(zone));
@@ -49,13 +48,13 @@ pub fn has_zone(case: &store::Case<'_>, findings: &mut Findings) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{kinds::rook::tables::*, testing::Scene};
+    use crate::{kinds::rook::tables::*, testing::Fixture};
 
     #[test]
     fn a_missing_cluster_warns_only_where_that_is_known() {
-        let cluster_at = |key| Scene::cluster().with(&CLUSTERS, [object(key, "")]);
+        let cluster_at = |key| Fixture::cluster().with(&CLUSTERS, [object(key, "")]);
         for subject in [BLOCK_POOL, FILESYSTEM, STORE] {
-            subject.creates_in(&Scene::cluster(), &[("", "")]);
+            subject.creates_in(&Fixture::cluster(), &[("", "")]);
             subject.creates_in(&cluster_at("rook/c"), &[("", "")]);
             subject
                 .creates_in(&cluster_at("other/c"), &[("", "warn rook-cluster-missing metadata.namespace")]);
@@ -64,8 +63,8 @@ mod tests {
 
     #[test]
     fn a_zone_is_sought_in_the_stores_namespace() {
-        let scene = Scene::cluster().with(&ZONES, [object("rook/east", ""), object("other/west", "")]);
+        let fixture = Fixture::cluster().with(&ZONES, [object("rook/east", ""), object("other/west", "")]);
         let missing = "warn store-zone-missing spec.zone.name";
-        STORE.creates_in(&scene, &[("", ""), ("zone: {name: east}", ""), ("zone: {name: west}", missing)]);
+        STORE.creates_in(&fixture, &[("", ""), ("zone: {name: east}", ""), ("zone: {name: west}", missing)]);
     }
 }

@@ -1,17 +1,17 @@
 //! Rook's kinds, and the little that rules keep in memory of each.
 
-use crate::object::{Keep, Resource, Source};
+use crate::object::{Keep, Resource, WatchSpec};
 
 const fn rook(kind: &'static str, plural: &'static str) -> Resource {
     Resource::custom("ceph.rook.io", "v1", kind, plural)
 }
 
-const fn metadata_of(resource: &'static Resource) -> Source {
-    Source::all(resource).keeping(Keep::Metadata)
+const fn metadata_of(resource: &'static Resource) -> WatchSpec {
+    WatchSpec::all(resource).keeping(Keep::Metadata)
 }
 
-const fn fields_of(resource: &'static Resource, fields: &'static [&'static str]) -> Source {
-    Source::all(resource).keeping(Keep::Only(fields))
+const fn fields_of(resource: &'static Resource, fields: &'static [&'static str]) -> WatchSpec {
+    WatchSpec::all(resource).keeping(Keep::Only(fields))
 }
 
 pub static CLUSTER: Resource = rook("CephCluster", "cephclusters");
@@ -19,23 +19,23 @@ pub static BLOCK_POOL: Resource = rook("CephBlockPool", "cephblockpools");
 pub static FILESYSTEM: Resource = rook("CephFilesystem", "cephfilesystems");
 pub static STORE: Resource = rook("CephObjectStore", "cephobjectstores");
 
-pub static NODES: Source = metadata_of(&Resource::built_in("", "v1", "Node", "nodes").cluster_scoped());
-pub static CLUSTERS: Source =
+pub static NODES: WatchSpec = metadata_of(&Resource::built_in("", "v1", "Node", "nodes").cluster_scoped());
+pub static CLUSTERS: WatchSpec =
     fields_of(&CLUSTER, &["spec.dataDirHostPath", "spec.external.enable", "spec.mon.stretchCluster.zones"]);
-pub static BLOCK_POOLS: Source = metadata_of(&BLOCK_POOL);
-pub static STORES: Source = fields_of(&STORE, &["spec.sharedPools"]);
-pub static ZONES: Source = fields_of(&rook("CephObjectZone", "cephobjectzones"), &["spec.sharedPools"]);
-pub static STORE_USERS: Source =
+pub static BLOCK_POOLS: WatchSpec = metadata_of(&BLOCK_POOL);
+pub static STORES: WatchSpec = fields_of(&STORE, &["spec.sharedPools"]);
+pub static ZONES: WatchSpec = fields_of(&rook("CephObjectZone", "cephobjectzones"), &["spec.sharedPools"]);
+pub static STORE_USERS: WatchSpec =
     fields_of(&rook("CephObjectStoreUser", "cephobjectstoreusers"), &["spec.store"]);
-pub static RADOS_NAMESPACES: Source =
+pub static RADOS_NAMESPACES: WatchSpec =
     fields_of(&rook("CephBlockPoolRadosNamespace", "cephblockpoolradosnamespaces"), &["spec.blockPoolName"]);
-pub static SUBVOLUME_GROUPS: Source = fields_of(
+pub static SUBVOLUME_GROUPS: WatchSpec = fields_of(
     &rook("CephFilesystemSubVolumeGroup", "cephfilesystemsubvolumegroups"),
     &["spec.filesystemName"],
 );
 
 /// What a CephCluster's rules read: its peers, the Nodes, and then its [`dependents`].
-pub static AROUND_A_CLUSTER: [&Source; 17] = [
+pub static AROUND_A_CLUSTER: [&WatchSpec; 17] = [
     &CLUSTERS,
     &NODES,
     &BLOCK_POOLS,
@@ -56,7 +56,7 @@ pub static AROUND_A_CLUSTER: [&Source; 17] = [
 ];
 
 /// The kinds that hold up a cluster's deletion.
-pub fn dependents() -> &'static [&'static Source] {
+pub fn dependents() -> &'static [&'static WatchSpec] {
     let [_peers, _nodes, dependents @ ..] = &AROUND_A_CLUSTER;
     dependents
 }

@@ -4,26 +4,26 @@
 
 use serde_json::{Value, json};
 
-use crate::{policy::Guard, testing::Scene};
+use crate::{policy::DynPolicy, testing::Fixture};
 
-pub struct Subject {
-    pub guard: &'static dyn Guard,
+pub struct Sample {
+    pub policy: &'static dyn DynPolicy,
     pub sound: &'static str,
 }
 
-pub const BLOCK_POOL: Subject = Subject { guard: &super::block_pool::POLICY, sound: "replicated: {size: 3}" };
-pub const CODED_POOL: Subject =
-    Subject { sound: "erasureCoded: {dataChunks: 2, codingChunks: 1}", ..BLOCK_POOL };
-pub const FILESYSTEM: Subject = Subject {
-    guard: &super::filesystem::POLICY,
+pub const BLOCK_POOL: Sample = Sample { policy: &super::block_pool::POLICY, sound: "replicated: {size: 3}" };
+pub const CODED_POOL: Sample =
+    Sample { sound: "erasureCoded: {dataChunks: 2, codingChunks: 1}", ..BLOCK_POOL };
+pub const FILESYSTEM: Sample = Sample {
+    policy: &super::filesystem::POLICY,
     sound: "metadataPool: {replicated: {size: 3}}, dataPools: [{replicated: {size: 3}}]",
 };
-pub const STORE: Subject = Subject {
-    guard: &super::store::POLICY,
+pub const STORE: Sample = Sample {
+    policy: &super::store::POLICY,
     sound: "gateway: {port: 80}, metadataPool: {replicated: {size: 3}}, dataPool: {replicated: {size: 3}}",
 };
-pub const CLUSTER: Subject = Subject {
-    guard: &super::cluster::POLICY,
+pub const CLUSTER: Sample = Sample {
+    policy: &super::cluster::POLICY,
     sound: "dataDirHostPath: /var/lib/rook, cephVersion: {image: 'ceph:v20.2.0'}, storage: {useAllNodes: true}",
 };
 
@@ -44,7 +44,7 @@ pub fn nodes(count: usize) -> impl Iterator<Item = Value> {
     })
 }
 
-impl Subject {
+impl Sample {
     /// It is named `rook/a`.
     pub fn with(&self, changes: &str) -> Value {
         let mut subject = object("rook/a", self.sound);
@@ -54,20 +54,20 @@ impl Subject {
 
     #[track_caller]
     pub fn creates(&self, rows: &[(&str, &str)]) {
-        self.creates_in(&Scene::offline(), rows);
+        self.creates_in(&Fixture::offline(), rows);
     }
 
     #[track_caller]
-    pub fn creates_in(&self, scene: &Scene, rows: &[(&str, &str)]) {
+    pub fn creates_in(&self, fixture: &Fixture, rows: &[(&str, &str)]) {
         for (changes, expected) in rows {
-            assert_eq!(scene.create(self.guard, self.with(changes)), *expected, "{changes}");
+            assert_eq!(fixture.create(self.policy, self.with(changes)), *expected, "{changes}");
         }
     }
 
     #[track_caller]
     pub fn updates(&self, rows: &[(&str, &str, &str)]) {
         for (old, new, expected) in rows {
-            let found = Scene::offline().update(self.guard, self.with(old), self.with(new));
+            let found = Fixture::offline().update(self.policy, self.with(old), self.with(new));
             assert_eq!(found, *expected, "from {old} to {new}");
         }
     }
@@ -77,14 +77,14 @@ impl Subject {
         for (name, expected) in rows {
             let mut subject = self.with(changes);
             subject["metadata"]["name"] = json!(name);
-            assert_eq!(Scene::offline().create(self.guard, subject), *expected, "{name}");
+            assert_eq!(Fixture::offline().create(self.policy, subject), *expected, "{name}");
         }
     }
 
     #[track_caller]
-    pub fn deletes_in(&self, scene: &Scene, rows: &[(&str, &str)]) {
+    pub fn deletes_in(&self, fixture: &Fixture, rows: &[(&str, &str)]) {
         for (changes, expected) in rows {
-            assert_eq!(scene.delete(self.guard, self.with(changes)), *expected, "{changes}");
+            assert_eq!(fixture.delete(self.policy, self.with(changes)), *expected, "{changes}");
         }
     }
 }

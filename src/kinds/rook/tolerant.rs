@@ -20,7 +20,7 @@ const MOST_SET_ASIDE: usize = 8;
 const PIVOTAL: [&str; 7] =
     ["external", "replicated", "erasureCoded", "zone", "sharedPools", "gateway", "preservePoolNames"];
 
-pub type Case<'a, S> = policy::Case<'a, Tolerant<S>>;
+pub type RuleContext<'a, S> = policy::RuleContext<'a, Tolerant<S>>;
 
 pub struct Tolerant<S> {
     spec: S,
@@ -67,13 +67,13 @@ fn without(json: &str, field: &FieldPath) -> Option<String> {
 }
 
 /// Runs `checks`. What was set aside looks unset to them, so a denial that may rest on it only warns.
-pub fn judge<S>(checks: &[Check<Tolerant<S>>], case: &Case<'_, S>, findings: &mut Findings) {
-    let run = |findings: &mut Findings| checks.iter().for_each(|check| check(case, findings));
-    let misfits = || case.spec.set_aside.iter().chain(case.old.iter().flat_map(|old| &old.spec.set_aside));
+pub fn judge<S>(checks: &[Check<Tolerant<S>>], cx: &RuleContext<'_, S>, findings: &mut Findings) {
+    let run = |findings: &mut Findings| checks.iter().for_each(|check| check(cx, findings));
+    let misfits = || cx.spec.set_aside.iter().chain(cx.old.iter().flat_map(|old| &old.spec.set_aside));
     if misfits().next().is_none() {
         return run(findings);
     }
-    for misfit in &case.spec.set_aside {
+    for misfit in &cx.spec.set_aside {
         findings.warn(&FIELD_TYPE, misfit.field.clone(), &misfit.cause);
     }
     let misfits: Vec<_> = misfits().map(|misfit| misfit.field.clone()).collect();
@@ -94,7 +94,7 @@ fn bears_on(misfit: &FieldPath, judged: &FieldPath) -> bool {
 mod tests {
     use serde_json::json;
 
-    use crate::{kinds::rook::tables::*, testing::Scene};
+    use crate::{kinds::rook::tables::*, testing::Fixture};
 
     #[test]
     fn an_odd_field_leaves_the_other_rules_at_work() {
@@ -129,7 +129,7 @@ mod tests {
         let odd_pools = json!({"dataPools": vec![json!({"name": 1}); 9]});
         for spec in [json!("text"), odd_pools] {
             assert_eq!(
-                Scene::offline().create(FILESYSTEM.guard, json!({"spec": spec})),
+                Fixture::offline().create(FILESYSTEM.policy, json!({"spec": spec})),
                 "warn field-type spec"
             );
         }
@@ -140,6 +140,6 @@ mod tests {
         let mut pool = BLOCK_POOL.with("");
         pool["spec"]["parameters"] = json!(null);
         pool["spec"]["statusCheck"] = json!({"mirror": null});
-        assert_eq!(Scene::offline().create(BLOCK_POOL.guard, pool), "");
+        assert_eq!(Fixture::offline().create(BLOCK_POOL.policy, pool), "");
     }
 }

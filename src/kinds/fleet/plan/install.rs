@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, HashMap};
 use serde_json::Value;
 
 use super::{
-    holdings::{Holdings, is_held_by},
-    status::Census,
+    releases::{OwnedReleases, is_owned_by_fleet},
+    status::MemberCounts,
     versions::Versions,
 };
 use crate::{
@@ -27,7 +27,7 @@ use crate::{
     },
     object::{Meta, Stored},
     policy::Findings,
-    reconcile::{Lane, Note, Step, Subject},
+    reconcile::{Lane, Reason, Step, Subject},
     syntax::names::is_dns_subdomain,
     text::quote,
 };
@@ -36,7 +36,7 @@ use crate::{
 pub struct Installer<'a> {
     subject: &'a Subject<'a>,
     plugin: &'a Plugin,
-    holdings: &'a Holdings<'a>,
+    releases: &'a OwnedReleases<'a>,
     /// More than one reference where a duplicate got past admission.
     members: BTreeMap<&'a str, Vec<&'a Reference>>,
     /// The members of older Fleets, each with that Fleet's name.
@@ -45,7 +45,7 @@ pub struct Installer<'a> {
     cluster_values: Value,
     csi_values: Value,
     /// A broken rule that would leave a member with disks or a directory that cannot be taken back.
-    hazard: Option<Note>,
+    hazard: Option<Reason>,
 }
 
 impl<'a> Installer<'a> {
@@ -53,25 +53,25 @@ impl<'a> Installer<'a> {
         subject: &'a Subject<'a>,
         spec: &'a Spec,
         plugin: &'a Plugin,
-        holdings: &'a Holdings<'a>,
+        releases: &'a OwnedReleases<'a>,
     ) -> Self {
         let mut members: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for reference in spec.references() {
             members.entry(reference.name()).or_default().push(reference);
         }
-        let versions = Versions::of(&subject.object.meta, plugin, holdings, members.keys().copied());
+        let versions = Versions::of(&subject.object.meta, plugin, releases, members.keys().copied());
         let hazards = [&STORAGE_NODES_IGNORED, &DATA_DIR_RESERVED, &DATA_DIR_FORMAT];
         let hazard = subject.denials().find(|denial| hazards.iter().any(|rule| rule.id == denial.rule.id));
         Self {
             subject,
             plugin,
-            holdings,
+            releases,
             members,
             spoken_for: members_of_older_fleets(subject),
             versions,
             cluster_values: values::cluster(plugin),
             csi_values: values::csi_drivers(),
-            hazard: hazard.map(Note::invalid_spec),
+            hazard: hazard.map(Reason::invalid_spec),
         }
     }
 
@@ -79,12 +79,12 @@ impl<'a> Installer<'a> {
         self.versions.record(!self.members.is_empty())
     }
 
-    pub fn add_lanes(&self, lanes: &mut Vec<Lane>) -> Census {
+    pub fn add_lanes(&self, lanes: &mut Vec<Lane>) -> MemberCounts {
         let mut ready = 0;
         for (&member, references) in &self.members {
             let kubeconfig = self.kubeconfig(member, references);
             ready += usize::from(kubeconfig.is_ok());
-            let mut steps = self.holdings.adopt(member);
+            let mut steps = self.releases.adopt(member);
             match (self.check_names(member).and_then(|()| self.check_extra_args()), kubeconfig) {
                 (Err(note), _) => steps.push(Step::Halt(note)),
                 (_, Err(stop)) => steps.push(*stop),
@@ -93,7 +93,7 @@ impl<'a> Installer<'a> {
             let name = if is_dns_subdomain(member) { member.to_owned() } else { quote(member) };
             lanes.push(Lane { name, steps });
         }
-        Census::of(ready, self.members.len())
+        MemberCounts::of(ready, self.members.len())
     }
 
     fn fleet(&self) -> &'a Meta {
@@ -101,7 +101,7 @@ impl<'a> Installer<'a> {
     }
 
     fn kubeconfig(&self, member: &str, references: &[&Reference]) -> Result<Kubeconfig, Box<Step>> {
-        let invalid = |message| Err(Box::new(Step::Halt(Note::new("MemberInvalid", message))));
+        let invalid = |message| Err(Box::new(Step::Halt(Reason::new("MemberInvalid", message))));
         match references {
             _ if !is_dns_subdomain(member) => invalid("no object can have this name"),
             [first, rest @ ..] if rest.iter().all(|other| other.kind() == first.kind()) => {
@@ -111,22 +111,22 @@ impl<'a> Installer<'a> {
         }
     }
 
-    fn check_extra_args(&self) -> Result<(), Note> {
+    fn check_extra_args(&self) -> Result<(), Reason> {
         match self.plugin.extra_args {
             Value::Null | Value::Object(_) => Ok(()),
-            _ => Err(Note::invalid_spec(format!("extraArgs is not an object [{}]", EXTRA_ARGS.id))),
+            _ => Err(Reason::invalid_spec(format!("extraArgs is not an object [{}]", EXTRA_ARGS.id))),
         }
     }
 
     /// Nothing is written for a member unless the names of all its objects are free or its own.
-    fn check_names(&self, member: &str) -> Result<(), Note> {
-        let taken = |message: String| Err(Note::new("MemberTaken", message));
+    fn check_names(&self, member: &str) -> Result<(), Reason> {
+        let taken = |message: String| Err(Reason::new("MemberTaken", message));
         for stage in Stage::ALL {
             let key = stage.key(&self.fleet().namespace, member);
             for source in [&RELEASES, &REPOSITORIES] {
                 let Some(object) = self.subject.facts.objects.all(source).get(&key) else { continue };
                 let (kind, name) = (source.resource.kind, &key.name);
-                if !is_held_by(self.subject, object) {
+                if !is_owned_by_fleet(self.subject, object) {
                     let fleet = quote(object.meta.label(FLEET_LABEL).unwrap_or_default());
                     return taken(format!("{kind} {name} belongs to the Fleet {fleet}, so it is left alone"));
                 } else if Stage::of(object) != Some((stage, member)) {
@@ -135,7 +135,7 @@ impl<'a> Installer<'a> {
             }
         }
         // Where nothing is installed yet, both claimants must agree on who goes ahead.
-        if self.holdings.has_any_of(member) {
+        if self.releases.has_any_of(member) {
             Ok(())
         } else if let Some(fleet) = self.spoken_for.get(member) {
             taken(format!("the older Fleet {fleet} has it too; list it in one of them"))
@@ -147,7 +147,7 @@ impl<'a> Installer<'a> {
     }
 
     fn install(&self, member: &str, kubeconfig: &Kubeconfig, steps: &mut Vec<Step>) {
-        let existing = |source, stage| self.holdings.get(source, stage, member);
+        let existing = |source, stage| self.releases.get(source, stage, member);
         let version = self.versions.get(member);
         let operator = Installation {
             fleet: self.fleet(),
@@ -168,7 +168,7 @@ impl<'a> Installer<'a> {
         if Version::parse(version).is_none()
             && !operator_release.is_some_and(|release| is_ready_at(release, version))
         {
-            return steps.push(Step::Wait(Note::new(
+            return steps.push(Step::Wait(Reason::new(
                 Stage::Operator.waiting_reason(),
                 "waiting for Flux to pick a version",
             )));
@@ -206,11 +206,11 @@ impl<'a> Installer<'a> {
     }
 
     /// Admission compares a Fleet with its last version, which a new or restored one does not have.
-    fn unsafe_change(&self, release: &Stored) -> Option<Note> {
+    fn unsafe_change(&self, release: &Stored) -> Option<Reason> {
         let findings =
             Findings::of(|found| changes::check(&release.value("spec.values"), self.plugin, found));
         let denial = findings.denials().find(|denial| !denial.rule.is_waived_on(self.fleet()))?;
-        Some(Note::new(
+        Some(Reason::new(
             "UnsafeChange",
             format!("HelmRelease {} is left as it is: {denial}", release.meta.name),
         ))
@@ -225,13 +225,13 @@ impl<'a> Installer<'a> {
 
     fn add_stage(&self, installation: &Installation<'_>, steps: &mut Vec<Step>) {
         let &Installation { stage, member, chart, .. } = installation;
-        let existing = self.holdings.get(&RELEASES, stage, member);
+        let existing = self.releases.get(&RELEASES, stage, member);
         if let Some(release) = existing.filter(|release| flux::chart_of(release).chart != chart) {
             let (name, chart) = (&release.meta.name, quote(chart));
             let message = format!(
                 "Flux would uninstall HelmRelease {name} to change its chart to {chart}; edit it by hand if you mean that"
             );
-            return steps.push(Step::Halt(Note::new("ChartChanged", message)));
+            return steps.push(Step::Halt(Reason::new("ChartChanged", message)));
         }
         // A gate can only wait, so it lets a known failure through to the step that reports it.
         let failure = match existing.map(|release| flux::health(stage, release)) {
@@ -243,7 +243,7 @@ impl<'a> Installer<'a> {
             Health::Ready if !has_failed => Ok(()),
             Health::Failed(_) if has_failed => Ok(()),
             Health::Waiting(note) => Err(note),
-            _ => Err(Note::new(
+            _ => Err(Reason::new(
                 stage.waiting_reason(),
                 format!("waiting for HelmRelease {}", release.meta.name),
             )),

@@ -1,7 +1,7 @@
 //! One lane for each member: those listed get their releases, and those that left lose them by consent.
 
-mod holdings;
 mod install;
+mod releases;
 mod status;
 #[cfg(test)]
 mod tests;
@@ -10,19 +10,19 @@ mod versions;
 
 use std::collections::{BTreeSet, HashSet};
 
-use self::{holdings::Holdings, install::Installer, status::Census, uninstall::Uninstalls};
+use self::{install::Installer, releases::OwnedReleases, status::MemberCounts, uninstall::Uninstalls};
 use super::{
     api::{FINALIZER, FLEET, Spec, UNINSTALL},
     flux::{RELEASE, REPOSITORY},
 };
 use crate::{
-    object::{Keep, Resource, Source},
-    reconcile::{Anchor, Cascade, Lane, Note, Plan, Step, Subject},
+    object::{Keep, Resource, WatchSpec},
+    reconcile::{Anchor, Cascade, Lane, Plan, Reason, Step, Subject},
     syntax::names::fit_label,
     text,
 };
 
-pub static ANCHORS: Source = Source::all(&Resource::built_in("", "v1", "ConfigMap", "configmaps"))
+pub static ANCHORS: WatchSpec = WatchSpec::all(&Resource::built_in("", "v1", "ConfigMap", "configmaps"))
     .with_labels("stowgate.dev/owner-kind=Fleet")
     .keeping(Keep::Metadata);
 
@@ -32,69 +32,74 @@ static ANCHOR: Anchor =
 pub fn converge(subject: &Subject<'_>) -> Plan {
     let spec: Spec = match subject.object.spec() {
         Ok(spec) => spec,
-        Err(error) => return Census::default().report_in(Plan::halted(error.into())),
+        Err(error) => return MemberCounts::default().report_in(Plan::halted(error.into())),
     };
-    let holdings = Holdings::of(subject);
+    let releases = OwnedReleases::of(subject);
     let members = spec.storage_members();
     let fleet = &subject.object.meta;
-    let Departures { record, mut lanes, left_running } = Departures::of(subject, &holdings, &members, true);
+    let Departures { record, mut lanes, left_running } = Departures::of(subject, &releases, &members, true);
 
-    let (mut plan, census, summary) = if let Some(plugin) = spec.storage_plugin() {
-        let installer = Installer::new(subject, &spec, plugin, &holdings);
-        let census = installer.add_lanes(&mut lanes);
+    let (mut plan, counts, summary) = if let Some(plugin) = spec.storage_plugin() {
+        let installer = Installer::new(subject, &spec, plugin, &releases);
+        let counts = installer.add_lanes(&mut lanes);
         let prerequisites =
             [Step::Require(&REPOSITORY), Step::Require(&RELEASE), Step::AddFinalizer(FINALIZER)];
         let summary = format!("Rook is installed on {}", text::count(members.len() as u64, "member"));
         let plan = Plan::new()
-            .decisive_if(ANCHOR.is_detached(fleet, &subject.facts.objects))
+            .needs_fresh_read(ANCHOR.is_detached(fleet, &subject.facts.objects))
             .then(prerequisites)
             .then(ANCHOR.steps(fleet))
             .then([installer.record_versions(), record]);
-        (plan.then_each(lanes), census, summary)
+        (plan.then_each(lanes), counts, summary)
     } else {
-        let finalizer = if holdings.is_empty() { Step::RemoveFinalizer } else { Step::AddFinalizer };
+        let finalizer = if releases.is_empty() { Step::RemoveFinalizer } else { Step::AddFinalizer };
         let has_our_status = !subject.object.value("status.observedGeneration").is_null();
-        if holdings.is_empty() && !subject.object.meta.has_finalizer(FINALIZER) && !has_our_status {
-            return Plan::hands_off();
+        if releases.is_empty() && !subject.object.meta.has_finalizer(FINALIZER) && !has_our_status {
+            return Plan::skip();
         }
         let plan = Plan::new().then([finalizer(FINALIZER), record]).then_each(lanes);
-        (plan, Census::default(), "the Fleet asks for no storage".to_owned())
+        (plan, MemberCounts::default(), "the Fleet asks for no storage".to_owned())
     };
-    plan = plan.settles_as(Note::new("Reconciled", &summary));
+    plan = plan.ready_with(Reason::new("Reconciled", &summary));
     if let Some(note) = left_running {
-        plan = plan.settles_as(Note::new("Reconciled", format!("{summary}; {}", note.message))).warn(note);
+        plan = plan.ready_with(Reason::new("Reconciled", format!("{summary}; {}", note.message))).warn(note);
     }
-    census.report_in(plan)
+    counts.report_in(plan)
 }
 
 /// Every member leaves. Reads no spec, so that a broken one cannot strand the Fleet.
 pub fn disband(subject: &Subject<'_>) -> Plan {
-    let holdings = Holdings::of(subject);
-    if holdings.is_empty() && !subject.object.meta.has_finalizer(FINALIZER) {
-        return Plan::hands_off();
+    let releases = OwnedReleases::of(subject);
+    if releases.is_empty() && !subject.object.meta.has_finalizer(FINALIZER) {
+        return Plan::skip();
     }
     // Consent is explicit, so it stands unless the deletion is known to orphan.
     let cascades = ANCHOR.cascade(&subject.object.meta, &subject.facts.objects) != Cascade::Orphan;
     let Departures { record, lanes, left_running } =
-        Departures::of(subject, &holdings, &BTreeSet::new(), cascades);
+        Departures::of(subject, &releases, &BTreeSet::new(), cascades);
     let plan = Plan::new().then([record]).then_each(lanes).then([Step::RemoveFinalizer(FINALIZER)]);
-    Census::terminating().report_in(left_running.into_iter().fold(plan, Plan::warn))
+    MemberCounts::terminating().report_in(left_running.into_iter().fold(plan, Plan::warn))
 }
 
 /// What becomes of the releases of members that are no longer listed.
 struct Departures {
     record: Step,
     lanes: Vec<Lane>,
-    left_running: Option<Note>,
+    left_running: Option<Reason>,
 }
 
 impl Departures {
-    fn of(subject: &Subject<'_>, holdings: &Holdings<'_>, members: &BTreeSet<&str>, cascades: bool) -> Self {
-        let mut uninstalls = Uninstalls::of(&subject.object.meta, holdings, subject.facts.now);
+    fn of(
+        subject: &Subject<'_>,
+        releases: &OwnedReleases<'_>,
+        members: &BTreeSet<&str>,
+        cascades: bool,
+    ) -> Self {
+        let mut uninstalls = Uninstalls::of(&subject.object.meta, releases, subject.facts.now);
         let consented: HashSet<_> = subject.object.meta.annotation_list(UNINSTALL).collect();
         let (mut lanes, mut kept) = (Vec::new(), Vec::new());
-        for member in holdings.members().filter(|member| !members.contains(member)) {
-            let mut steps = holdings.adopt(member);
+        for member in releases.members().filter(|member| !members.contains(member)) {
+            let mut steps = releases.adopt(member);
             let has_consent = cascades && consented.contains(member);
             steps.extend(uninstalls.advance(member, has_consent));
             kept.extend((!has_consent).then_some(member));
@@ -109,7 +114,7 @@ impl Departures {
             } else {
                 "the deletion orphans them".to_owned()
             };
-            Note::new("LeftRunning", format!("the releases of {names} are left running, as {why}"))
+            Reason::new("LeftRunning", format!("the releases of {names} are left running, as {why}"))
         });
         Self { record: uninstalls.record(), lanes, left_running }
     }

@@ -11,13 +11,13 @@ const MOST_LISTED: usize = 50;
 
 /// What is known of the members before the plan runs.
 #[derive(Default)]
-pub struct Census {
+pub struct MemberCounts {
     ready: Option<usize>,
     unready: Option<usize>,
     is_terminating: bool,
 }
 
-impl Census {
+impl MemberCounts {
     pub fn of(ready: usize, listed: usize) -> Self {
         Self { ready: Some(ready), unready: Some(listed - ready), is_terminating: false }
     }

@@ -10,11 +10,11 @@ use crate::{
         stage::Stage::{self, Cluster, CsiDrivers, Operator},
     },
     reconcile::{Child, Plan, Step},
-    testing::{Scene, outline, stored},
+    testing::{Fixture, outline, stored},
 };
 
-fn scene(releases: impl IntoIterator<Item = Value>) -> Scene {
-    Scene::cluster().with(&ATTACHED_CLUSTERS, ["a", "b", "ceph-a"].map(attached)).with(&RELEASES, releases)
+fn fixture(releases: impl IntoIterator<Item = Value>) -> Fixture {
+    Fixture::cluster().with(&ATTACHED_CLUSTERS, ["a", "b", "ceph-a"].map(attached)).with(&RELEASES, releases)
 }
 
 fn installed(member: &str) -> [Value; 3] {
@@ -53,7 +53,7 @@ const TWO_STAGES: [&str; 2] = ["apply rook-a", "apply rook-ceph-a"];
 #[test]
 fn the_csi_drivers_come_between_the_two_from_1_20_on() {
     let at = |version, releases: Vec<_>| {
-        lane(scene(releases).plan(&RECONCILER, with_chart(json!({"version": version}))), "a")
+        lane(fixture(releases).plan(&RECONCILER, with_chart(json!({"version": version}))), "a")
     };
     let resolved =
         |to| vec![patched(release(Operator, "a", "*"), json!({"status": {"lastAttemptedRevision": to}}))];
@@ -66,14 +66,15 @@ fn the_csi_drivers_come_between_the_two_from_1_20_on() {
 
 #[test]
 fn each_field_of_chart_has_its_own_default() {
-    let plan = scene([]).plan(&RECONCILER, with_chart(json!({"version": "1.19.9"})));
+    let plan = fixture([]).plan(&RECONCILER, with_chart(json!({"version": "1.19.9"})));
     assert_eq!(
         [chart(&plan, "rook-a"), chart(&plan, "rook-ceph-a")],
         ["rook-ceph 1.19.9", "rook-ceph-cluster 1.19.9"]
     );
     assert_eq!(child(&plan, "HelmRepository rook-a").body["spec"]["url"], "https://charts.rook.io/release");
 
-    let plan = scene([]).plan(&RECONCILER, with_chart(json!({"name": "fork", "repository": "oci://mirror"})));
+    let plan =
+        fixture([]).plan(&RECONCILER, with_chart(json!({"name": "fork", "repository": "oci://mirror"})));
     assert_eq!(
         [chart(&plan, "rook-a"), chart(&plan, "rook-ceph-a")],
         ["fork 1.20.6", "rook-ceph-cluster 1.20.6"]
@@ -87,7 +88,7 @@ fn each_field_of_chart_has_its_own_default() {
 #[test]
 fn an_existing_release_pins_the_version() {
     let versions = |releases: Vec<_>| {
-        let plan = scene(releases).plan(&RECONCILER, fleet(&["a", "b"]));
+        let plan = fixture(releases).plan(&RECONCILER, fleet(&["a", "b"]));
         ["rook-a", "rook-b"].map(|name| chart(&plan, name).replace("rook-ceph ", ""))
     };
     assert_eq!(versions(vec![release(Operator, "a", "1.11.11")]), ["1.11.11", "1.11.11"]);
@@ -100,7 +101,7 @@ fn an_existing_release_pins_the_version() {
 
 #[test]
 fn readiness_of_an_earlier_generation_opens_no_gate() {
-    let plan = scene([]).plan(&RECONCILER, fleet(&["a"]));
+    let plan = fixture([]).plan(&RECONCILER, fleet(&["a"]));
     let gate = |patch| {
         let release = stored(patched(release(Operator, "a", "1.20.6"), patch));
         child(&plan, "HelmRelease rook-a").check_gate(&release).map_err(|note| note.reason)
@@ -120,7 +121,7 @@ fn a_cluster_is_reached_by_its_kubeconfig_and_not_its_cloud_credentials() {
     let plan = |status| {
         let spec = json!({"credential": {"secretRef": "cloud"}});
         let cluster = json!({"metadata": {"namespace": "n", "name": "a"}, "spec": spec, "status": status});
-        scene([])
+        fixture([])
             .with(&CLUSTERS, [cluster])
             .plan(&RECONCILER, patched(fleet(&[]), json!({"spec": {"clusters": [{"name": "a"}]}})))
     };
@@ -140,7 +141,7 @@ fn a_cluster_is_reached_by_its_kubeconfig_and_not_its_cloud_credentials() {
 fn a_listed_member_is_never_uninstalled_whatever_ails_it() {
     let named = consenting(fleet(&["a"]), "a");
     let with = |members: Vec<_>, fleet| {
-        lane(scene(installed("a")).with(&ATTACHED_CLUSTERS, members).plan(&RECONCILER, fleet), "a")
+        lane(fixture(installed("a")).with(&ATTACHED_CLUSTERS, members).plan(&RECONCILER, fleet), "a")
     };
     let broken = |patch| vec![patched(attached("a"), patch)];
     let listing = |clusters| patched(named.clone(), json!({"spec": {"clusters": clusters}}));
@@ -152,25 +153,28 @@ fn a_listed_member_is_never_uninstalled_whatever_ails_it() {
         with(vec![], listing(json!([{"name": "a"}, {"name": "a", "kind": "AttachedCluster"}]))),
         ["halt MemberInvalid"]
     );
-    assert_eq!(outline(&scene(installed("a")).plan(&RECONCILER, listing(json!("a")))), ["halt InvalidSpec"]);
+    assert_eq!(
+        outline(&fixture(installed("a")).plan(&RECONCILER, listing(json!("a")))),
+        ["halt InvalidSpec"]
+    );
 }
 
 #[test]
 fn a_member_that_left_is_uninstalled_in_reverse_and_only_by_consent() {
-    let scene = scene(installed("a")).with(&REPOSITORIES, [release(Operator, "a", "")]);
+    let fixture = fixture(installed("a")).with(&REPOSITORIES, [release(Operator, "a", "")]);
     let removal =
         ["delete rook-ceph-a", "delete ceph-csi-a", "delete rook-a", "delete HelmRepository n/rook-a"];
     let unreadable = deleting(patched(fleet(&[]), json!({"spec": "broken"})));
     for fleet in [fleet(&["b"]), with_plugin(Value::Null), deleting(fleet(&["a"])), unreadable] {
-        assert_eq!(lane(scene.plan(&RECONCILER, consenting(fleet.clone(), "a")), "a"), removal);
-        assert_eq!(lane(scene.plan(&RECONCILER, consenting(fleet, "b")), "a"), [""; 0]);
+        assert_eq!(lane(fixture.plan(&RECONCILER, consenting(fleet.clone(), "a")), "a"), removal);
+        assert_eq!(lane(fixture.plan(&RECONCILER, consenting(fleet, "b")), "a"), [""; 0]);
     }
-    assert_eq!(scene.plan(&RECONCILER, fleet(&[])).notices[0].note.reason, "LeftRunning");
+    assert_eq!(fixture.plan(&RECONCILER, fleet(&[])).events[0].note.reason, "LeftRunning");
 }
 
 #[test]
 fn a_suspended_cluster_keeps_its_operator() {
-    let leave = |releases| lane(scene(releases).plan(&RECONCILER, consenting(fleet(&[]), "a")), "a");
+    let leave = |releases| lane(fixture(releases).plan(&RECONCILER, consenting(fleet(&[]), "a")), "a");
     let suspended = |stage| patched(release(stage, "a", "1.19.9"), json!({"spec": {"suspend": true}}));
     assert_eq!(leave([release(Operator, "a", "1.19.9"), suspended(Cluster)]), ["halt ReleaseSuspended"]);
     assert_eq!(leave([suspended(Operator), suspended(Cluster)]), ["delete rook-ceph-a", "delete rook-a"]);
@@ -179,19 +183,19 @@ fn a_suspended_cluster_keeps_its_operator() {
 #[test]
 fn what_another_fleet_or_member_has_is_neither_written_nor_deleted() {
     let labels = json!({"fleet.kurator.dev/name": "old", "stowgate.dev/owner": "n.old"});
-    let theirs = scene([patched(release(Cluster, "a", "1.20.6"), json!({"metadata": {"labels": labels}}))]);
+    let theirs = fixture([patched(release(Cluster, "a", "1.20.6"), json!({"metadata": {"labels": labels}}))]);
     assert_eq!(lane(theirs.plan(&RECONCILER, fleet(&["a"])), "a"), ["halt MemberTaken"]);
     assert_eq!(lane(theirs.plan(&RECONCILER, consenting(fleet(&[]), "a")), "a"), [""; 0]);
 
     let contested = |releases: Vec<_>| {
-        lane(scene(releases).with(&FLEETS, [older_fleet(&["a"])]).plan(&RECONCILER, fleet(&["a"])), "a")
+        lane(fixture(releases).with(&FLEETS, [older_fleet(&["a"])]).plan(&RECONCILER, fleet(&["a"])), "a")
     };
     assert_eq!(contested(vec![]), ["halt MemberTaken"]);
     assert_eq!(contested(installed("a").into()), THREE_STAGES);
 
-    assert_eq!(lane(scene([]).plan(&RECONCILER, fleet(&["a", "ceph-a"])), "ceph-a"), ["halt MemberTaken"]);
+    assert_eq!(lane(fixture([]).plan(&RECONCILER, fleet(&["a", "ceph-a"])), "ceph-a"), ["halt MemberTaken"]);
     assert_eq!(
-        lane(scene(installed("a")).plan(&RECONCILER, fleet(&["ceph-a"])), "ceph-a"),
+        lane(fixture(installed("a")).plan(&RECONCILER, fleet(&["ceph-a"])), "ceph-a"),
         ["halt MemberTaken"]
     );
 }
@@ -199,19 +203,19 @@ fn what_another_fleet_or_member_has_is_neither_written_nor_deleted() {
 #[test]
 fn no_write_makes_flux_uninstall_or_rook_take_every_disk() {
     let renamed = with_chart(json!({"name": "fork"}));
-    assert_eq!(lane(scene(installed("a")).plan(&RECONCILER, renamed), "a"), ["halt ChartChanged"]);
+    assert_eq!(lane(fixture(installed("a")).plan(&RECONCILER, renamed), "a"), ["halt ChartChanged"]);
 
     let disks = json!({"storage": {"useAllNodes": true, "nodes": [{"name": "n"}]}});
     let greedy = || with_plugin(json!({"storage": disks}));
-    assert_eq!(lane(scene([]).plan(&RECONCILER, greedy()), "a").last().unwrap(), "halt InvalidSpec");
+    assert_eq!(lane(fixture([]).plan(&RECONCILER, greedy()), "a").last().unwrap(), "halt InvalidSpec");
     let running =
         patched(release(Cluster, "a", "1.20.6"), json!({"spec": {"values": {"cephClusterSpec": disks}}}));
-    assert_eq!(lane(scene([running]).plan(&RECONCILER, greedy()), "a"), THREE_STAGES);
+    assert_eq!(lane(fixture([running]).plan(&RECONCILER, greedy()), "a"), THREE_STAGES);
 }
 
 #[test]
 fn the_version_of_the_csi_drivers_is_kept() {
-    let plan = |releases: Vec<_>| scene(releases).plan(&RECONCILER, fleet(&["a"]));
+    let plan = |releases: Vec<_>| fixture(releases).plan(&RECONCILER, fleet(&["a"]));
     assert_eq!(chart(&plan(vec![]), "ceph-csi-a"), "ceph-csi-drivers 1.0.4");
     assert_eq!(chart(&plan(vec![release(CsiDrivers, "a", "1.1.0")]), "ceph-csi-a"), "ceph-csi-drivers 1.1.0");
 }
@@ -219,6 +223,6 @@ fn the_version_of_the_csi_drivers_is_kept() {
 #[test]
 fn a_fleet_without_storage_is_not_touched() {
     let plain = with_plugin(Value::Null);
-    assert!(scene([]).plan(&RECONCILER, plain.clone()).is_hands_off);
-    assert!(scene([]).plan(&RECONCILER, deleting(plain)).is_hands_off);
+    assert!(fixture([]).plan(&RECONCILER, plain.clone()).is_skipped);
+    assert!(fixture([]).plan(&RECONCILER, deleting(plain)).is_skipped);
 }

@@ -10,14 +10,14 @@ use k8s_openapi::jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::holdings::Holdings;
+use super::releases::OwnedReleases;
 use crate::{
     kinds::fleet::{
         flux::{self, RELEASES, REPOSITORIES, ROOK_NAMESPACE},
         stage::Stage,
     },
     object::{Meta, Stored},
-    reconcile::{Note, Step},
+    reconcile::{Reason, Step},
 };
 
 /// On the Fleet: by member, how the uninstall of its cluster release went.
@@ -38,7 +38,7 @@ enum Uninstall {
 }
 
 pub struct Uninstalls<'a> {
-    holdings: &'a Holdings<'a>,
+    releases: &'a OwnedReleases<'a>,
     now: Timestamp,
     recorded: BTreeMap<String, Uninstall>,
     /// Of the members that have left, as things stand now.
@@ -47,15 +47,15 @@ pub struct Uninstalls<'a> {
 
 impl<'a> Uninstalls<'a> {
     /// A record that cannot be read is none, which halts.
-    pub fn of(fleet: &Meta, holdings: &'a Holdings<'a>, now: Timestamp) -> Self {
+    pub fn of(fleet: &Meta, releases: &'a OwnedReleases<'a>, now: Timestamp) -> Self {
         let recorded = fleet.annotation(ANNOTATION).and_then(|text| serde_json::from_str(text).ok());
-        Self { holdings, now, recorded: recorded.unwrap_or_default(), current: BTreeMap::new() }
+        Self { releases, now, recorded: recorded.unwrap_or_default(), current: BTreeMap::new() }
     }
 
     /// Follows a member that has left, and returns the steps that remove it if there is consent.
     pub fn advance(&mut self, member: &'a str, has_consent: bool) -> Vec<Step> {
         let releases =
-            || Stage::ALL.into_iter().filter_map(|stage| self.holdings.get(&RELEASES, stage, member));
+            || Stage::ALL.into_iter().filter_map(|stage| self.releases.get(&RELEASES, stage, member));
         // Flux drops a suspended release without uninstalling it, which would leave Ceph with no operator.
         let suspended = releases().find(|release| flux::is_suspended(release));
         let leaves_all_running = releases().all(flux::is_suspended);
@@ -70,12 +70,12 @@ impl<'a> Uninstalls<'a> {
                 let message = format!(
                     "Flux would not uninstall HelmRelease {name}; resume it, or suspend the others too"
                 );
-                Some(Note::new("ReleaseSuspended", message))
+                Some(Reason::new("ReleaseSuspended", message))
             }
             (None, Some(Uninstall::Failed(cause))) => Some(self.unconfirmed(member, &cause)),
             (None, _) => None,
         };
-        halt.map_or_else(|| self.holdings.prune(member), |note| vec![Step::Halt(note)])
+        halt.map_or_else(|| self.releases.prune(member), |note| vec![Step::Halt(note)])
     }
 
     /// Must run before the steps that `advance` returned.
@@ -86,7 +86,7 @@ impl<'a> Uninstalls<'a> {
     fn observe(&self, member: &str, may_begin: bool) -> Option<Uninstall> {
         let failed = |cause: &str| Some(Uninstall::Failed(cause.to_owned()));
         let recorded = self.recorded.get(member);
-        match (self.holdings.get(&RELEASES, Stage::Cluster, member), recorded) {
+        match (self.releases.get(&RELEASES, Stage::Cluster, member), recorded) {
             (Some(release), _) if !release.meta.is_deleting() => may_begin.then(|| match recorded {
                 Some(begun @ Uninstall::Begun { at, .. })
                     if self.now.duration_since(*at) < LONGEST_HEAD_START =>
@@ -104,15 +104,15 @@ impl<'a> Uninstalls<'a> {
             (None, Some(Uninstall::Begun { deadline, .. })) if self.now < *deadline => Some(Uninstall::Done),
             (None, Some(_)) => failed("it was not seen to go within Helm's timeout"),
             // The repository comes first and goes last, so without it the cluster was never installed.
-            (None, None) if self.holdings.get(&REPOSITORIES, Stage::Cluster, member).is_none() => None,
+            (None, None) if self.releases.get(&REPOSITORIES, Stage::Cluster, member).is_none() => None,
             (None, None) => failed("it went unobserved"),
         }
     }
 
-    fn unconfirmed(&self, member: &str, cause: &str) -> Note {
+    fn unconfirmed(&self, member: &str, cause: &str) -> Reason {
         let rest = [Stage::CsiDrivers, Stage::Operator]
             .into_iter()
-            .filter_map(|stage| self.holdings.get(&RELEASES, stage, member));
+            .filter_map(|stage| self.releases.get(&RELEASES, stage, member));
         let rest: Vec<_> = rest.map(|release| release.meta.name.as_str()).collect();
         let release = Stage::Cluster.key("", member).name;
         let message = format!(
@@ -120,7 +120,7 @@ impl<'a> Uninstalls<'a> {
              `kubectl -n {ROOK_NAMESPACE} describe cephcluster` shows what holds it; once no CephCluster is left, delete HelmRelease {}",
             rest.join(", and then ")
         );
-        Note::new("UninstallUnconfirmed", message)
+        Reason::new("UninstallUnconfirmed", message)
     }
 }
 

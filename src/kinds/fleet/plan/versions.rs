@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use serde_json::json;
 
-use super::holdings::Holdings;
+use super::releases::OwnedReleases;
 use crate::{
     kinds::fleet::{
         api::Plugin,
@@ -30,7 +30,7 @@ impl Versions {
     pub fn of<'a>(
         fleet: &Meta,
         plugin: &Plugin,
-        holdings: &Holdings<'_>,
+        releases: &OwnedReleases<'_>,
         members: impl Iterator<Item = &'a str>,
     ) -> Self {
         if let Some(chosen) = plugin.version() {
@@ -40,7 +40,7 @@ impl Versions {
         let recorded: BTreeMap<String, String> = recorded.unwrap_or_default();
         let known = |member: &str| {
             let remembered = || recorded.get(member).or(recorded.get(THE_REST)).cloned();
-            Some((member.to_owned(), installed(holdings, member).or_else(remembered)?))
+            Some((member.to_owned(), installed(releases, member).or_else(remembered)?))
         };
         let mut exceptions: BTreeMap<_, _> = members.filter_map(known).collect();
         let newest = exceptions.values().max_by_key(|version| Version::parse(version));
@@ -62,9 +62,9 @@ impl Versions {
 }
 
 /// The cluster release remembers the version too, should the operator's have been deleted.
-fn installed(holdings: &Holdings<'_>, member: &str) -> Option<String> {
+fn installed(releases: &OwnedReleases<'_>, member: &str) -> Option<String> {
     [Stage::Operator, Stage::Cluster]
         .into_iter()
-        .find_map(|stage| holdings.get(&RELEASES, stage, member))
+        .find_map(|stage| releases.get(&RELEASES, stage, member))
         .map(flux::version_of)
 }

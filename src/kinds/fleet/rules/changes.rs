@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use super::{
-    Case,
+    RuleContext,
     cluster::{EXTRA, EXTRA_SPEC, STORAGE},
     running_plugin,
 };
@@ -43,15 +43,15 @@ const POOL_LISTS: [(&str, &str); 3] = [
     ("cephObjectStores", "ceph-objectstore"),
 ];
 
-pub fn edit(case: &Case<'_>, findings: &mut Findings) {
-    let Some(plugin) = case.spec.storage_plugin() else { return };
-    if let Some(old) = running_plugin(case) {
+pub fn edit(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let Some(plugin) = cx.spec.storage_plugin() else { return };
+    if let Some(old) = running_plugin(cx) {
         return check(&values::cluster(old), plugin, findings);
     }
     // Releases outlive their Fleet and its plugin. Where it matters the reconciler halts, so this only warns.
     let release_of =
-        |member| case.facts.objects.all(&RELEASES).get(&Stage::Cluster.key(&case.meta.namespace, member));
-    if let Some(release) = case.spec.storage_members().into_iter().find_map(release_of) {
+        |member| cx.facts.objects.all(&RELEASES).get(&Stage::Cluster.key(&cx.meta.namespace, member));
+    if let Some(release) = cx.spec.storage_members().into_iter().find_map(release_of) {
         let warn = |finding: &mut Finding| finding.severity = Severity::Warn;
         findings.rewriting(warn, |findings| check(&release.value("spec.values"), plugin, findings));
     }

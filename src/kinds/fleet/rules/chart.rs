@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Case, is_beside_kurator, running_plugin};
+use super::{RuleContext, is_beside_kurator, running_plugin};
 use crate::{
     kinds::fleet::{
         api::Plugin,
@@ -41,8 +41,8 @@ rules! {
 
 const CHART: Path<'_> = Path::new("spec.plugin.distributedStorage.chart");
 
-pub fn source(case: &Case<'_>, findings: &mut Findings) {
-    let Some(plugin) = case.spec.storage_plugin() else { return };
+pub fn source(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let Some(plugin) = cx.spec.storage_plugin() else { return };
     let is_url = |url: &&str| {
         let rest = ["https://", "http://", "oci://"].iter().find_map(|scheme| url.strip_prefix(scheme));
         rest.is_some_and(|rest| !rest.is_empty())
@@ -52,14 +52,14 @@ pub fn source(case: &Case<'_>, findings: &mut Findings) {
         let message = "is not a chart repository's URL; begin it with https://, http:// or oci://";
         findings.add_about(url, &REPOSITORY, CHART.field("repository"), message);
     }
-    if let Some(old) = running_plugin(case)
+    if let Some(old) = running_plugin(cx)
         && operator_chart(old) != operator_chart(plugin)
     {
         let (from, to) = (quote(operator_chart(old)), quote(operator_chart(plugin)));
         let message = format!("cannot change from {from} to {to}, as Flux would uninstall Rook; keep {from}");
         findings.add(&NAME_IMMUTABLE, CHART.field("name"), message);
     }
-    if plugin.has_chart() && is_beside_kurator(case) {
+    if plugin.has_chart() && is_beside_kurator(cx) {
         findings.add(
             &KURATOR_CHART,
             CHART,
@@ -72,37 +72,37 @@ fn operator_chart(plugin: &Plugin) -> &str {
     plugin.chart_name().unwrap_or(Stage::Operator.default_chart())
 }
 
-pub fn version(case: &Case<'_>, findings: &mut Findings) {
+pub fn version(cx: &RuleContext<'_>, findings: &mut Findings) {
     let path = CHART.field("version");
-    let Some(plugin) = case.spec.storage_plugin() else { return };
-    let by_default = is_beside_kurator(case).then_some(KURATOR_DEFAULT);
+    let Some(plugin) = cx.spec.storage_plugin() else { return };
+    let by_default = is_beside_kurator(cx).then_some(KURATOR_DEFAULT);
     let Some(written) = plugin.version().or(by_default) else { return };
     let Some(to) = Version::parse(written) else {
         let message =
             format!("{} names no minor version, so Flux may skip one; pin a version", quote(written));
         return findings.add(&VERSION_CHANGE, path, message);
     };
-    if to.needs_csi_drivers() && is_beside_kurator(case) {
+    if to.needs_csi_drivers() && is_beside_kurator(cx) {
         findings.add(
             &KURATOR_CHART,
             path,
             "Kurator installs no CSI driver for Rook 1.20 and later; add ceph-csi-drivers",
         );
     }
-    let before = case.old.and_then(|old| old.spec.storage_plugin()?.version().or(by_default));
+    let before = cx.old.and_then(|old| old.spec.storage_plugin()?.version().or(by_default));
     let running = match before {
         Some(before) => Version::parse(before).into_iter().collect(),
-        None => installed_versions(case),
+        None => installed_versions(cx),
     };
     for problem in running.into_iter().filter_map(|from| from.upgrade_problem(to)) {
         findings.add(&VERSION_CHANGE, path, problem);
     }
 }
 
-fn installed_versions(case: &Case<'_>) -> BTreeSet<Version> {
-    let releases = case.facts.objects.all(&RELEASES);
-    let operator_of = |member| releases.get(&Stage::Operator.key(&case.meta.namespace, member));
-    let operators = case.spec.references().iter().filter_map(|reference| operator_of(reference.name()));
+fn installed_versions(cx: &RuleContext<'_>) -> BTreeSet<Version> {
+    let releases = cx.facts.objects.all(&RELEASES);
+    let operator_of = |member| releases.get(&Stage::Operator.key(&cx.meta.namespace, member));
+    let operators = cx.spec.references().iter().filter_map(|reference| operator_of(reference.name()));
     operators.filter_map(|release| Version::parse(&flux::version_of(release))).collect()
 }
 
@@ -113,7 +113,7 @@ mod tests {
     use super::*;
     use crate::{
         kinds::fleet::{POLICY, api::FLEET, fixtures::*},
-        testing::Scene,
+        testing::Fixture,
     };
 
     const VERSION: &str = "warn fleet-chart-version spec.plugin.distributedStorage.chart.version";
@@ -137,21 +137,21 @@ mod tests {
             (version("1.20.6"), version("1.19.9"), VERSION),
             (json!({}), version(">=1.11.0"), VERSION),
         ] {
-            let found = Scene::offline().update(&POLICY, with_chart(old.clone()), with_chart(new.clone()));
+            let found = Fixture::offline().update(&POLICY, with_chart(old.clone()), with_chart(new.clone()));
             assert_eq!(found, expected, "{old} to {new}");
         }
     }
 
     #[test]
     fn a_first_version_is_compared_with_what_is_installed() {
-        let scene = Scene::cluster().with(&RELEASES, [release(Stage::Operator, "a", "1.11.11")]);
-        let set = |version| scene.update(&POLICY, fleet(&["a"]), with_chart(json!({"version": version})));
+        let fixture = Fixture::cluster().with(&RELEASES, [release(Stage::Operator, "a", "1.11.11")]);
+        let set = |version| fixture.update(&POLICY, fleet(&["a"]), with_chart(json!({"version": version})));
         assert_eq!([set("1.12.0"), set("1.20.6")], ["", VERSION]);
     }
 
     #[test]
     fn beside_kurator_a_chart_warns() {
-        let found = Scene::cluster()
+        let found = Fixture::cluster()
             .beside_upstream(&FLEET)
             .create(&POLICY, with_chart(json!({"version": "1.20.6"})));
         let chart = "warn fleet-kurator-chart spec.plugin.distributedStorage.chart";

@@ -3,7 +3,7 @@
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{Case, is_beside_kurator};
+use super::{RuleContext, is_beside_kurator};
 use crate::{
     kinds::{
         fleet::{
@@ -63,8 +63,8 @@ pub(super) const STORAGE: Path<'_> = Path::new("spec.plugin.distributedStorage.s
 pub(super) const EXTRA: Path<'_> = Path::new("spec.plugin.distributedStorage.extraArgs");
 pub(super) const EXTRA_SPEC: Path<'_> = Path::new("spec.plugin.distributedStorage.extraArgs.cephClusterSpec");
 
-pub fn values(case: &Case<'_>, findings: &mut Findings) {
-    let Some(plugin) = case.spec.storage_plugin() else { return };
+pub fn values(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let Some(plugin) = cx.spec.storage_plugin() else { return };
     if !(plugin.extra_args.is_object() || plugin.extra_args.is_null()) {
         findings.add_about(
             &plugin.extra_args.to_string(),
@@ -81,7 +81,7 @@ pub fn values(case: &Case<'_>, findings: &mut Findings) {
     cluster.counts();
     cluster.pod_metadata();
     cluster.placements();
-    cluster.disks(is_beside_kurator(case));
+    cluster.disks(is_beside_kurator(cx));
     plugin.storage.iter().for_each(|storage| unknown_keys(storage, findings));
 }
 

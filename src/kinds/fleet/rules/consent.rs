@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Case, is_beside_kurator};
+use super::{RuleContext, is_beside_kurator};
 use crate::{
     kinds::fleet::api::UNINSTALL,
     object::Path,
@@ -40,17 +40,17 @@ rules! {
 /// Beyond this, the annotation's value would not fit in a message.
 const LONGEST_SUGGESTION: usize = 300;
 
-pub fn departures(case: &Case<'_>, findings: &mut Findings) {
-    let consented: BTreeSet<_> = case.meta.annotation_list(UNINSTALL).collect();
-    if case.old.is_none() && consented.is_empty() {
+pub fn departures(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let consented: BTreeSet<_> = cx.meta.annotation_list(UNINSTALL).collect();
+    if cx.old.is_none() && consented.is_empty() {
         return;
     }
-    let members = case.spec.storage_members();
-    let leaving = case.old.map(|old| &old.spec.storage_members() - &members).unwrap_or_default();
+    let members = cx.spec.storage_members();
+    let leaving = cx.old.map(|old| &old.spec.storage_members() - &members).unwrap_or_default();
 
     let unnamed = &leaving - &consented;
     if !unnamed.is_empty() {
-        let field = if case.spec.storage_plugin().is_some() {
+        let field = if cx.spec.storage_plugin().is_some() {
             "spec.clusters"
         } else {
             "spec.plugin.distributedStorage"
@@ -60,7 +60,7 @@ pub fn departures(case: &Case<'_>, findings: &mut Findings) {
             ..=LONGEST_SUGGESTION => format!("set the annotation {UNINSTALL}: {}", text::mask(&value)),
             _ => format!("name each in the annotation {UNINSTALL}"),
         };
-        let or_keep = match is_beside_kurator(case) {
+        let or_keep = match is_beside_kurator(cx) {
             true => String::new(),
             false => format!(", or to leave Ceph running, set stowgate.dev/allow: {}", CONSENT_MISSING.id),
         };
@@ -90,15 +90,15 @@ pub fn departures(case: &Case<'_>, findings: &mut Findings) {
     });
 }
 
-pub fn deletion(case: &Case<'_>, findings: &mut Findings) {
-    let consented: BTreeSet<_> = case.meta.annotation_list(UNINSTALL).collect();
-    let (removed, kept): (Vec<_>, Vec<_>) = case
+pub fn deletion(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let consented: BTreeSet<_> = cx.meta.annotation_list(UNINSTALL).collect();
+    let (removed, kept): (Vec<_>, Vec<_>) = cx
         .spec
         .storage_members()
         .into_iter()
-        .partition(|member| is_beside_kurator(case) || consented.contains(member));
+        .partition(|member| is_beside_kurator(cx) || consented.contains(member));
     if !removed.is_empty() {
-        let unless = if is_beside_kurator(case) { "" } else { ", unless deleted with --cascade=orphan" };
+        let unless = if is_beside_kurator(cx) { "" } else { ", unless deleted with --cascade=orphan" };
         let message = format!("Ceph and its data are removed from {}{unless}", text::list(removed));
         findings.add(&DELETION, "metadata.name", message);
     }
@@ -114,7 +114,7 @@ mod tests {
 
     use crate::{
         kinds::fleet::{POLICY, api::FLEET, fixtures::*},
-        testing::Scene,
+        testing::Fixture,
     };
 
     const GIVEN: &str = "warn fleet-uninstall metadata.annotations[stowgate.dev/uninstall]";
@@ -134,25 +134,29 @@ mod tests {
             (no_plugin.clone(), "deny fleet-uninstall-consent spec.plugin.distributedStorage".into()),
             (consenting(no_plugin, "a,b"), GIVEN.into()),
         ] {
-            assert_eq!(Scene::offline().update(&POLICY, fleet(&["a", "b"]), new.clone()), expected, "{new}");
+            assert_eq!(
+                Fixture::offline().update(&POLICY, fleet(&["a", "b"]), new.clone()),
+                expected,
+                "{new}"
+            );
         }
     }
 
     #[test]
     fn the_denial_gives_the_whole_annotation() {
         let verdict =
-            Scene::offline().verdict(&POLICY, consenting(fleet(&[]), "z"), Some(fleet(&["b", "a"])));
+            Fixture::offline().verdict(&POLICY, consenting(fleet(&[]), "z"), Some(fleet(&["b", "a"])));
         assert!(verdict.findings[0].message.contains("stowgate.dev/uninstall: a,b,z,"), "{verdict:?}");
     }
 
     #[test]
     fn deletion_tells_who_keeps_ceph_and_who_loses_it() {
-        let warnings = |scene: Scene, fleet| {
-            scene.delete(&POLICY, fleet).matches("warn fleet-deletion metadata.name").count()
+        let warnings = |fixture: Fixture, fleet| {
+            fixture.delete(&POLICY, fleet).matches("warn fleet-deletion metadata.name").count()
         };
         let half = || consenting(fleet(&["a", "b"]), "a");
-        assert_eq!(warnings(Scene::offline(), half()), 2);
-        assert_eq!(warnings(Scene::cluster().beside_upstream(&FLEET), half()), 1);
-        assert_eq!(warnings(Scene::offline(), patched(half(), json!({"spec": {"plugin": null}}))), 0);
+        assert_eq!(warnings(Fixture::offline(), half()), 2);
+        assert_eq!(warnings(Fixture::cluster().beside_upstream(&FLEET), half()), 1);
+        assert_eq!(warnings(Fixture::offline(), patched(half(), json!({"spec": {"plugin": null}}))), 0);
     }
 }

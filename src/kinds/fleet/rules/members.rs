@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::Case;
+use super::RuleContext;
 use crate::{
     kinds::fleet::{
         api::{FLEETS, Reference, Spec},
@@ -57,19 +57,19 @@ rules! {
 const CLUSTERS: Path<'_> = Path::new("spec.clusters");
 const LONGEST_MEMBER: usize = LONGEST_LABEL - Stage::Cluster.prefix().len();
 
-pub fn name(case: &Case<'_>, findings: &mut Findings) {
-    let length = case.meta.name.len();
-    if length > LONGEST_LABEL && case.spec.storage_plugin().is_some() {
+pub fn name(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let length = cx.meta.name.len();
+    if length > LONGEST_LABEL && cx.spec.storage_plugin().is_some() {
         let message = format!("has {length} characters and must fit in a label; use {LONGEST_LABEL} at most");
         findings.add(&NAME_LENGTH, "metadata.name", message);
     }
 }
 
-pub fn references(case: &Case<'_>, findings: &mut Findings) {
-    let has_storage = case.spec.storage_plugin().is_some();
+pub fn references(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let has_storage = cx.spec.storage_plugin().is_some();
     let severity = if has_storage { Severity::Deny } else { Severity::Warn };
-    let mut names = HashSet::with_capacity(case.spec.references().len());
-    for (path, reference) in CLUSTERS.named_entries(case.spec.references(), |reference| reference.name()) {
+    let mut names = HashSet::with_capacity(cx.spec.references().len());
+    for (path, reference) in CLUSTERS.named_entries(cx.spec.references(), |reference| reference.name()) {
         let (name, kind) = (reference.name(), reference.kind());
         if !is_dns_subdomain(name) {
             let fault = if name.is_empty() {
@@ -95,12 +95,12 @@ pub fn references(case: &Case<'_>, findings: &mut Findings) {
             let message = format!("{} is not a kind of member; use AttachedCluster or Cluster", quote(kind));
             findings.add_as(severity, &MEMBER_KIND, path.field("kind"), message);
         }
-        if let Some(namespace) = foreign_namespace(reference, &case.meta.namespace) {
+        if let Some(namespace) = foreign_namespace(reference, &cx.meta.namespace) {
             let message = format!("{} is ignored; a member lives in the Fleet's namespace", quote(namespace));
             findings.add(&MEMBER_NAMESPACE, path.field("namespace"), message);
         }
     }
-    for (path, reference) in CLUSTERS.entries(case.spec.references()).filter(|_| has_storage) {
+    for (path, reference) in CLUSTERS.entries(cx.spec.references()).filter(|_| has_storage) {
         let name = reference.name();
         if let Some(other) = shadowed_by(name).filter(|other| names.contains(other)) {
             let message = format!("{} and {} would share a release; rename one", quote(name), quote(other));
@@ -114,21 +114,16 @@ fn foreign_namespace<'a>(reference: &'a Reference, own: &str) -> Option<&'a str>
     reference.namespace.as_deref().filter(|other| !other.is_empty() && !own.is_empty() && *other != own)
 }
 
-pub fn rivals(case: &Case<'_>, findings: &mut Findings) {
-    if case.spec.storage_plugin().is_none() {
+pub fn rivals(cx: &RuleContext<'_>, findings: &mut Findings) {
+    if cx.spec.storage_plugin().is_none() {
         return;
     }
-    let neighbours = case.facts.objects.all(&FLEETS).in_namespace(&case.meta.namespace);
-    for other in neighbours.filter(|other| other.meta.name != case.meta.name) {
+    let neighbours = cx.facts.objects.all(&FLEETS).in_namespace(&cx.meta.namespace);
+    for other in neighbours.filter(|other| other.meta.name != cx.meta.name) {
         let spec: Spec = other.spec().unwrap_or_default();
         let theirs = spec.storage_members();
-        let mut shared = case
-            .spec
-            .references()
-            .iter()
-            .map(Reference::name)
-            .filter(|name| theirs.contains(name))
-            .peekable();
+        let mut shared =
+            cx.spec.references().iter().map(Reference::name).filter(|name| theirs.contains(name)).peekable();
         if shared.peek().is_some() {
             let message = format!(
                 "the Fleet {} also has {}; list each member in one Fleet",
@@ -147,7 +142,7 @@ mod tests {
     use super::*;
     use crate::{
         kinds::fleet::{POLICY, fixtures::*},
-        testing::Scene,
+        testing::Fixture,
     };
 
     #[test]
@@ -170,7 +165,7 @@ mod tests {
             (json!([{"name": 1}]), "deny field-type spec.clusters[0].name"),
         ] {
             let fleet = patched(fleet(&[]), json!({"spec": {"clusters": clusters}}));
-            assert_eq!(Scene::offline().create(&POLICY, fleet), expected, "{clusters}");
+            assert_eq!(Fixture::offline().create(&POLICY, fleet), expected, "{clusters}");
         }
     }
 
@@ -178,19 +173,19 @@ mod tests {
     fn only_a_fleet_with_storage_is_denied() {
         let long = patched(fleet(&["a", "a"]), json!({"metadata": {"name": "f".repeat(64)}}));
         assert_eq!(
-            Scene::offline().create(&POLICY, long.clone()),
+            Fixture::offline().create(&POLICY, long.clone()),
             "deny fleet-name-length metadata.name\ndeny fleet-member-duplicate spec.clusters[1].name"
         );
         let plain = patched(long, json!({"spec": {"plugin": null}}));
         assert_eq!(
-            Scene::offline().create(&POLICY, plain),
+            Fixture::offline().create(&POLICY, plain),
             "warn fleet-member-duplicate spec.clusters[1].name"
         );
     }
 
     #[test]
     fn a_member_of_another_storage_fleet_warns() {
-        let beside = |other| Scene::cluster().with(&FLEETS, [other]).create(&POLICY, fleet(&["a"]));
+        let beside = |other| Fixture::cluster().with(&FLEETS, [other]).create(&POLICY, fleet(&["a"]));
         assert_eq!(beside(older_fleet(&["a"])), "warn fleet-member-shared spec.clusters");
         assert_eq!(beside(older_fleet(&["b"])), "");
         assert_eq!(beside(patched(older_fleet(&["a"]), json!({"spec": {"plugin": null}}))), "");

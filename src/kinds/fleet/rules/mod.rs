@@ -9,7 +9,7 @@ pub mod members;
 use super::api::{FLEET, Plugin, Spec};
 use crate::policy::{Check, Operator};
 
-type Case<'a> = crate::policy::Case<'a, Spec>;
+type RuleContext<'a> = crate::policy::RuleContext<'a, Spec>;
 
 pub const CHECKS: &[Check<Spec>] = &[
     members::name,
@@ -22,11 +22,11 @@ pub const CHECKS: &[Check<Spec>] = &[
     changes::edit,
 ];
 
-fn is_beside_kurator(case: &Case<'_>) -> bool {
-    case.facts.operator_of(&FLEET) == Operator::Upstream
+fn is_beside_kurator(cx: &RuleContext<'_>) -> bool {
+    cx.facts.operator_of(&FLEET) == Operator::Upstream
 }
 
 /// The plugin before this edit, unless it had no member to run on and so may change freely.
-fn running_plugin<'a>(case: &Case<'a>) -> Option<&'a Plugin> {
-    case.old.filter(|old| !old.spec.references().is_empty())?.spec.storage_plugin()
+fn running_plugin<'a>(cx: &RuleContext<'a>) -> Option<&'a Plugin> {
+    cx.old.filter(|old| !old.spec.references().is_empty())?.spec.storage_plugin()
 }

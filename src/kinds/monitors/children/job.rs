@@ -7,7 +7,7 @@ use crate::{
     kinds::monitors::{
         api::MON_CLUSTER,
         names,
-        site::{Monitor, Site},
+        observed::{Monitor, Observed},
     },
     object::{Meta, Stored},
     reconcile::Child,
@@ -39,15 +39,21 @@ impl Removal {
         }
     }
 
-    pub fn job(self, site: &Site<'_>, template: &Template, parent: &Meta, monitor: &Monitor<'_>) -> Child {
-        let others = site.seated().filter(|other| other.id != monitor.id && other.is_ready());
+    pub fn job(
+        self,
+        observed: &Observed<'_>,
+        template: &Template,
+        parent: &Meta,
+        monitor: &Monitor<'_>,
+    ) -> Child {
+        let others = observed.in_roster().filter(|other| other.id != monitor.id && other.is_ready());
         let container = template.container("ceph", &[], json!({
             "command": ["sh", "-ec", SCRIPT],
             "env": [{"name": "MON_ID", "value": monitor.id}, {"name": "MON_HOST", "value": mon_host(others)}],
             "resources": monitor.declared.as_ref().map(|declared| &declared.spec.resources),
         }));
         let pod = template.pod_spec(
-            site,
+            observed,
             [],
             json!({
                 "containers": [container],
@@ -56,13 +62,13 @@ impl Removal {
                 "tolerations": monitor.declared.as_ref().map(|declared| &declared.spec.placement.tolerations),
             }),
         );
-        let mut labels = labels(site, &monitor.id);
+        let mut labels = labels(observed, &monitor.id);
         json_patch::merge(&mut labels, &json!({STEP_LABEL: self.verb()}));
         let body = json!({
             "metadata": {"labels": labels},
             "spec": {"backoffLimit": 2, "activeDeadlineSeconds": 600, "template": {"spec": pod}},
         });
-        let key = site.key(names::job(&site.cluster.name, self.verb(), &monitor.id));
+        let key = observed.key(names::job(&observed.cluster.name, self.verb(), &monitor.id));
         Child::new(&JOBS, key, body).controlled_by(&MON_CLUSTER, parent)
     }
 }

@@ -14,31 +14,33 @@ use serde_json::{Value, json};
 use super::{
     api::{MON, MON_CLUSTER, V1_PORT, V2_PORT},
     names::{self, ADDRESS_ANNOTATION, CLUSTER_LABEL, FSID_ANNOTATION, ID_LABEL, MONITOR_LABEL},
+    observed::{Declared, Monitor, Observed},
     quorum::majority,
     selector::Selector,
-    site::{Declared, Monitor, Site},
 };
 use crate::{
-    object::{Keep, Meta, Resource, Source},
-    reconcile::{Anchor, Child, Note},
+    object::{Keep, Meta, Resource, WatchSpec},
+    reconcile::{Anchor, Child, Reason},
 };
 
 const OURS: &str = "stowgate.dev/owner-kind in (CephCluster,CephMonCluster,CephMon)";
 
-const fn ours(resource: &'static Resource) -> Source {
-    Source::all(resource).with_labels(OURS)
+const fn ours(resource: &'static Resource) -> WatchSpec {
+    WatchSpec::all(resource).with_labels(OURS)
 }
 
-pub static SECRETS: Source = ours(&Resource::built_in("", "v1", "Secret", "secrets")).keeping(Keep::Metadata);
-pub static CONFIG_MAPS: Source = ours(&Resource::built_in("", "v1", "ConfigMap", "configmaps"));
-pub static SERVICES: Source = ours(&Resource::built_in("", "v1", "Service", "services"));
-pub static CLAIMS: Source =
+pub static SECRETS: WatchSpec =
+    ours(&Resource::built_in("", "v1", "Secret", "secrets")).keeping(Keep::Metadata);
+pub static CONFIG_MAPS: WatchSpec = ours(&Resource::built_in("", "v1", "ConfigMap", "configmaps"));
+pub static SERVICES: WatchSpec = ours(&Resource::built_in("", "v1", "Service", "services"));
+pub static CLAIMS: WatchSpec =
     ours(&Resource::built_in("", "v1", "PersistentVolumeClaim", "persistentvolumeclaims"))
         .keeping(Keep::Only(&["spec.volumeName"]));
-pub static PODS: Source = ours(&Resource::built_in("", "v1", "Pod", "pods")).keeping(Keep::Only(&["status"]));
-pub static JOBS: Source =
+pub static PODS: WatchSpec =
+    ours(&Resource::built_in("", "v1", "Pod", "pods")).keeping(Keep::Only(&["status"]));
+pub static JOBS: WatchSpec =
     ours(&Resource::built_in("batch", "v1", "Job", "jobs")).keeping(Keep::Only(&["status.conditions"]));
-pub static BUDGETS: Source =
+pub static BUDGETS: WatchSpec =
     ours(&Resource::built_in("policy", "v1", "PodDisruptionBudget", "poddisruptionbudgets"));
 
 pub static ANCHOR: Anchor = Anchor { owner: &MON, source: &CONFIG_MAPS, name: names::anchor };
@@ -48,12 +50,12 @@ pub fn all_pods(cluster: &str) -> Value {
     json!({CLUSTER_LABEL: cluster, MONITOR_LABEL: ""})
 }
 
-fn one_pod(site: &Site<'_>, id: &str) -> Value {
-    json!({CLUSTER_LABEL: site.cluster.name, MONITOR_LABEL: "", ID_LABEL: id})
+fn one_pod(observed: &Observed<'_>, id: &str) -> Value {
+    json!({CLUSTER_LABEL: observed.cluster.name, MONITOR_LABEL: "", ID_LABEL: id})
 }
 
-fn labels(site: &Site<'_>, id: &str) -> Value {
-    json!({CLUSTER_LABEL: site.cluster.name, ID_LABEL: id})
+fn labels(observed: &Observed<'_>, id: &str) -> Value {
+    json!({CLUSTER_LABEL: observed.cluster.name, ID_LABEL: id})
 }
 
 pub fn ports() -> Value {
@@ -61,31 +63,35 @@ pub fn ports() -> Value {
 }
 
 /// Asks for the recorded address, should it have to be made again.
-pub fn service(site: &Site<'_>, monitor: &Monitor<'_>) -> Child {
+pub fn service(observed: &Observed<'_>, monitor: &Monitor<'_>) -> Child {
     let body = json!({
-        "metadata": {"labels": labels(site, &monitor.id)},
+        "metadata": {"labels": labels(observed, &monitor.id)},
         "spec": {
-            "clusterIP": monitor.seat.map(|seat| seat.address),
-            "selector": one_pod(site, &monitor.id),
+            "clusterIP": monitor.member.map(|member| member.address),
+            "selector": one_pod(observed, &monitor.id),
             // Readiness needs a quorum, and a quorum needs traffic.
             "publishNotReadyAddresses": true,
             "ports": ports(),
         },
     });
-    Child::new(&SERVICES, site.key(names::service(&site.cluster.name, &monitor.id)), without_nulls(body))
+    Child::new(
+        &SERVICES,
+        observed.key(names::service(&observed.cluster.name, &monitor.id)),
+        without_nulls(body),
+    )
 }
 
-pub fn claim(site: &Site<'_>, declared: &Declared<'_>, address: IpAddr) -> Result<Child, Note> {
+pub fn claim(observed: &Observed<'_>, declared: &Declared<'_>, address: IpAddr) -> Result<Child, Reason> {
     let spec = &declared.spec;
     let selector = Selector::parse(&spec.pv_selector_string).map_err(|problem| {
-        Note::invalid_spec(format!("mon.{}: spec.pvSelectorString: {problem}", spec.id))
+        Reason::invalid_spec(format!("mon.{}: spec.pvSelectorString: {problem}", spec.id))
     })?;
     // A selector picks a volume that was prepared for upstream's fixed class and token size.
     let (class, size) = if selector.is_some() { (Some("local-storage"), "100k") } else { (None, "1Gi") };
     let body = json!({
         "metadata": {
-            "labels": labels(site, &spec.id),
-            "annotations": {FSID_ANNOTATION: site.fsid(), ADDRESS_ANNOTATION: address},
+            "labels": labels(observed, &spec.id),
+            "annotations": {FSID_ANNOTATION: observed.fsid(), ADDRESS_ANNOTATION: address},
         },
         "spec": {
             "accessModes": ["ReadWriteOnce"],
@@ -95,35 +101,35 @@ pub fn claim(site: &Site<'_>, declared: &Declared<'_>, address: IpAddr) -> Resul
             "resources": {"requests": {"storage": if spec.storage.size.is_empty() { size } else { &spec.storage.size }}},
         },
     });
-    Ok(Child::new(&CLAIMS, site.key(&declared.object.meta.name), without_nulls(body)))
+    Ok(Child::new(&CLAIMS, observed.key(&declared.object.meta.name), without_nulls(body)))
 }
 
 /// Pods read it when a container starts, so a change restarts none of them.
-pub fn monmap(site: &Site<'_>, parent: &Meta, epoch: i64) -> Child {
+pub fn monmap(observed: &Observed<'_>, parent: &Meta, epoch: i64) -> Child {
     let entry = |monitor: &Monitor<'_>| {
-        Some(json!({"id": monitor.id, "ip": monitor.seat?.address, "port": V1_PORT.to_string()}))
+        Some(json!({"id": monitor.id, "ip": monitor.member?.address, "port": V1_PORT.to_string()}))
     };
     let line = |monitor: &Monitor<'_>| Some(format!("{} {}\n", monitor.id, addresses(monitor)?));
     let body = json!({
-        "metadata": {"labels": {CLUSTER_LABEL: site.cluster.name}},
+        "metadata": {"labels": {CLUSTER_LABEL: observed.cluster.name}},
         "data": {
-            "jsonMonMap": json!({"startEpoch": epoch, "monMap": Value::from_iter(site.members().filter_map(entry))}).to_string(),
-            "members": site.seated().filter_map(line).collect::<String>(),
-            "monHost": mon_host(site.seated()),
-            "founder": site.founder.as_deref().unwrap_or_default(),
+            "jsonMonMap": json!({"startEpoch": epoch, "monMap": Value::from_iter(observed.members().filter_map(entry))}).to_string(),
+            "members": observed.in_roster().filter_map(line).collect::<String>(),
+            "monHost": mon_host(observed.in_roster()),
+            "founder": observed.founder.as_deref().unwrap_or_default(),
         },
     });
-    Child::new(&CONFIG_MAPS, site.key(names::monmap(&site.cluster.name)), body)
+    Child::new(&CONFIG_MAPS, observed.key(names::monmap(&observed.cluster.name)), body)
         .controlled_by(&MON_CLUSTER, parent)
 }
 
 /// A number and not a share, which is all that Kubernetes takes for pods without a scalable owner.
-pub fn budget(site: &Site<'_>, parent: &Meta) -> Child {
+pub fn budget(observed: &Observed<'_>, parent: &Meta) -> Child {
     let body = json!({
-        "metadata": {"labels": {CLUSTER_LABEL: site.cluster.name}},
-        "spec": {"minAvailable": majority(site.tally().seats), "selector": {"matchLabels": all_pods(&site.cluster.name)}},
+        "metadata": {"labels": {CLUSTER_LABEL: observed.cluster.name}},
+        "spec": {"minAvailable": majority(observed.tally().in_roster), "selector": {"matchLabels": all_pods(&observed.cluster.name)}},
     });
-    Child::new(&BUDGETS, site.key(names::headless_service(&site.cluster.name)), body)
+    Child::new(&BUDGETS, observed.key(names::headless_service(&observed.cluster.name)), body)
         .controlled_by(&MON_CLUSTER, parent)
 }
 
@@ -132,7 +138,7 @@ fn mon_host<'a>(monitors: impl Iterator<Item = &'a Monitor<'a>>) -> String {
 }
 
 fn addresses(monitor: &Monitor<'_>) -> Option<String> {
-    let address = monitor.seat?.address;
+    let address = monitor.member?.address;
     Some(format!("[v2:{},v1:{}]", SocketAddr::new(address, V2_PORT), SocketAddr::new(address, V1_PORT)))
 }
 

@@ -9,7 +9,7 @@ use crate::{
     kinds::monitors::{
         api::{V1_PORT, V2_PORT},
         names,
-        site::{Declared, Site},
+        observed::{Declared, Observed},
     },
     object::Stored,
     reconcile::Child,
@@ -30,14 +30,14 @@ pub struct Template {
 
 /// Any change to what this returns restarts every monitor, one by one. It has no owner yet.
 pub fn pod(
-    site: &Site<'_>,
+    observed: &Observed<'_>,
     template: &Template,
     declared: &Declared<'_>,
     claim: &str,
     address: IpAddr,
 ) -> Child {
     let Declared { object, spec } = declared;
-    let monmap = names::monmap(&site.cluster.name);
+    let monmap = names::monmap(&observed.cluster.name);
     let published =
         |name, key| json!({"name": name, "valueFrom": {"configMapKeyRef": {"name": monmap, "key": key}}});
     let (id, public_ip) =
@@ -51,7 +51,7 @@ pub fn pod(
             "env": [
                 id,
                 public_ip,
-                {"name": "FSID", "value": site.fsid().to_ascii_lowercase()},
+                {"name": "FSID", "value": observed.fsid().to_ascii_lowercase()},
                 published("MEMBERS", "members"),
                 published("FOUNDER", "founder"),
             ],
@@ -91,19 +91,19 @@ pub fn pod(
         }),
     );
 
-    let apart = json!({"labelSelector": {"matchLabels": all_pods(&site.cluster.name)}, "topologyKey": "kubernetes.io/hostname"});
+    let apart = json!({"labelSelector": {"matchLabels": all_pods(&observed.cluster.name)}, "topologyKey": "kubernetes.io/hostname"});
     let apart = json!({"preferredDuringSchedulingIgnoredDuringExecution": [{"weight": 100, "podAffinityTerm": apart}]});
     let placement = &spec.placement;
     let volumes = [
         json!({"name": DATA.0, "persistentVolumeClaim": {"claimName": claim}}),
-        keyring_volume(site, MON_KEYRING, &keyring::MON),
+        keyring_volume(observed, MON_KEYRING, &keyring::MON),
     ];
     let body = json!({
         "metadata": {
-            "labels": one_pod(site, &spec.id),
+            "labels": one_pod(observed, &spec.id),
             "annotations": {"stowgate.dev/config": template.config_digest},
         },
-        "spec": template.pod_spec(site, volumes, json!({
+        "spec": template.pod_spec(observed, volumes, json!({
             "initContainers": [make_store],
             "containers": [daemon],
             "affinity": {
@@ -115,7 +115,7 @@ pub fn pod(
             "topologySpreadConstraints": placement.topology_spread_constraints,
         })),
     });
-    Child::new(&PODS, site.key(names::pod(&object.meta.name)), body)
+    Child::new(&PODS, observed.key(names::pod(&object.meta.name)), body)
 }
 
 /// Why the pod's daemon does not run, as far as its status tells.
@@ -162,15 +162,15 @@ impl Template {
 
     pub(super) fn pod_spec(
         &self,
-        site: &Site<'_>,
+        observed: &Observed<'_>,
         volumes: impl IntoIterator<Item = Value>,
         mut fields: Value,
     ) -> Value {
-        let file = json!({"key": names::config_file(&site.cluster.name), "path": "ceph.conf"});
+        let file = json!({"key": names::config_file(&observed.cluster.name), "path": "ceph.conf"});
         let shared = [
             json!({"name": RUN.0, "emptyDir": {"medium": "Memory"}}),
             json!({"name": CONFIG.0, "configMap": {"name": self.config_map, "items": [file]}}),
-            keyring_volume(site, ADMIN_KEYRING, &keyring::ADMIN),
+            keyring_volume(observed, ADMIN_KEYRING, &keyring::ADMIN),
         ];
         let common = json!({
             "automountServiceAccountToken": false,
@@ -191,7 +191,7 @@ impl Template {
 }
 
 /// Optional, because a monitor that has its store starts without it.
-fn keyring_volume(site: &Site<'_>, (name, _): Mount, entity: &keyring::Entity) -> Value {
-    let secret = entity.secret_key(&site.cluster).name;
+fn keyring_volume(observed: &Observed<'_>, (name, _): Mount, entity: &keyring::Entity) -> Value {
+    let secret = entity.secret_key(&observed.cluster).name;
     json!({"name": name, "secret": {"secretName": secret, "defaultMode": 0o440, "optional": true}})
 }

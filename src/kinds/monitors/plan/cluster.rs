@@ -12,14 +12,14 @@ use crate::{
         states::{ClusterState, QuorumState, State},
     },
     object::{Key, Stored},
-    reconcile::{Child, Lane, Note, Plan, Step, Subject},
+    reconcile::{Child, Lane, Plan, Reason, Step, Subject},
 };
 
-pub fn plan(subject: &Subject<'_>) -> Result<Plan, Note> {
+pub fn plan(subject: &Subject<'_>) -> Result<Plan, Reason> {
     let Subject { object: cluster, owner, facts, .. } = *subject;
     let (spec, name): (ClusterSpec, _) = (cluster.spec()?, &cluster.meta.name);
     if !names::is_fsid(&spec.fsid) {
-        return Err(Note::invalid_spec("spec.fsid is not a UUID; set it to the output of uuidgen"));
+        return Err(Reason::invalid_spec("spec.fsid is not a UUID; set it to the output of uuidgen"));
     }
     let key = |name: &str| Key::new(&cluster.meta.namespace, name);
     let child = |source, name: &str, mut body: Value| {
@@ -42,7 +42,7 @@ pub fn plan(subject: &Subject<'_>) -> Result<Plan, Note> {
     let mon_host = monmap.map(|monmap| monmap.value("data.monHost")).unwrap_or_default();
     let file =
         config::render(&spec.fsid, mon_host.as_str().unwrap_or_default(), &spec.config).ok_or_else(|| {
-            Note::invalid_spec("spec.config cannot be written as ceph.conf; `stowgate audit` says why")
+            Reason::invalid_spec("spec.config cannot be written as ceph.conf; `stowgate audit` says why")
         })?;
     let config =
         child(&CONFIG_MAPS, &names::config_map(name), json!({"data": {names::config_file(name): file}}));
@@ -60,10 +60,10 @@ pub fn plan(subject: &Subject<'_>) -> Result<Plan, Note> {
     let state = ClusterState::parse(&stored.state)
         .next(!spec.disabled, QuorumState::parse(&monitors.mon_cluster_state));
     let (last, settled) = match state {
-        ClusterState::Running => (None, Note::new("Running", "every enabled monitor is in quorum")),
-        ClusterState::Idle => (None, Note::new("Disabled", "the cluster is disabled, and no monitor runs")),
-        ClusterState::StartMons => pending(Note::new("Starting", "waiting for a quorum")),
-        ClusterState::StopMons => pending(Note::new("Stopping", "waiting for the monitors to stop")),
+        ClusterState::Running => (None, Reason::new("Running", "every enabled monitor is in quorum")),
+        ClusterState::Idle => (None, Reason::new("Disabled", "the cluster is disabled, and no monitor runs")),
+        ClusterState::StartMons => pending(Reason::new("Starting", "waiting for a quorum")),
+        ClusterState::StopMons => pending(Reason::new("Stopping", "waiting for the monitors to stop")),
     };
 
     let lanes = [service_steps.collect(), vec![Step::Apply(config), Step::Apply(mon_cluster)]];
@@ -75,18 +75,18 @@ pub fn plan(subject: &Subject<'_>) -> Result<Plan, Note> {
         .then(last);
     let status =
         ClusterStatus { state: state.name().into(), mon_cluster_name: name.clone(), quorum: monitors.quorum };
-    Ok(with_status(plan.settles_as(settled), status))
+    Ok(with_status(plan.ready_with(settled), status))
 }
 
-fn pending(note: Note) -> (Option<Step>, Note) {
+fn pending(note: Reason) -> (Option<Step>, Reason) {
     (Some(Step::Wait(note.clone())), note)
 }
 
-fn is_ready(mon_cluster: &Stored) -> Result<(), Note> {
+fn is_ready(mon_cluster: &Stored) -> Result<(), Reason> {
     let ready = mon_cluster.condition("Ready");
     match ready.filter(|ready| ready.observed_generation == Some(mon_cluster.meta.generation)) {
         Some(ready) if ready.is_true() => Ok(()),
-        Some(ready) => Err(Note::new("MonitorsNotReady", ready.message)),
-        None => Err(Note::new("MonitorsNotReady", "waiting for the CephMonCluster to report")),
+        Some(ready) => Err(Reason::new("MonitorsNotReady", ready.message)),
+        None => Err(Reason::new("MonitorsNotReady", "waiting for the CephMonCluster to report")),
     }
 }

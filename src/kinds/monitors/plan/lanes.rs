@@ -4,7 +4,7 @@ use std::{net::IpAddr, sync::Arc};
 
 use serde_json::json;
 
-use super::notes;
+use super::reasons;
 use crate::{
     kinds::monitors::{
         api::MON,
@@ -14,15 +14,15 @@ use crate::{
             pod::{self, Template},
         },
         names::FINALIZER,
-        roster::Standing,
-        site::{Declared, Monitor, PodPhase, Site},
+        observed::{Declared, Monitor, Observed, PodPhase},
+        roster::Membership,
     },
-    object::{Meta, Source, Stored},
-    reconcile::{Anchor, Child, Note, Step},
+    object::{Meta, Stored, WatchSpec},
+    reconcile::{Anchor, Child, Reason, Step},
 };
 
 pub struct Lanes<'a> {
-    site: &'a Site<'a>,
+    observed: &'a Observed<'a>,
     parent: &'a Meta,
     template: Option<&'a Template>,
     /// The ids of monitors whose pod is not as it would be made now.
@@ -30,23 +30,26 @@ pub struct Lanes<'a> {
 }
 
 impl<'a> Lanes<'a> {
-    pub fn new(site: &'a Site<'a>, parent: &'a Meta, template: Option<&'a Template>) -> Self {
-        let lanes = Self { site, parent, template, outdated: Vec::new() };
+    pub fn new(observed: &'a Observed<'a>, parent: &'a Meta, template: Option<&'a Template>) -> Self {
+        let lanes = Self { observed, parent, template, outdated: Vec::new() };
         let is_outdated = |monitor: &&Monitor<'_>| {
             let differs =
                 |pod: &Arc<Stored>| lanes.pod(monitor).is_some_and(|wanted| !wanted.is_revision_of(pod));
             monitor.pod.is_some_and(|pod| differs(pod) && !lanes.differs_in_owner_alone(monitor, pod))
         };
         let outdated =
-            site.monitors.values().filter(is_outdated).map(|monitor| monitor.id.as_str()).collect();
+            observed.monitors.values().filter(is_outdated).map(|monitor| monitor.id.as_str()).collect();
         Self { outdated, ..lanes }
     }
 
     pub fn all(&self) -> Vec<Vec<Step>> {
         let restarting =
-            self.site.next_restart(|monitor| self.is_outdated(monitor)).map(|monitor| &monitor.id);
-        let monitors =
-            self.site.monitors.values().map(|monitor| self.tend(monitor, restarting == Some(&monitor.id)));
+            self.observed.next_restart(|monitor| self.is_outdated(monitor)).map(|monitor| &monitor.id);
+        let monitors = self
+            .observed
+            .monitors
+            .values()
+            .map(|monitor| self.reconcile_monitor(monitor, restarting == Some(&monitor.id)));
         let releases = self.released().map(|object| vec![set_finalizer(object, false)]);
         monitors.chain(releases).chain(self.removal().map(|step| vec![step])).collect()
     }
@@ -59,32 +62,32 @@ impl<'a> Lanes<'a> {
     fn released(&self) -> impl Iterator<Item = &'a Arc<Stored>> {
         let is_gone = |monitor: &&Monitor<'_>| {
             self.is_roster_whole()
-                && monitor.seat.is_none()
+                && monitor.member.is_none()
                 && monitor.service.is_none()
                 && monitor.jobs.is_empty()
         };
         let gone = self
-            .site
+            .observed
             .monitors
             .values()
             .filter(is_gone)
             .filter_map(|monitor| Some(monitor.declared.as_ref()?.object));
-        let all: Vec<_> = gone.chain(self.site.rejected.iter().copied()).collect();
+        let all: Vec<_> = gone.chain(self.observed.rejected.iter().copied()).collect();
         all.into_iter().filter(|object| object.meta.is_deleting() && object.meta.has_finalizer(FINALIZER))
     }
 
     fn is_roster_whole(&self) -> bool {
-        self.site.mon_keyring.is_some() || !self.site.has_begun()
+        self.observed.mon_keyring.is_some() || !self.observed.has_begun()
     }
 
     fn removal(&self) -> Option<Step> {
-        let (monitor, removal) = self.site.next_removal()?;
-        let is_recorded = matches!(monitor.standing()?, Standing::Leaving | Standing::Stopping);
+        let (monitor, removal) = self.observed.next_removal()?;
+        let is_recorded = matches!(monitor.membership()?, Membership::Leaving | Membership::Stopping);
         let template = self.template.filter(|_| is_recorded)?;
-        Some(Step::Create(removal.job(self.site, template, self.parent, monitor)))
+        Some(Step::Create(removal.job(self.observed, template, self.parent, monitor)))
     }
 
-    fn tend(&self, monitor: &Monitor<'_>, restarts: bool) -> Vec<Step> {
+    fn reconcile_monitor(&self, monitor: &Monitor<'_>, restarts: bool) -> Vec<Step> {
         let mut steps = Vec::new();
         let wanted = monitor.declared.as_ref().filter(|_| !monitor.is_deleted());
         if let Some(declared) = wanted.filter(|declared| !declared.object.meta.has_finalizer(FINALIZER)) {
@@ -95,28 +98,29 @@ impl<'a> Lanes<'a> {
         let spent = monitor.jobs.iter().filter(|(removal, job)| !self.is_needed(monitor, *removal, job));
         steps.extend(spent.flat_map(|(_, job)| delete(&JOBS, Some(job))));
 
-        match (monitor.seat, &monitor.declared) {
+        match (monitor.member, &monitor.declared) {
             (None, _) if wanted.is_some() => steps.push(self.keep_service(monitor)),
             (None, _) => steps.extend(delete(&SERVICES, monitor.service.filter(|_| self.is_roster_whole()))),
-            _ if monitor.is_dismissed(self.site.is_founded) => {
+            _ if monitor.is_removed(self.observed.is_founded) => {
                 let remains = [(&PODS, monitor.pod), (&CLAIMS, monitor.claim), (&SERVICES, monitor.service)];
                 steps.extend(remains.into_iter().flat_map(|(source, object)| delete(source, object)));
             }
-            (Some(seat), Some(declared)) if self.site.should_run(monitor) => {
+            (Some(member), Some(declared)) if self.observed.should_run(monitor) => {
                 steps.push(self.keep_service(monitor));
-                steps.extend(self.keep_running(monitor, declared, seat.address, restarts));
+                steps.extend(self.keep_running(monitor, declared, member.address, restarts));
             }
-            (Some(seat), None) if seat.standing != Standing::Stopping && self.site.is_enabled() => {}
+            (Some(member), None)
+                if member.membership != Membership::Stopping && self.observed.is_enabled() => {}
             (Some(_), _) => {
                 steps.extend(delete(&PODS, monitor.pod));
                 steps.push(self.keep_service(monitor));
             }
         }
-        steps.extend(notes::obstacle(self.site, monitor).map(Step::Wait));
+        steps.extend(reasons::obstacle(self.observed, monitor).map(Step::Wait));
         if self.is_outdated(monitor) {
             let message =
                 format!("mon.{} restarts with the new settings when the quorum can spare it", monitor.id);
-            steps.push(Step::Wait(Note::new("Updating", message)));
+            steps.push(Step::Wait(Reason::new("Updating", message)));
         }
         steps
     }
@@ -124,20 +128,21 @@ impl<'a> Lanes<'a> {
     fn is_needed(&self, monitor: &Monitor<'_>, removal: Removal, job: &Stored) -> bool {
         !job::has_failed(job)
             && match removal {
-                Removal::Remove => monitor.standing() == Some(Standing::Leaving),
+                Removal::Remove => monitor.membership() == Some(Membership::Leaving),
                 Removal::Confirm => {
-                    monitor.standing() == Some(Standing::Stopping)
-                        && (monitor.has_completed(removal) || self.site.has_survivor())
+                    monitor.membership() == Some(Membership::Stopping)
+                        && (monitor.has_completed(removal) || self.observed.has_survivor())
                 }
             }
     }
 
     fn keep_service(&self, monitor: &Monitor<'_>) -> Step {
-        let is_misplaced = monitor.seat.is_some_and(|seat| monitor.service_address() != Some(seat.address));
+        let is_misplaced =
+            monitor.member.is_some_and(|member| monitor.service_address() != Some(member.address));
         match monitor.service {
-            None => Step::Create(children::service(self.site, monitor)),
+            None => Step::Create(children::service(self.observed, monitor)),
             Some(service) if is_misplaced => Step::Delete(SERVICES.resource, Arc::clone(service)),
-            Some(_) => Step::Apply(children::service(self.site, monitor)),
+            Some(_) => Step::Apply(children::service(self.observed, monitor)),
         }
     }
 
@@ -149,8 +154,10 @@ impl<'a> Lanes<'a> {
         restarts: bool,
     ) -> Vec<Step> {
         let mut steps = Vec::new();
-        if monitor.claim.is_none() && !self.site.awaits_store(monitor) {
-            steps.push(children::claim(self.site, declared, address).map_or_else(Step::Halt, Step::Create));
+        if monitor.claim.is_none() && !self.observed.awaits_store(monitor) {
+            steps.push(
+                children::claim(self.observed, declared, address).map_or_else(Step::Halt, Step::Create),
+            );
         }
         match monitor.phase {
             PodPhase::Absent if monitor.claim.is_none_or(|claim| claim.meta.is_deleting()) => {}
@@ -173,7 +180,7 @@ impl<'a> Lanes<'a> {
 
     fn unowned_pod(&self, monitor: &Monitor<'_>) -> Option<Child> {
         let (declared, claim) = (monitor.declared.as_ref()?, &monitor.claim?.meta.name);
-        Some(pod::pod(self.site, self.template?, declared, claim, monitor.seat?.address))
+        Some(pod::pod(self.observed, self.template?, declared, claim, monitor.member?.address))
     }
 
     /// Stowgate 0.1.0 made the CephMon the pod's owner, which counts in its revision.
@@ -201,7 +208,7 @@ impl<'a> Lanes<'a> {
     }
 }
 
-fn delete(source: &'static Source, object: Option<&Arc<Stored>>) -> Option<Step> {
+fn delete(source: &'static WatchSpec, object: Option<&Arc<Stored>>) -> Option<Step> {
     object.map(|object| Step::Delete(source.resource, Arc::clone(object)))
 }
 
@@ -212,5 +219,5 @@ fn set_finalizer(monitor: &Arc<Stored>, is_wanted: bool) -> Step {
 }
 
 fn config_missing() -> Step {
-    Step::Wait(Note::new("ConfigMissing", "waiting for the CephCluster to write ceph.conf"))
+    Step::Wait(Reason::new("ConfigMissing", "waiting for the CephCluster to write ceph.conf"))
 }

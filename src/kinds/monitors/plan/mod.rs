@@ -4,7 +4,7 @@ pub mod cluster;
 mod lanes;
 pub mod mon_cluster;
 pub mod monitor;
-mod notes;
+mod reasons;
 
 use serde::Serialize;
 use serde_json::json;

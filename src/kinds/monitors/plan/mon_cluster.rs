@@ -2,91 +2,96 @@
 
 use std::sync::Arc;
 
-use super::{lanes::Lanes, notes, with_status};
+use super::{lanes::Lanes, reasons, with_status};
 use crate::{
     kinds::monitors::{
         api::{MonClusterSpec, MonClusterStatus},
         children::{self, CLAIMS, CONFIG_MAPS, SECRETS, job, keyring, pod::Template},
         config, names,
-        site::Site,
-        states::{Headway, QuorumState, State},
+        observed::Observed,
+        states::{QuorumProgress, QuorumState, State},
     },
     object::{Stored, Truth},
     policy::Facts,
-    reconcile::{Lane, Note, Plan, Step, Subject},
+    reconcile::{Lane, Plan, Reason, Step, Subject},
 };
 
-pub fn plan(subject: &Subject<'_>) -> Result<Plan, Note> {
+pub fn plan(subject: &Subject<'_>) -> Result<Plan, Reason> {
     let Subject { object, facts, .. } = *subject;
     let spec: MonClusterSpec = object.spec()?;
     if !spec.cluster_name.is_empty() && spec.cluster_name != object.meta.name {
-        return Err(Note::new("Duplicate", "a CephCluster creates its own CephMonCluster; delete this one"));
+        return Err(Reason::new(
+            "Duplicate",
+            "a CephCluster creates its own CephMonCluster; delete this one",
+        ));
     }
-    let mut site = Site::observe(object.meta.key(), &facts.objects);
-    if site.spec.is_none() {
-        return Ok(Plan::new().then([Step::Wait(notes::cluster_missing(&site))]));
+    let mut observed = Observed::observe(object.meta.key(), &facts.objects);
+    if observed.spec.is_none() {
+        return Ok(Plan::new().then([Step::Wait(reasons::cluster_missing(&observed))]));
     }
-    check_fsid(&site)?;
+    check_fsid(&observed)?;
 
-    let groundwork = match site.mon_keyring {
-        _ if site.is_enabled() && !site.has_begun() && missing_keyring(&site).is_some() => {
-            make_keys(&site, facts)
+    let groundwork = match observed.mon_keyring {
+        _ if observed.is_enabled() && !observed.has_begun() && missing_keyring(&observed).is_some() => {
+            make_keys(&observed, facts)
         }
         Some(secret) => {
-            site.advance_roster();
-            let roster = site.roster();
+            observed.advance_roster();
+            let roster = observed.roster();
             let record = || Step::Patch(SECRETS.resource, Arc::clone(secret), roster.as_patch());
-            let is_about_to_found = site.founder.is_some() && site.claims.is_empty();
-            let checks = expect_no_stores(&site).filter(|_| is_about_to_found);
-            checks.chain((roster != site.recorded).then(record)).collect()
+            let is_about_to_found = observed.founder.is_some() && observed.claims.is_empty();
+            let checks = expect_no_stores(&observed).filter(|_| is_about_to_found);
+            checks.chain((roster != observed.recorded).then(record)).collect()
         }
         None => Vec::new(),
     };
-    let (state, status) = next_status(object, &site, facts);
-    let template = template(&spec, &site, facts);
-    let lanes = Lanes::new(&site, &object.meta, template.as_ref());
+    let (state, status) = next_status(object, &observed, facts);
+    let template = template(&spec, &observed, facts);
+    let lanes = Lanes::new(&observed, &object.meta, template.as_ref());
 
     // Of the lanes that wait, the first speaks for all. A lost quorum matters more than its causes.
     let mut steps = lanes.all();
-    let verdict =
-        std::iter::once(Step::Apply(children::budget(&site, &object.meta))).chain(obstacle(&site, state));
+    let verdict = std::iter::once(Step::Apply(children::budget(&observed, &object.meta)))
+        .chain(obstacle(&observed, state));
     steps.insert(if state == QuorumState::Lost { 0 } else { steps.len() }, verdict.collect());
 
     // A lagging cache must not hand the right to found back to the founder.
-    let is_decisive = !groundwork.is_empty() || site.founder.is_some() || lanes.releases_any();
+    let needs_fresh_read = !groundwork.is_empty() || observed.founder.is_some() || lanes.releases_any();
     let plan = Plan::new()
-        .decisive_if(is_decisive)
+        .needs_fresh_read(needs_fresh_read)
         .then(groundwork)
-        .then([Step::Apply(children::monmap(&site, &object.meta, status.mon_start_epoch))])
+        .then([Step::Apply(children::monmap(&observed, &object.meta, status.mon_start_epoch))])
         .then_each(steps.into_iter().map(|steps| Lane { name: String::new(), steps }));
-    Ok(with_status(report(plan, &site, state), status))
+    Ok(with_status(report(plan, &observed, state), status))
 }
 
-fn check_fsid(site: &Site<'_>) -> Result<(), Note> {
-    if !names::is_fsid(site.fsid()) {
-        return Err(Note::invalid_spec("the CephCluster's spec.fsid is not a UUID"));
+fn check_fsid(observed: &Observed<'_>) -> Result<(), Reason> {
+    if !names::is_fsid(observed.fsid()) {
+        return Err(Reason::invalid_spec("the CephCluster's spec.fsid is not a UUID"));
     }
-    let Some(fsid) = site.other_fsid() else { return Ok(()) };
+    let Some(fsid) = observed.other_fsid() else { return Ok(()) };
     let message = format!(
         "this name's keys and stores belong to the fsid {fsid}; create the CephCluster again with that, or under another name"
     );
-    Err(Note::new("FsidMismatch", message))
+    Err(Reason::new("FsidMismatch", message))
 }
 
-fn missing_keyring(site: &Site<'_>) -> Option<&'static keyring::Entity> {
-    absent_keyrings(site).next()
+fn missing_keyring(observed: &Observed<'_>) -> Option<&'static keyring::Entity> {
+    absent_keyrings(observed).next()
 }
 
-fn absent_keyrings(site: &Site<'_>) -> impl Iterator<Item = &'static keyring::Entity> + use<> {
-    let keyrings =
-        [(&keyring::MON, site.mon_keyring.is_none()), (&keyring::ADMIN, site.admin_keyring.is_none())];
+fn absent_keyrings(observed: &Observed<'_>) -> impl Iterator<Item = &'static keyring::Entity> + use<> {
+    let keyrings = [
+        (&keyring::MON, observed.mon_keyring.is_none()),
+        (&keyring::ADMIN, observed.admin_keyring.is_none()),
+    ];
     keyrings.into_iter().filter_map(|(entity, is_absent)| is_absent.then_some(entity))
 }
 
 /// Watches show only what is labelled as ours. A claim that lost its labels, or that another
 /// operator made, may hold a cluster all the same.
-fn expect_no_stores(site: &Site<'_>) -> impl Iterator<Item = Step> {
-    let declared = site
+fn expect_no_stores(observed: &Observed<'_>) -> impl Iterator<Item = Step> {
+    let declared = observed
         .monitors
         .values()
         .filter(|monitor| !monitor.is_deleted())
@@ -94,88 +99,94 @@ fn expect_no_stores(site: &Site<'_>) -> impl Iterator<Item = Step> {
     declared.map(|declared| Step::ExpectAbsent(CLAIMS.resource, declared.object.meta.key()))
 }
 
-fn make_keys(site: &Site<'_>, facts: &Facts<'_>) -> Vec<Step> {
-    let secrets = absent_keyrings(site)
-        .map(|entity| Step::ExpectAbsent(SECRETS.resource, entity.secret_key(&site.cluster)));
-    let creations = absent_keyrings(site).map(|entity| Step::Create(entity.secret(&site.cluster, facts.now)));
-    expect_no_stores(site).chain(secrets).chain(creations).collect()
+fn make_keys(observed: &Observed<'_>, facts: &Facts<'_>) -> Vec<Step> {
+    let secrets = absent_keyrings(observed)
+        .map(|entity| Step::ExpectAbsent(SECRETS.resource, entity.secret_key(&observed.cluster)));
+    let creations =
+        absent_keyrings(observed).map(|entity| Step::Create(entity.secret(&observed.cluster, facts.now)));
+    expect_no_stores(observed).chain(secrets).chain(creations).collect()
 }
 
 /// `None` while there is no `ceph.conf` to start a pod with.
-fn template(spec: &MonClusterSpec, site: &Site<'_>, facts: &Facts<'_>) -> Option<Template> {
+fn template(spec: &MonClusterSpec, observed: &Observed<'_>, facts: &Facts<'_>) -> Option<Template> {
     let config_map = match spec.ceph_conf_config_map_name.as_str() {
-        "" => names::config_map(&site.cluster.name),
+        "" => names::config_map(&observed.cluster.name),
         chosen => chosen.to_owned(),
     };
-    let files = facts.objects.all(&CONFIG_MAPS).get(&site.key(&config_map))?.value("data");
-    let config_digest = config::digest(files.get(names::config_file(&site.cluster.name))?.as_str()?);
+    let files = facts.objects.all(&CONFIG_MAPS).get(&observed.key(&config_map))?.value("data");
+    let config_digest = config::digest(files.get(names::config_file(&observed.cluster.name))?.as_str()?);
     Some(Template { image: spec.image.reference(), config_map, config_digest })
 }
 
-fn next_status(object: &Stored, site: &Site<'_>, facts: &Facts<'_>) -> (QuorumState, MonClusterStatus) {
+fn next_status(
+    object: &Stored,
+    observed: &Observed<'_>,
+    facts: &Facts<'_>,
+) -> (QuorumState, MonClusterStatus) {
     let stored: MonClusterStatus = object.field("status").unwrap_or_default();
     let was = QuorumState::parse(&stored.mon_cluster_state);
     // Users start to rely on the cluster at `In Quorum`, so by then nobody may be able to found it again.
-    let monmap = facts.objects.all(&CONFIG_MAPS).get(&site.key(names::monmap(&site.cluster.name)));
+    let monmap = facts.objects.all(&CONFIG_MAPS).get(&observed.key(names::monmap(&observed.cluster.name)));
     let may_found = monmap.is_some_and(|monmap| monmap.value("data.founder") != "");
-    let headway = if may_found { site.headway().min(Headway::Running) } else { site.headway() };
-    let has_pods = site.monitors.values().any(|monitor| monitor.pod.is_some());
+    let progress =
+        if may_found { observed.progress().min(QuorumProgress::Running) } else { observed.progress() };
+    let has_pods = observed.monitors.values().any(|monitor| monitor.pod.is_some());
 
-    let state = was.next(site.is_enabled(), headway, has_pods);
+    let state = was.next(observed.is_enabled(), progress, has_pods);
     let starts = was == QuorumState::Idle && state == QuorumState::Launching;
     let status = MonClusterStatus {
         mon_cluster_state: state.name().into(),
         mon_start_epoch: stored.mon_start_epoch.saturating_add(starts.into()),
-        quorum: site.tally().to_string(),
+        quorum: observed.tally().to_string(),
     };
     (state, status)
 }
 
 /// What keeps the cluster as a whole from being ready.
-fn obstacle(site: &Site<'_>, state: QuorumState) -> Option<Step> {
-    if let Some(entity) = missing_keyring(site).filter(|_| site.has_begun()) {
-        let secret = entity.secret_key(&site.cluster).name;
+fn obstacle(observed: &Observed<'_>, state: QuorumState) -> Option<Step> {
+    if let Some(entity) = missing_keyring(observed).filter(|_| observed.has_begun()) {
+        let secret = entity.secret_key(&observed.cluster).name;
         let message = format!(
             "the Secret {secret} is gone, and a new key would not fit the stores; restore it with its labels"
         );
-        return Some(Step::Halt(Note::new("KeyringMissing", message)));
+        return Some(Step::Halt(Reason::new("KeyringMissing", message)));
     }
     let note = match state {
         QuorumState::InQuorum => return None,
-        QuorumState::Idle if !site.is_enabled() => return None,
-        _ if !site.is_enabled() => Note::new("Stopping", "waiting for the monitors to stop"),
-        _ if site.monitors.values().all(|monitor| !monitor.is_enabled()) => Note::new(
+        QuorumState::Idle if !observed.is_enabled() => return None,
+        _ if !observed.is_enabled() => Reason::new("Stopping", "waiting for the monitors to stop"),
+        _ if observed.monitors.values().all(|monitor| !monitor.is_enabled()) => Reason::new(
             "NoMonitors",
-            format!("waiting for an enabled CephMon with clusterName {}", site.cluster.name),
+            format!("waiting for an enabled CephMon with clusterName {}", observed.cluster.name),
         ),
-        QuorumState::Lost => notes::quorum("LostQuorum", site),
-        _ => notes::quorum("EstablishingQuorum", site),
+        QuorumState::Lost => reasons::quorum("LostQuorum", observed),
+        _ => reasons::quorum("EstablishingQuorum", observed),
     };
     Some(Step::Wait(note))
 }
 
-fn report(mut plan: Plan, site: &Site<'_>, state: QuorumState) -> Plan {
+fn report(mut plan: Plan, observed: &Observed<'_>, state: QuorumState) -> Plan {
     let (has_quorum, note) = match state {
-        _ if !site.is_enabled() => (Truth::False, notes::cluster_disabled()),
-        QuorumState::InQuorum => (Truth::True, notes::quorum("InQuorum", site)),
-        QuorumState::Lost => (Truth::False, notes::quorum("LostQuorum", site)),
-        _ => (Truth::False, notes::quorum("EstablishingQuorum", site)),
+        _ if !observed.is_enabled() => (Truth::False, reasons::cluster_disabled()),
+        QuorumState::InQuorum => (Truth::True, reasons::quorum("InQuorum", observed)),
+        QuorumState::Lost => (Truth::False, reasons::quorum("LostQuorum", observed)),
+        _ => (Truth::False, reasons::quorum("EstablishingQuorum", observed)),
     };
-    if site.is_enabled() && state == QuorumState::Lost {
-        plan = plan.warn(Note::new(
+    if observed.is_enabled() && state == QuorumState::Lost {
+        plan = plan.warn(Reason::new(
             "LostQuorum",
             "Ceph has stopped, and resumes once a majority of its monitors is back",
         ));
     }
     for monitor in
-        site.monitors.values().filter(|monitor| monitor.jobs.iter().any(|(_, job)| job::has_failed(job)))
+        observed.monitors.values().filter(|monitor| monitor.jobs.iter().any(|(_, job)| job::has_failed(job)))
     {
-        plan = plan.warn(Note::new(
+        plan = plan.warn(Reason::new(
             "RemovalFailed",
             format!("Ceph did not remove mon.{}; trying again", monitor.id),
         ));
     }
-    plan.with_condition("Quorum", has_quorum, note.clone()).settles_as(note)
+    plan.with_condition("Quorum", has_quorum, note.clone()).ready_with(note)
 }
 
 #[cfg(test)]
@@ -191,7 +202,7 @@ mod tests {
             roster::Roster,
         },
         reconcile::Owner,
-        testing::{Scene, outline, stored},
+        testing::{Fixture, outline, stored},
     };
 
     fn object(name: &str, spec: Value) -> Value {
@@ -207,24 +218,24 @@ mod tests {
     }
 
     /// Three monitors with addresses, of which the first is disabled.
-    fn scene() -> Scene {
+    fn fixture() -> Fixture {
         let ids = ["a", "b", "c"];
         let monitor = |id| object(id, json!({"clusterName": "main", "id": id, "disabled": id == "a"}));
-        Scene::cluster()
+        Fixture::cluster()
             .with(&CLUSTERS, [object("main", json!({"fsid": "3f2b8c1e-5a47-4d09-9c66-0e1d2a7b4f58"}))])
             .with(&MONS, ids.map(monitor))
             .with(&SERVICES, ids.map(|id| ours(id, json!({"clusterIP": "10.0.0.1"}))))
     }
 
-    fn plan_in(scene: Scene) -> Plan {
-        scene.plan(&MON_CLUSTER_RECONCILER, object("main", json!({})))
+    fn plan_in(fixture: Fixture) -> Plan {
+        fixture.plan(&MON_CLUSTER_RECONCILER, object("main", json!({})))
     }
 
     #[test]
     fn the_lowest_enabled_id_founds_alone_once_no_store_is_hidden() {
         let keyrings =
             ["ceph-main-mon-keyring", "ceph-main-client.admin-keyring"].map(|name| ours(name, json!({})));
-        let plan = plan_in(scene().with(&SECRETS, keyrings));
+        let plan = plan_in(fixture().with(&SECRETS, keyrings));
         assert_eq!(
             outline(&plan)[..3],
             ["a", "b", "c"].map(|id| format!("expect no PersistentVolumeClaim ceph/{id}"))
@@ -232,18 +243,18 @@ mod tests {
         let Step::Patch(_, _, patch) = &plan.stages[0][0].steps[3] else { panic!("{:?}", outline(&plan)) };
         let roster = Roster::on(&stored(patch.clone()).meta);
         assert_eq!(
-            (roster.founder, Vec::from_iter(roster.seats.into_keys())),
+            (roster.founder, Vec::from_iter(roster.members.into_keys())),
             (Some("b".into()), vec!["b".to_owned()])
         );
-        assert!(plan.is_decisive);
+        assert!(plan.needs_fresh_read);
     }
 
     #[test]
     fn a_store_without_its_keys_gets_no_new_ones() {
         let count =
             |plan: &Plan, start: &str| outline(plan).iter().filter(|step| step.starts_with(start)).count();
-        assert_eq!(count(&plan_in(scene()), "create Secret"), 2);
-        let plan = plan_in(scene().with(&CLAIMS, [ours("c", json!({}))]));
+        assert_eq!(count(&plan_in(fixture()), "create Secret"), 2);
+        let plan = plan_in(fixture().with(&CLAIMS, [ours("c", json!({}))]));
         assert_eq!([count(&plan, "create"), count(&plan, "halt KeyringMissing")], [0, 1]);
     }
 
@@ -254,18 +265,18 @@ mod tests {
         claim["metadata"]["annotations"] = json!({names::ADDRESS_ANNOTATION: "10.0.0.1"});
         let config =
             json!({"metadata": {"name": "ceph-main-conf", "namespace": "ceph"}, "data": {"main.conf": ""}});
-        let scene = || scene().with(&CLAIMS, [claim.clone()]).with(&CONFIG_MAPS, [config.clone()]);
+        let fixture = || fixture().with(&CLAIMS, [claim.clone()]).with(&CONFIG_MAPS, [config.clone()]);
         let pod_steps = |plan: Plan| {
             let steps = plan.stages.into_iter().flatten().flat_map(|lane| lane.steps);
             steps.filter(|step| matches!(step, Step::Create(child) if child.source == &children::PODS))
         };
-        let Some(Step::Create(wanted)) = pod_steps(plan_in(scene())).next() else { panic!("no pod") };
+        let Some(Step::Create(wanted)) = pod_steps(plan_in(fixture())).next() else { panic!("no pod") };
         let owner = Owner::of(&MON_CLUSTER, &stored(object("main", json!({}))).meta);
         let mut pod =
             wanted.controlled_by(MONS.resource, &stored(object("b", json!({}))).meta).manifest(&owner);
         pod["status"] = json!({"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]});
 
-        let mut steps = outline(&plan_in(scene().with(&children::PODS, [pod])));
+        let mut steps = outline(&plan_in(fixture().with(&children::PODS, [pod])));
         steps.retain(|step| step.contains(" Pod ") || step.contains("Updating"));
         assert_eq!(steps, ["patch Pod ceph/ceph-b"]);
     }

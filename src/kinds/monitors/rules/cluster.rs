@@ -11,7 +11,7 @@ use crate::{
         shared,
     },
     object::Path,
-    policy::{Case, Check, Findings},
+    policy::{Check, Findings, RuleContext},
     syntax::names::{LONGEST_LABEL, is_dns_label},
     text::quote,
 };
@@ -20,13 +20,13 @@ const CONFIG: Path<'_> = Path::new("spec.config");
 
 pub static CHECKS: &[Check<ClusterSpec>] = &[names, fsid, settings, mon_image];
 
-fn names(case: &Case<'_, ClusterSpec>, findings: &mut Findings) {
-    let length = case.meta.name.len();
+fn names(cx: &RuleContext<'_, ClusterSpec>, findings: &mut Findings) {
+    let length = cx.meta.name.len();
     if length > LONGEST_LABEL {
         let message = format!("has {length} characters and becomes a label value; use at most 63");
         findings.add(&NAME, "metadata.name", message);
     }
-    let service = &case.spec.mon_service_name;
+    let service = &cx.spec.mon_service_name;
     let is_valid = is_dns_label(service) && service.starts_with(|c: char| c.is_ascii_lowercase());
     if !service.is_empty() && !is_valid {
         let message = format!(
@@ -37,9 +37,9 @@ fn names(case: &Case<'_, ClusterSpec>, findings: &mut Findings) {
     }
 }
 
-fn fsid(case: &Case<'_, ClusterSpec>, findings: &mut Findings) {
-    let fsid = &case.spec.fsid;
-    let stored = case.old.map(|old| old.spec.fsid.as_str()).filter(|old| is_fsid(old));
+fn fsid(cx: &RuleContext<'_, ClusterSpec>, findings: &mut Findings) {
+    let fsid = &cx.spec.fsid;
+    let stored = cx.old.map(|old| old.spec.fsid.as_str()).filter(|old| is_fsid(old));
     if stored.is_some() {
         forbid_change("spec.fsid", stored.filter(|old| !old.eq_ignore_ascii_case(fsid)), fsid, findings);
     } else if fsid.is_empty() {
@@ -50,10 +50,10 @@ fn fsid(case: &Case<'_, ClusterSpec>, findings: &mut Findings) {
     }
 }
 
-fn settings(case: &Case<'_, ClusterSpec>, findings: &mut Findings) {
+fn settings(cx: &RuleContext<'_, ClusterSpec>, findings: &mut Findings) {
     let misnamed =
         |what| format!(r"cannot be a {what} in ceph.conf; use a name without [ ] = # ; \ or line breaks");
-    for (section, settings) in &case.spec.config {
+    for (section, settings) in &cx.spec.config {
         let path = CONFIG.key(section);
         if !config::is_name(section) {
             findings.add(&CONFIG_SYNTAX, path, misnamed("section"));
@@ -70,7 +70,7 @@ fn settings(case: &Case<'_, ClusterSpec>, findings: &mut Findings) {
                 findings.add_about(value, &CONFIG_SYNTAX, path, message);
             }
             match config::normal_key(key).as_str() {
-                "fsid" if !value.trim().eq_ignore_ascii_case(&case.spec.fsid) => {
+                "fsid" if !value.trim().eq_ignore_ascii_case(&cx.spec.fsid) => {
                     findings.add(&CONFIG_FSID, path, format!("{} is not spec.fsid; remove it", quote(value)));
                 }
                 config::INITIAL_MEMBERS => {
@@ -83,13 +83,13 @@ fn settings(case: &Case<'_, ClusterSpec>, findings: &mut Findings) {
     }
 }
 
-fn mon_image(case: &Case<'_, ClusterSpec>, findings: &mut Findings) {
-    image(&case.spec.mon_image, "spec.monImage", findings);
+fn mon_image(cx: &RuleContext<'_, ClusterSpec>, findings: &mut Findings) {
+    image(&cx.spec.mon_image, "spec.monImage", findings);
 }
 
-pub fn mon_cluster(case: &Case<'_, MonClusterSpec>, findings: &mut Findings) {
-    let (name, cluster) = (&case.meta.name, &case.spec.cluster_name);
-    let stored = case.old.map(|old| old.spec.cluster_name.as_str()).filter(|old| old == name);
+pub fn mon_cluster(cx: &RuleContext<'_, MonClusterSpec>, findings: &mut Findings) {
+    let (name, cluster) = (&cx.meta.name, &cx.spec.cluster_name);
+    let stored = cx.old.map(|old| old.spec.cluster_name.as_str()).filter(|old| old == name);
     if stored.is_some() {
         forbid_change("spec.clusterName", stored, cluster, findings);
     } else if !cluster.is_empty() && cluster != name {
@@ -97,7 +97,7 @@ pub fn mon_cluster(case: &Case<'_, MonClusterSpec>, findings: &mut Findings) {
             format!("{} creates its own CephMonCluster, of its own name; edit that one", quote(cluster));
         findings.add(&NAME, "spec.clusterName", message);
     }
-    image(&case.spec.image, "spec.image", findings);
+    image(&cx.spec.image, "spec.image", findings);
 }
 
 fn image(image: &Image, field: &str, findings: &mut Findings) {
@@ -110,7 +110,7 @@ mod tests {
 
     use crate::{
         kinds::monitors::{CLUSTER_POLICY, MON_CLUSTER_POLICY},
-        testing::Scene,
+        testing::Fixture,
     };
 
     const FSID: &str = "3f2b8c1e-5a47-4d09-9c66-0e1d2a7b4f58";
@@ -146,16 +146,16 @@ mod tests {
                 "warn monitor-config-ignored spec.config.mon.mon-initial-members",
             ),
         ] {
-            assert_eq!(Scene::offline().create(&CLUSTER_POLICY, cluster(edit.clone())), expected, "{edit}");
+            assert_eq!(Fixture::offline().create(&CLUSTER_POLICY, cluster(edit.clone())), expected, "{edit}");
         }
         let long = json!({"metadata": {"name": "c".repeat(64)}, "spec": {"fsid": FSID}});
-        assert_eq!(Scene::offline().create(&CLUSTER_POLICY, long), "deny monitor-name metadata.name");
+        assert_eq!(Fixture::offline().create(&CLUSTER_POLICY, long), "deny monitor-name metadata.name");
     }
 
     #[test]
     fn an_fsid_that_works_stays() {
         let change = |old: &str, new: &str| {
-            Scene::offline().update(
+            Fixture::offline().update(
                 &CLUSTER_POLICY,
                 cluster(json!({"fsid": old})),
                 cluster(json!({"fsid": new})),
@@ -170,11 +170,11 @@ mod tests {
     #[test]
     fn a_mon_cluster_is_its_clusters_namesake() {
         let of = |cluster: &str| json!({"metadata": {"name": "main"}, "spec": {"clusterName": cluster}});
-        let scene = Scene::offline();
-        assert_eq!(scene.create(&MON_CLUSTER_POLICY, of("main")), "");
-        assert_eq!(scene.create(&MON_CLUSTER_POLICY, of("other")), "deny monitor-name spec.clusterName");
+        let fixture = Fixture::offline();
+        assert_eq!(fixture.create(&MON_CLUSTER_POLICY, of("main")), "");
+        assert_eq!(fixture.create(&MON_CLUSTER_POLICY, of("other")), "deny monitor-name spec.clusterName");
         assert_eq!(
-            scene.update(&MON_CLUSTER_POLICY, of("main"), of("b")),
+            fixture.update(&MON_CLUSTER_POLICY, of("main"), of("b")),
             "deny monitor-immutable spec.clusterName"
         );
     }

@@ -21,7 +21,7 @@ use crate::{
     text::quote,
 };
 
-type Case<'a> = crate::policy::Case<'a, MonSpec>;
+type RuleContext<'a> = crate::policy::RuleContext<'a, MonSpec>;
 
 pub static CHECKS: &[Check<MonSpec>] = &[identity, duplicate, storage, pod, count, disabling];
 
@@ -29,9 +29,9 @@ fn is_cluster_name(name: &str) -> bool {
     name.len() <= LONGEST_LABEL && is_dns_subdomain(name)
 }
 
-fn identity(case: &Case<'_>, findings: &mut Findings) {
-    let MonSpec { id, cluster_name: cluster, .. } = case.spec;
-    if is_dns_subdomain(&case.meta.name) && !is_dns_subdomain(&names::pod(&case.meta.name)) {
+fn identity(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let MonSpec { id, cluster_name: cluster, .. } = cx.spec;
+    if is_dns_subdomain(&cx.meta.name) && !is_dns_subdomain(&names::pod(&cx.meta.name)) {
         findings.add(
             &NAME,
             "metadata.name",
@@ -47,24 +47,24 @@ fn identity(case: &Case<'_>, findings: &mut Findings) {
         let message = format!("{} cannot be a monitor's id; use a short word, such as a", quote(id));
         findings.add(&ID, "spec.id", message);
     }
-    if let Some(old) = case.old.map(|old| &old.spec) {
+    if let Some(old) = cx.old.map(|old| &old.spec) {
         let stored_cluster = Some(old.cluster_name.as_str()).filter(|old| is_cluster_name(old));
         forbid_change("spec.clusterName", stored_cluster, cluster, findings);
         forbid_change("spec.id", Some(old.id.as_str()).filter(|old| names::is_id(old)), id, findings);
     }
 }
 
-fn duplicate(case: &Case<'_>, findings: &mut Findings) {
-    let is_twin = |other: &&Stored| is_of_cluster(case, other) && other.value("spec.id") == case.spec.id;
-    if let Some(twin) = case.seniors(&MONS).find(is_twin) {
+fn duplicate(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let has_same_id = |other: &&Stored| is_of_cluster(cx, other) && other.value("spec.id") == cx.spec.id;
+    if let Some(other) = cx.seniors(&MONS).find(has_same_id) {
         let message =
-            format!("{} is the id of the CephMon {}; choose another", quote(&case.spec.id), twin.meta.name);
+            format!("{} is the id of the CephMon {}; choose another", quote(&cx.spec.id), other.meta.name);
         findings.add(&ID_DUPLICATE, "spec.id", message);
     }
 }
 
-fn storage(case: &Case<'_>, findings: &mut Findings) {
-    let MonSpec { storage, pv_selector_string: selector, .. } = case.spec;
+fn storage(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let MonSpec { storage, pv_selector_string: selector, .. } = cx.spec;
     if let Err(problem) = Selector::parse(selector) {
         findings.add(&SELECTOR, "spec.pvSelectorString", format!("{problem}; write it as disk=ssd,rack=a"));
     }
@@ -79,7 +79,7 @@ fn storage(case: &Case<'_>, findings: &mut Findings) {
             format!("{} cannot be a StorageClass's name; `kubectl get sc` lists them", quote(class));
         findings.add(&STORAGE, "spec.storage.storageClassName", message);
     }
-    let Some(old) = case.old.map(|old| &old.spec) else { return };
+    let Some(old) = cx.old.map(|old| &old.spec) else { return };
     let changes = [
         ("spec.storage", old.storage != *storage),
         ("spec.pvSelectorString", old.pv_selector_string != *selector),
@@ -93,8 +93,8 @@ fn storage(case: &Case<'_>, findings: &mut Findings) {
     }
 }
 
-fn pod(case: &Case<'_>, findings: &mut Findings) {
-    let port = case.spec.port;
+fn pod(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let port = cx.spec.port;
     if port != 0 && port != i64::from(V1_PORT) {
         findings.add(
             &PORT,
@@ -102,19 +102,19 @@ fn pod(case: &Case<'_>, findings: &mut Findings) {
             format!("monitors listen on {V1_PORT}, not on {port}; leave it out"),
         );
     }
-    placement::check(&case.spec.placement, Path::new("spec.placement"), findings);
-    resources::check(&case.spec.resources, Path::new("spec.resources"), findings);
+    placement::check(&cx.spec.placement, Path::new("spec.placement"), findings);
+    resources::check(&cx.spec.resources, Path::new("spec.resources"), findings);
 }
 
-fn count(case: &Case<'_>, findings: &mut Findings) {
-    if case.old.is_none() {
-        warn_if_even(peers(case).count() + 1, findings);
+fn count(cx: &RuleContext<'_>, findings: &mut Findings) {
+    if cx.old.is_none() {
+        warn_if_even(peers(cx).count() + 1, findings);
     }
 }
 
-fn disabling(case: &Case<'_>, findings: &mut Findings) {
-    if case.spec.disabled && case.old.is_some_and(|old| !old.spec.disabled) && own_status(case).is_member {
-        let (members, up) = other_members(case);
+fn disabling(cx: &RuleContext<'_>, findings: &mut Findings) {
+    if cx.spec.disabled && cx.old.is_some_and(|old| !old.spec.disabled) && own_status(cx).is_member {
+        let (members, up) = other_members(cx);
         if up < majority(members + 1) {
             let message = format!(
                 "leaves {up} of {} monitors up, so Ceph stops; first bring the others back, or add more",
@@ -125,44 +125,43 @@ fn disabling(case: &Case<'_>, findings: &mut Findings) {
     }
 }
 
-pub fn deletion(case: &Case<'_>, findings: &mut Findings) {
-    let cluster =
-        case.facts.objects.all(&CLUSTERS).get(&Key::new(&case.meta.namespace, &case.spec.cluster_name));
+pub fn deletion(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let cluster = cx.facts.objects.all(&CLUSTERS).get(&Key::new(&cx.meta.namespace, &cx.spec.cluster_name));
     if cluster.is_none_or(|cluster| cluster.meta.is_deleting()) {
         return;
     }
-    let (members, up) = other_members(case);
-    if own_status(case).is_member && up < majority(members) {
+    let (members, up) = other_members(cx);
+    if own_status(cx).is_member && up < majority(members) {
         let message = "the rest would have no quorum, so the deletion waits; bring up more, or delete the CephCluster too";
         findings.add(&QUORUM_NEEDED, "metadata.name", message);
     }
-    warn_if_even(peers(case).count(), findings);
+    warn_if_even(peers(cx).count(), findings);
 }
 
 fn warn_if_even(monitors: usize, findings: &mut Findings) {
     check_mon_count(monitors.try_into().unwrap_or_default(), Path::new("spec.clusterName"), findings);
 }
 
-fn is_of_cluster(case: &Case<'_>, other: &Stored) -> bool {
-    other.meta.namespace == case.meta.namespace && other.value("spec.clusterName") == case.spec.cluster_name
+fn is_of_cluster(cx: &RuleContext<'_>, other: &Stored) -> bool {
+    other.meta.namespace == cx.meta.namespace && other.value("spec.clusterName") == cx.spec.cluster_name
 }
 
 /// The cluster's other monitors, but for those on their way out.
-fn peers<'a>(case: &'a Case<'_>) -> impl Iterator<Item = &'a Stored> {
-    let all = case.facts.objects.all(&MONS).in_namespace(&case.meta.namespace).map(|other| &**other);
+fn peers<'a>(cx: &'a RuleContext<'_>) -> impl Iterator<Item = &'a Stored> {
+    let all = cx.facts.objects.all(&MONS).in_namespace(&cx.meta.namespace).map(|other| &**other);
     all.filter(|other| {
-        other.meta.name != case.meta.name && !other.meta.is_deleting() && is_of_cluster(case, other)
+        other.meta.name != cx.meta.name && !other.meta.is_deleting() && is_of_cluster(cx, other)
     })
 }
 
-fn own_status(case: &Case<'_>) -> MonStatus {
-    let stored = case.facts.objects.all(&MONS).get(&case.meta.key());
+fn own_status(cx: &RuleContext<'_>) -> MonStatus {
+    let stored = cx.facts.objects.all(&MONS).get(&cx.meta.key());
     stored.and_then(|stored| stored.field("status").ok()).unwrap_or_default()
 }
 
 /// How many peers are members, and how many of those are in quorum and mean to stay.
-fn other_members(case: &Case<'_>) -> (usize, usize) {
-    peers(case).fold((0, 0), |(members, up), peer| {
+fn other_members(cx: &RuleContext<'_>) -> (usize, usize) {
+    peers(cx).fold((0, 0), |(members, up), peer| {
         let status: MonStatus = peer.field("status").unwrap_or_default();
         let is_up =
             MonState::parse(&status.mon_state) == MonState::InQuorum && peer.value("spec.disabled") != true;
@@ -175,7 +174,7 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
-    use crate::{kinds::monitors::MON_POLICY, testing::Scene};
+    use crate::{kinds::monitors::MON_POLICY, testing::Fixture};
 
     fn monitor(id: &str, edit: Value) -> Value {
         let spec = json!({"clusterName": "main", "id": id});
@@ -185,7 +184,7 @@ mod tests {
     }
 
     /// Members `a`, `b` and so on, each in quorum or not.
-    fn scene(up: &[bool]) -> Scene {
+    fn fixture(up: &[bool]) -> Fixture {
         let members = ["a", "b", "c", "d", "e"].into_iter().zip(up).map(|(id, is_up)| {
             let mut member = monitor(id, json!({}));
             member["status"] =
@@ -193,7 +192,7 @@ mod tests {
             member
         });
         let cluster = json!({"metadata": {"name": "main", "namespace": "ceph"}});
-        Scene::cluster().with(&MONS, members).with(&CLUSTERS, [cluster])
+        Fixture::cluster().with(&MONS, members).with(&CLUSTERS, [cluster])
     }
 
     #[test]
@@ -224,16 +223,21 @@ mod tests {
                 "deny resources-claims spec.resources.claims",
             ),
         ] {
-            assert_eq!(Scene::offline().create(&MON_POLICY, monitor("a", edit.clone())), expected, "{edit}");
+            assert_eq!(
+                Fixture::offline().create(&MON_POLICY, monitor("a", edit.clone())),
+                expected,
+                "{edit}"
+            );
         }
         let named =
-            |length| Scene::offline().create(&MON_POLICY, monitor(&"a".repeat(length), json!({"id": "a"})));
+            |length| Fixture::offline().create(&MON_POLICY, monitor(&"a".repeat(length), json!({"id": "a"})));
         assert_eq!([named(248), named(249)], ["", "deny monitor-name metadata.name"]);
     }
 
     #[test]
     fn what_the_store_holds_cannot_change() {
-        let change = |edit| Scene::offline().update(&MON_POLICY, monitor("a", json!({})), monitor("a", edit));
+        let change =
+            |edit| Fixture::offline().update(&MON_POLICY, monitor("a", json!({})), monitor("a", edit));
         assert_eq!(change(json!({"id": "b"})), "deny monitor-immutable spec.id");
         assert_eq!(change(json!({"clusterName": "b"})), "deny monitor-immutable spec.clusterName");
         assert_eq!(change(json!({"storage": {"size": "2Gi"}})), "warn monitor-storage-changed spec.storage");
@@ -241,7 +245,7 @@ mod tests {
 
     #[test]
     fn a_newcomer_is_judged_among_its_own_cluster() {
-        let create = |up: &[bool], edit| scene(up).create(&MON_POLICY, monitor("z", edit));
+        let create = |up: &[bool], edit| fixture(up).create(&MON_POLICY, monitor("z", edit));
         assert_eq!(create(&[true, true], json!({})), "");
         assert_eq!(create(&[true, true], json!({"id": "a"})), "deny monitor-id-duplicate spec.id");
         assert_eq!(create(&[true], json!({})), "warn mon-count-even spec.clusterName");
@@ -252,17 +256,17 @@ mod tests {
     fn taking_away_a_needed_monitor_warns() {
         let a = || monitor("a", json!({}));
         let disable =
-            |up: &[bool]| scene(up).update(&MON_POLICY, a(), monitor("a", json!({"disabled": true})));
+            |up: &[bool]| fixture(up).update(&MON_POLICY, a(), monitor("a", json!({"disabled": true})));
         assert_eq!(disable(&[true, true, true]), "");
         assert_eq!(disable(&[false, true, true]), "");
         assert_eq!(disable(&[true, true, false]), "warn monitor-quorum-needed spec.disabled");
         assert_eq!(disable(&[true, true]), "warn monitor-quorum-needed spec.disabled");
 
-        let delete = |up: &[bool]| scene(up).delete(&MON_POLICY, a());
+        let delete = |up: &[bool]| fixture(up).delete(&MON_POLICY, a());
         assert_eq!(delete(&[true, true]), "");
         assert_eq!(delete(&[true, true, true]), "warn mon-count-even spec.clusterName");
         assert_eq!(delete(&[true]), "warn monitor-quorum-needed metadata.name");
         assert_eq!(delete(&[true, true, false, false]), "warn monitor-quorum-needed metadata.name");
-        assert_eq!(scene(&[true]).with(&CLUSTERS, []).delete(&MON_POLICY, a()), "");
+        assert_eq!(fixture(&[true]).with(&CLUSTERS, []).delete(&MON_POLICY, a()), "");
     }
 }

@@ -8,9 +8,9 @@ use super::server::{Server, text};
 use crate::{
     kinds::{
         Settings,
-        monitors::{FAMILY, SITE},
+        monitors::{FAMILY, WATCHES},
     },
-    object::{Objects, Resource, Snapshot, Source, Stored},
+    object::{Objects, Resource, Snapshot, Stored, WatchSpec},
     policy::{Enforcement, Facts},
     reconcile::{Outcome, Owner, Plan, Reconciler, Step, Watch},
 };
@@ -26,17 +26,17 @@ pub struct Controller {
 }
 
 pub struct Pass {
-    source: &'static Source,
+    source: &'static WatchSpec,
     subject: Arc<Stored>,
     pub plan: Plan,
     is_blocked: bool,
 }
 
-pub fn sources() -> impl Iterator<Item = &'static Source> {
-    SITE.iter().map(|Watch(source, _)| *source)
+pub fn sources() -> impl Iterator<Item = &'static WatchSpec> {
+    WATCHES.iter().map(|Watch(source, _)| *source)
 }
 
-fn source_of(resource: &Resource) -> &'static Source {
+fn source_of(resource: &Resource) -> &'static WatchSpec {
     sources().find(|source| source.resource == resource).unwrap()
 }
 
@@ -47,7 +47,7 @@ impl Controller {
         sources().for_each(|source| self.refresh(server, source));
     }
 
-    pub fn refresh(&mut self, server: &Server, source: &'static Source) {
+    pub fn refresh(&mut self, server: &Server, source: &'static WatchSpec) {
         self.caches.insert(source.resource.kind, (server.list(source), server.version));
     }
 
@@ -64,7 +64,7 @@ impl Controller {
         let (reconciler, mut subject) = due.get(choice % due.len().max(1))?.clone();
         self.seen.insert(subject.meta.uid.clone(), self.progress());
         let settings = Settings::default();
-        let decide = |subject: &Stored, list: &dyn Fn(&'static Source) -> Objects| {
+        let decide = |subject: &Stored, list: &dyn Fn(&'static WatchSpec) -> Objects| {
             let mut objects = Snapshot::default();
             reconciler.sources().into_iter().for_each(|source| objects.learn(source, list(source)));
             reconciler
@@ -193,7 +193,12 @@ impl Pass {
     }
 }
 
-fn patch_unchanged(server: &mut Server, source: &Source, seen: &Stored, patch: &serde_json::Value) -> bool {
+fn patch_unchanged(
+    server: &mut Server,
+    source: &WatchSpec,
+    seen: &Stored,
+    patch: &serde_json::Value,
+) -> bool {
     let live = server.get(source, &seen.meta.name);
     let is_unchanged =
         live.is_some_and(|live| text(&live["metadata"]["resourceVersion"]) == seen.meta.resource_version);

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use serde_json::{Value, json};
 
 use crate::{
-    object::{Objects, Source, Stored},
+    object::{Objects, Stored, WatchSpec},
     testing::stored,
 };
 
@@ -20,26 +20,26 @@ pub struct Server {
 }
 
 impl Server {
-    pub fn get(&self, source: &Source, name: &str) -> Option<&Value> {
+    pub fn get(&self, source: &WatchSpec, name: &str) -> Option<&Value> {
         self.objects.get(&(source.resource.kind, name.to_owned())).map(|(object, _)| object)
     }
 
-    pub fn all(&self, source: &'static Source) -> impl Iterator<Item = &Value> {
+    pub fn all(&self, source: &'static WatchSpec) -> impl Iterator<Item = &Value> {
         self.entries(source).map(|(object, _)| object)
     }
 
-    pub fn names(&self, source: &'static Source) -> Vec<String> {
+    pub fn names(&self, source: &'static WatchSpec) -> Vec<String> {
         self.all(source).map(|object| name_of(object).to_owned()).collect()
     }
 
-    pub fn list(&self, source: &'static Source) -> Objects {
+    pub fn list(&self, source: &'static WatchSpec) -> Objects {
         let mut objects = Objects::default();
         self.entries(source).for_each(|(_, object)| drop(objects.insert(Arc::clone(object))));
         objects
     }
 
     /// False if the name is taken.
-    pub fn create(&mut self, source: &Source, mut object: Value) -> bool {
+    pub fn create(&mut self, source: &WatchSpec, mut object: Value) -> bool {
         if self.get(source, name_of(&object)).is_some() {
             return false;
         }
@@ -61,7 +61,7 @@ impl Server {
         true
     }
 
-    pub fn patch(&mut self, source: &Source, name: &str, patch: &Value) {
+    pub fn patch(&mut self, source: &WatchSpec, name: &str, patch: &Value) {
         let Some(old) = self.get(source, name) else { return };
         let mut new = old.clone();
         json_patch::merge(&mut new, patch);
@@ -71,16 +71,16 @@ impl Server {
         }
     }
 
-    pub fn delete(&mut self, source: &Source, name: &str) {
+    pub fn delete(&mut self, source: &WatchSpec, name: &str) {
         self.patch(source, name, &json!({"metadata": {"deletionTimestamp": "now"}}));
     }
 
     /// Lets a deleted pod or claim go.
-    pub fn release(&mut self, source: &Source, name: &str) {
+    pub fn release(&mut self, source: &WatchSpec, name: &str) {
         self.patch(source, name, &json!({"metadata": {"finalizers": null}}));
     }
 
-    pub fn collect_garbage(&mut self, source: &'static Source) {
+    pub fn collect_garbage(&mut self, source: &'static WatchSpec) {
         let is_there = |uid: &str| self.objects.values().any(|(_, object)| object.meta.uid == uid);
         let metas = self.entries(source).map(|(_, object)| &object.meta);
         let orphans = metas.filter(|meta| meta.owner_references.iter().any(|owner| !is_there(&owner.uid)));
@@ -89,11 +89,11 @@ impl Server {
         }
     }
 
-    fn entries(&self, source: &'static Source) -> impl Iterator<Item = &(Value, Arc<Stored>)> {
+    fn entries(&self, source: &'static WatchSpec) -> impl Iterator<Item = &(Value, Arc<Stored>)> {
         self.objects.iter().filter(|((kind, _), _)| *kind == source.resource.kind).map(|(_, entry)| entry)
     }
 
-    fn put(&mut self, source: &Source, mut object: Value) {
+    fn put(&mut self, source: &WatchSpec, mut object: Value) {
         self.version += 1;
         object["metadata"]["resourceVersion"] = json!(self.version.to_string());
         let watched = stored(object.clone()).trimmed(source.keep);

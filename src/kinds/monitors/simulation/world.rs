@@ -175,7 +175,7 @@ impl World {
         }
         self.settle();
         let keyring = self.server.get(&SECRETS, KEYRINGS[0]).cloned().unwrap();
-        let mut missing = BTreeSet::from_iter(Roster::on(&stored(keyring).meta).seats.into_keys());
+        let mut missing = BTreeSet::from_iter(Roster::on(&stored(keyring).meta).members.into_keys());
         missing.extend(self.server.all(&MONS).all(is_deleting).then(|| "z".to_owned()));
         self.apply(missing.iter().map(String::as_str));
         self.settle();

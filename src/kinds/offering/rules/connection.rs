@@ -1,6 +1,6 @@
 //! Rules for `spec.config`: the provider's endpoint and the onboarding ticket.
 
-use super::Case;
+use super::RuleContext;
 use crate::{
     kinds::offering::{
         api::Role,
@@ -76,14 +76,14 @@ rules! {
 
 const CONFIG: Path<'_> = Path::new("spec.config");
 
-pub fn config(case: &Case<'_>, findings: &mut Findings) {
-    if case.spec.kind != Role::Client {
+pub fn config(cx: &RuleContext<'_>, findings: &mut Findings) {
+    if cx.spec.kind != Role::Client {
         return;
     }
-    let config = match Config::parse(&case.spec.config) {
+    let config = match Config::parse(&cx.spec.config) {
         Ok(config) => config,
         Err(error) => {
-            return findings.add_about(&case.spec.config, &CONFIG_FORMAT, CONFIG, error.to_string());
+            return findings.add_about(&cx.spec.config, &CONFIG_FORMAT, CONFIG, error.to_string());
         }
     };
     let example = "add it as host:port, such as 10.0.0.5:31659";
@@ -91,10 +91,10 @@ pub fn config(case: &Case<'_>, findings: &mut Findings) {
         endpoint(&value, findings);
     }
     // Nothing may hold up a deletion, and the ticket plays no part in one.
-    if !case.meta.is_deleting()
+    if !cx.meta.is_deleting()
         && let Some(value) = required(&config, TICKET, &TICKET_MISSING, "ask the provider for one", findings)
     {
-        ticket(&value, case, findings);
+        ticket(&value, cx, findings);
     }
 }
 
@@ -145,7 +145,7 @@ fn endpoint(value: &str, findings: &mut Findings) {
     }
 }
 
-fn ticket(value: &str, case: &Case<'_>, findings: &mut Findings) {
+fn ticket(value: &str, cx: &RuleContext<'_>, findings: &mut Findings) {
     let path = CONFIG.field(TICKET);
     let mut deny = |rule, message: &str| findings.add_about(value, rule, path, message);
     let ticket = match Ticket::parse(value) {
@@ -160,8 +160,8 @@ fn ticket(value: &str, case: &Case<'_>, findings: &mut Findings) {
         let purpose = if ticket.role == "ocs-peer" { "a peer" } else { "another role" };
         deny(&TICKET_ROLE, &format!("was issued for {purpose}; ask the provider for a client's ticket"));
     }
-    if is_new(value, case) {
-        let overdue = case.facts.now.as_second().saturating_sub(ticket.expires);
+    if is_new(value, cx) {
+        let overdue = cx.facts.now.as_second().saturating_sub(ticket.expires);
         if overdue > 0 {
             let when = match ticket.expires {
                 0 => "has no expiration date, which counts as expired".to_owned(),
@@ -169,13 +169,7 @@ fn ticket(value: &str, case: &Case<'_>, findings: &mut Findings) {
             };
             deny(&TICKET_EXPIRED, &format!("{when}; ask the provider for a new ticket"));
         }
-        if case
-            .facts
-            .settings
-            .offering
-            .ticket_public_key
-            .as_ref()
-            .is_some_and(|key| !ticket.is_signed_by(key))
+        if cx.facts.settings.offering.ticket_public_key.as_ref().is_some_and(|key| !ticket.is_signed_by(key))
         {
             deny(
                 &TICKET_SIGNATURE,
@@ -183,15 +177,15 @@ fn ticket(value: &str, case: &Case<'_>, findings: &mut Findings) {
             );
         }
     }
-    if ticket.role.is_empty() && Release::parse(&case.spec.release) >= Some(Release::NEEDS_ROLE) {
+    if ticket.role.is_empty() && Release::parse(&cx.spec.release) >= Some(Release::NEEDS_ROLE) {
         findings.warn(&TICKET_ROLE, path, "has no role, which providers from 4.18 need for onboarding");
     }
 }
 
-fn is_new(ticket: &str, case: &Case<'_>) -> bool {
-    case.old.is_none_or(|old| {
+fn is_new(ticket: &str, cx: &RuleContext<'_>) -> bool {
+    cx.old.is_none_or(|old| {
         let stored = || Config::parse(&old.spec.config).ok()?.get(TICKET).ok();
-        old.spec.config != case.spec.config && stored().as_deref() != Some(ticket)
+        old.spec.config != cx.spec.config && stored().as_deref() != Some(ticket)
     })
 }
 
@@ -211,7 +205,7 @@ mod tests {
             POLICY,
             ticket::tests::{provider_key, signed},
         },
-        testing::{NOW, Scene},
+        testing::{Fixture, NOW},
     };
 
     fn expiring(seconds_from_now: i64) -> String {
@@ -236,7 +230,7 @@ mod tests {
             ("a:1\nproviderEndpoint: a:1", "deny config-key-repeated spec.config.providerEndpoint"),
         ] {
             assert_eq!(
-                Scene::offline().create(&POLICY, offering(endpoint, &expiring(1))),
+                Fixture::offline().create(&POLICY, offering(endpoint, &expiring(1))),
                 expected,
                 "{endpoint}"
             );
@@ -263,14 +257,15 @@ mod tests {
             } else {
                 format!("deny {rule} spec.config.onboardingTicket")
             };
-            assert_eq!(Scene::offline().create(&POLICY, offering("a:1", &ticket)), expected);
+            assert_eq!(Fixture::offline().create(&POLICY, offering("a:1", &ticket)), expected);
         }
     }
 
     #[test]
     fn a_ticket_is_judged_again_only_when_it_changes() {
-        let (stale, scene) = (expiring(-100), Scene::offline());
-        let update = |old: &str, new: &str| scene.update(&POLICY, offering("a:1", old), offering("b:2", new));
+        let (stale, fixture) = (expiring(-100), Fixture::offline());
+        let update =
+            |old: &str, new: &str| fixture.update(&POLICY, offering("a:1", old), offering("b:2", new));
         assert_eq!(update(&stale, &stale), "");
         assert_eq!(update(&stale, &format!("' {stale} '")), "");
         assert_eq!(update(&stale, &expiring(-101)), "deny ticket-expired spec.config.onboardingTicket");
@@ -279,19 +274,19 @@ mod tests {
 
         let mut deleting = offering("a:1", "garbage");
         deleting["metadata"] = json!({"deletionTimestamp": "2026-01-01T00:00:00Z"});
-        assert_eq!(scene.update(&POLICY, offering("a:1", &stale), deleting), "");
+        assert_eq!(fixture.update(&POLICY, offering("a:1", &stale), deleting), "");
     }
 
     #[test]
     fn the_signature_counts_only_with_a_key() {
         let genuine = expiring(1);
         let forged = format!("{}.c2ln", genuine.split_once('.').unwrap().0);
-        let mut scene = Scene::offline();
-        assert_eq!(scene.create(&POLICY, offering("a:1", &forged)), "");
-        scene.settings.offering.ticket_public_key = Some(provider_key());
-        assert_eq!(scene.create(&POLICY, offering("a:1", &genuine)), "");
+        let mut fixture = Fixture::offline();
+        assert_eq!(fixture.create(&POLICY, offering("a:1", &forged)), "");
+        fixture.settings.offering.ticket_public_key = Some(provider_key());
+        assert_eq!(fixture.create(&POLICY, offering("a:1", &genuine)), "");
         assert_eq!(
-            scene.create(&POLICY, offering("a:1", &forged)),
+            fixture.create(&POLICY, offering("a:1", &forged)),
             "deny ticket-signature spec.config.onboardingTicket"
         );
     }
@@ -299,7 +294,7 @@ mod tests {
     #[test]
     fn messages_say_how_to_fix_it_and_never_show_the_ticket() {
         let ticket = expiring(-3 * 86_400);
-        let messages = |offering| Scene::offline().messages(&POLICY, offering);
+        let messages = |offering| Fixture::offline().messages(&POLICY, offering);
         assert_eq!(
             messages(offering("https://10.0.0.5", &ticket)),
             [

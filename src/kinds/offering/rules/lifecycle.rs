@@ -1,6 +1,6 @@
 //! Rules for what an offering is: its kind, its release, its neighbours and its end.
 
-use super::Case;
+use super::RuleContext;
 use crate::{
     kinds::offering::{
         api::{OFFERING, OFFERINGS, Role},
@@ -53,20 +53,20 @@ rules! {
     DELETION = Warn "offering-deletion";
 }
 
-pub fn kind(case: &Case<'_>, findings: &mut Findings) {
-    if let Some(old) = case.old.filter(|old| old.spec.kind != case.spec.kind) {
-        let (from, to) = (old.spec.kind.as_str(), case.spec.kind.as_str());
+pub fn kind(cx: &RuleContext<'_>, findings: &mut Findings) {
+    if let Some(old) = cx.old.filter(|old| old.spec.kind != cx.spec.kind) {
+        let (from, to) = (old.spec.kind.as_str(), cx.spec.kind.as_str());
         let message = format!("cannot change from {from} to {to}; delete the offering and create a new one");
         findings.add(&KIND_IMMUTABLE, "spec.kind", message);
-    } else if case.spec.kind == Role::Provider && case.facts.operator_of(&OFFERING) != Operator::Upstream {
+    } else if cx.spec.kind == Role::Provider && cx.facts.operator_of(&OFFERING) != Operator::Upstream {
         findings.add(&KIND_PROVIDER, "spec.kind", "Stowgate does not reconcile DF; a client is DFC");
     }
 }
 
-pub fn release(case: &Case<'_>, findings: &mut Findings) {
+pub fn release(cx: &RuleContext<'_>, findings: &mut Findings) {
     const FIELD: &str = "spec.release";
-    let (written, release) = (&case.spec.release, Release::parse(&case.spec.release));
-    match (case.spec.kind, case.facts.operator_of(&OFFERING), release) {
+    let (written, release) = (&cx.spec.release, Release::parse(&cx.spec.release));
+    match (cx.spec.kind, cx.facts.operator_of(&OFFERING), release) {
         (Role::Provider, ..)
         | (_, Operator::Unknown, _)
         | (_, Operator::Upstream, Some(Release::DEFAULT)) => {}
@@ -93,7 +93,7 @@ pub fn release(case: &Case<'_>, findings: &mut Findings) {
                 );
             }
             // A release that had no operator to install can be corrected freely.
-            let installed = case
+            let installed = cx
                 .old
                 .and_then(|old| Release::parse(&old.spec.release))
                 .filter(|old| *old >= Release::DEFAULT);
@@ -123,8 +123,8 @@ pub fn are_rivals(offering: &Meta, role: Role, other: &Stored) -> bool {
     offering.namespace == other.meta.namespace || (role == Role::Client && Role::of(other) == Role::Client)
 }
 
-pub fn singleton(case: &Case<'_>, findings: &mut Findings) {
-    let rivals = case.seniors(&OFFERINGS).filter(|other| are_rivals(case.meta, case.spec.kind, other));
+pub fn singleton(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let rivals = cx.seniors(&OFFERINGS).filter(|other| are_rivals(cx.meta, cx.spec.kind, other));
     let Some(rival) = rivals.map(|rival| &rival.meta).min_by_key(|rival| rival.is_deleting()) else {
         return;
     };
@@ -132,14 +132,14 @@ pub fn singleton(case: &Case<'_>, findings: &mut Findings) {
         let message = format!("{} is still being deleted; this offering waits for that", rival.key());
         return findings.warn(&SINGLETON, "metadata.name", message);
     }
-    let place = if rival.namespace == case.meta.namespace { "the namespace" } else { "the cluster" };
+    let place = if rival.namespace == cx.meta.namespace { "the namespace" } else { "the cluster" };
     let message =
         format!("{place} already has the offering {}; edit that one, or delete it first", rival.key());
     findings.add(&SINGLETON, "metadata.name", message);
 }
 
-pub fn deletion(case: &Case<'_>, findings: &mut Findings) {
-    let message = match (case.facts.operator_of(&OFFERING), case.spec.kind) {
+pub fn deletion(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let message = match (cx.facts.operator_of(&OFFERING), cx.spec.kind) {
         (Operator::Upstream, _) => "the upstream agent deletes the whole namespace with its offering",
         (_, Role::Client) => "offboards once its volumes are gone, unless deleted with --cascade=orphan",
         (_, Role::Provider) => return,
@@ -152,7 +152,7 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
-    use crate::{kinds::offering::POLICY, testing::Scene};
+    use crate::{kinds::offering::POLICY, testing::Fixture};
 
     /// The ticket expires in 2286.
     const CONFIG: &str = "providerEndpoint: a:1\nonboardingTicket: \
@@ -180,16 +180,16 @@ mod tests {
             ("4.11", "4.11", "warn release-format spec.release"),
         ] {
             let found =
-                Scene::offline().update(&POLICY, offering("a/a", "DFC", from), offering("a/a", "DFC", to));
+                Fixture::offline().update(&POLICY, offering("a/a", "DFC", from), offering("a/a", "DFC", to));
             assert_eq!(found, expected, "{from} to {to}");
         }
     }
 
     #[test]
     fn beside_the_upstream_agent_the_release_only_warns() {
-        let scene = Scene::cluster().beside_upstream(&OFFERING);
+        let fixture = Fixture::cluster().beside_upstream(&OFFERING);
         let change =
-            |from, to| scene.update(&POLICY, offering("a/a", "DFC", from), offering("a/a", "DFC", to));
+            |from, to| fixture.update(&POLICY, offering("a/a", "DFC", from), offering("a/a", "DFC", to));
         assert_eq!(
             [change("4.12", "4.14"), change("4.14", "4.12")],
             ["warn release-ignored spec.release", ""]
@@ -200,17 +200,17 @@ mod tests {
     fn a_provider_is_left_alone_and_cannot_become_a_client() {
         let provider = json!({"spec": {"kind": "DF", "release": "any", "config": "["}});
         assert_eq!(
-            Scene::offline().create(&POLICY, provider.clone()),
+            Fixture::offline().create(&POLICY, provider.clone()),
             "warn offering-kind-provider spec.kind"
         );
-        let changed = Scene::offline().update(&POLICY, provider, offering("a/a", "DFC", ""));
+        let changed = Fixture::offline().update(&POLICY, provider, offering("a/a", "DFC", ""));
         assert_eq!(changed, "deny offering-kind-immutable spec.kind");
     }
 
     #[test]
     fn one_offering_a_namespace_and_one_client_a_cluster() {
         let beside =
-            |other| Scene::cluster().with(&OFFERINGS, [other]).create(&POLICY, offering("a/a", "DFC", ""));
+            |other| Fixture::cluster().with(&OFFERINGS, [other]).create(&POLICY, offering("a/a", "DFC", ""));
         let mut deleting = offering("b/b", "DFC", "");
         deleting["metadata"]["deletionTimestamp"] = json!("2026-01-01T00:00:00Z");
         assert_eq!(beside(offering("b/b", "DFC", "")), "deny offering-singleton metadata.name");
@@ -221,7 +221,7 @@ mod tests {
 
     #[test]
     fn deleting_a_client_warns() {
-        let delete = |kind| Scene::offline().delete(&POLICY, offering("a/a", kind, ""));
+        let delete = |kind| Fixture::offline().delete(&POLICY, offering("a/a", kind, ""));
         assert_eq!([delete("DFC"), delete("DF")], ["warn offering-deletion metadata.name", ""]);
     }
 }

@@ -6,7 +6,7 @@ pub mod lifecycle;
 use super::api::Spec;
 use crate::policy::Check;
 
-type Case<'a> = crate::policy::Case<'a, Spec>;
+type RuleContext<'a> = crate::policy::RuleContext<'a, Spec>;
 
 pub static CHECKS: &[Check<Spec>] =
     &[connection::config, lifecycle::kind, lifecycle::release, lifecycle::singleton];

@@ -102,12 +102,12 @@ rules! {
     CREDENTIAL_DEFAULT = Warn "provider-credential-default";
 }
 
-type Case<'a> = crate::policy::Case<'a, Spec>;
+type RuleContext<'a> = crate::policy::RuleContext<'a, Spec>;
 
 pub static CHECKS: &[Check<Spec>] = &[driver_name, access, schema_and_templates, storage_class_edit];
 
-fn driver_name(case: &Case<'_>, findings: &mut Findings) {
-    let name = &case.spec.csi_driver_name;
+fn driver_name(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let name = &cx.spec.csi_driver_name;
     if !name.is_empty() && !names::is_dns_subdomain(name) {
         let message = format!(
             "no CSIDriver can be named {}; use a lower-case DNS name, such as rbd.csi.ceph.com",
@@ -117,7 +117,7 @@ fn driver_name(case: &Case<'_>, findings: &mut Findings) {
     }
 }
 
-fn access(Case { spec, .. }: &Case<'_>, findings: &mut Findings) {
+fn access(RuleContext { spec, .. }: &RuleContext<'_>, findings: &mut Findings) {
     let ways = [
         &spec.storage_class_template,
         &spec.persistent_volume_claim_template,
@@ -130,7 +130,7 @@ fn access(Case { spec, .. }: &Case<'_>, findings: &mut Findings) {
     }
 }
 
-fn schema_and_templates(Case { spec, .. }: &Case<'_>, findings: &mut Findings) {
+fn schema_and_templates(RuleContext { spec, .. }: &RuleContext<'_>, findings: &mut Findings) {
     let schema = spec.parameters_schema.open_api.as_deref().and_then(|raw| schema::read(raw, findings));
     let parameters = schema.as_ref().and_then(Parameters::declared_by);
     if let Some(parameters) = &parameters {
@@ -139,9 +139,9 @@ fn schema_and_templates(Case { spec, .. }: &Case<'_>, findings: &mut Findings) {
     templates::check(spec, parameters.as_ref(), findings);
 }
 
-fn storage_class_edit(case: &Case<'_>, findings: &mut Findings) {
-    let old = case.old.map_or("", |old| &old.spec.storage_class_template);
-    if !old.is_empty() && old != case.spec.storage_class_template {
+fn storage_class_edit(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let old = cx.old.map_or("", |old| &old.spec.storage_class_template);
+    if !old.is_empty() && old != cx.spec.storage_class_template {
         let message = "existing StorageClasses keep the old text; delete them to have them rendered again";
         findings.add(&STORAGE_CLASS_EDITED, "spec.storageClassTemplate", message);
     }
@@ -159,7 +159,7 @@ mod tests {
 
     use crate::{
         kinds::provider::{LEGACY_POLICY, POLICY},
-        testing::Scene,
+        testing::Fixture,
     };
 
     /// A provider that draws no finding, with `fields` merged into its spec.
@@ -170,14 +170,14 @@ mod tests {
     }
 
     pub fn findings(fields: Value) -> String {
-        let [current, legacy] =
-            [&POLICY, &LEGACY_POLICY].map(|policy| Scene::offline().create(policy, provider(fields.clone())));
+        let [current, legacy] = [&POLICY, &LEGACY_POLICY]
+            .map(|policy| Fixture::offline().create(policy, provider(fields.clone())));
         assert_eq!(current, legacy);
         current
     }
 
     pub fn messages(fields: Value) -> Vec<String> {
-        Scene::offline().messages(&POLICY, provider(fields))
+        Fixture::offline().messages(&POLICY, provider(fields))
     }
 
     #[test]
@@ -198,7 +198,7 @@ mod tests {
     #[test]
     fn only_an_edit_to_an_existing_storage_class_warns() {
         let class = |text: &str| provider(json!({"storageClassTemplate": text}));
-        let edit = |old, new| Scene::offline().update(&POLICY, class(old), class(new));
+        let edit = |old, new| Fixture::offline().update(&POLICY, class(old), class(new));
         assert_eq!(edit("", "provisioner: a"), "");
         assert_eq!(edit("provisioner: a", "provisioner: a"), "");
         assert_eq!(

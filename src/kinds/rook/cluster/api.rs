@@ -135,14 +135,14 @@ impl Section for Network {
 #[derive(Clone, Copy, PartialEq)]
 pub enum NetworkMode {
     Pod,
-    Host,
+    ClusterInfo,
     Multus,
 }
 
 impl Network {
     pub fn mode(&self) -> NetworkMode {
         match (self.provider.as_str(), self.host_network) {
-            ("host", _) | ("", true) => NetworkMode::Host,
+            ("host", _) | ("", true) => NetworkMode::ClusterInfo,
             ("multus", _) => NetworkMode::Multus,
             _ => NetworkMode::Pod,
         }
@@ -153,7 +153,7 @@ impl NetworkMode {
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Pod => "pod",
-            Self::Host => "host",
+            Self::ClusterInfo => "host",
             Self::Multus => "Multus",
         }
     }

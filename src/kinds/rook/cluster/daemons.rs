@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Case, api::NetworkMode, running};
+use super::{RuleContext, api::NetworkMode, running};
 use crate::{
     kinds::shared::{
         cluster::check_mon_count,
@@ -38,27 +38,27 @@ rules! {
     MGR_MODULE = Warn "cluster-mgr-module";
 }
 
-pub(super) fn mon_count(case: &Case<'_>, findings: &mut Findings) {
-    if !case.spec.mon.is_stretch() {
-        check_mon_count(case.spec.mon.count().into(), Path::new("spec.mon.count"), findings);
+pub(super) fn mon_count(cx: &RuleContext<'_>, findings: &mut Findings) {
+    if !cx.spec.mon.is_stretch() {
+        check_mon_count(cx.spec.mon.count().into(), Path::new("spec.mon.count"), findings);
     }
 }
 
-pub(super) fn mons_on_host_network(case: &Case<'_>, findings: &mut Findings) {
-    let mon = &case.spec.mon;
-    if mon.allow_multiple_per_node && mon.count() > 1 && case.spec.network.mode() == NetworkMode::Host {
+pub(super) fn mons_on_host_network(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let mon = &cx.spec.mon;
+    if mon.allow_multiple_per_node && mon.count() > 1 && cx.spec.network.mode() == NetworkMode::ClusterInfo {
         let message = "Rook refuses monitors that may share a node on the host network; set it to false";
         findings.add(&MONS_SHARE_HOST, "spec.mon.allowMultiplePerNode", message);
     }
 }
 
-pub(super) fn mon_zones(case: &Case<'_>, findings: &mut Findings) {
-    let mon = &case.spec.mon;
+pub(super) fn mon_zones(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let mon = &cx.spec.mon;
     let zones = mon.zones.iter().map(|zone| &zone.name).collect::<BTreeSet<_>>().len() as u64;
     if mon.is_stretch() || zones == 0 || zones >= mon.count().into() {
         return;
     }
-    let adds_mons = running(case).is_none_or(|old| old.mon.count() < mon.count());
+    let adds_mons = running(cx).is_none_or(|old| old.mon.count() < mon.count());
     let message = format!(
         "with {} for {} monitors, a new monitor finds none free; list a zone for each",
         count(zones, "zone"),
@@ -72,9 +72,9 @@ pub(super) fn mon_zones(case: &Case<'_>, findings: &mut Findings) {
     );
 }
 
-pub(super) fn stretch(case: &Case<'_>, findings: &mut Findings) {
+pub(super) fn stretch(cx: &RuleContext<'_>, findings: &mut Findings) {
     const ZONES: &str = "spec.mon.stretchCluster.zones";
-    let (mon, zones) = (&case.spec.mon, &case.spec.mon.stretch_cluster.zones);
+    let (mon, zones) = (&cx.spec.mon, &cx.spec.mon.stretch_cluster.zones);
     if !mon.is_stretch() {
         return;
     }
@@ -102,8 +102,8 @@ pub(super) fn stretch(case: &Case<'_>, findings: &mut Findings) {
     }
 }
 
-pub(super) fn mgr_modules(case: &Case<'_>, findings: &mut Findings) {
-    for (path, module) in Path::new("spec.mgr.modules").entries(&case.spec.mgr.modules) {
+pub(super) fn mgr_modules(cx: &RuleContext<'_>, findings: &mut Findings) {
+    for (path, module) in Path::new("spec.mgr.modules").entries(&cx.spec.mgr.modules) {
         let advice = match module.name.as_str() {
             "" => "give it a name",
             "dashboard" => "use spec.dashboard instead",
@@ -116,8 +116,8 @@ pub(super) fn mgr_modules(case: &Case<'_>, findings: &mut Findings) {
     }
 }
 
-pub(super) fn resources(case: &Case<'_>, findings: &mut Findings) {
-    for (daemon, resources) in &case.spec.resources {
+pub(super) fn resources(cx: &RuleContext<'_>, findings: &mut Findings) {
+    for (daemon, resources) in &cx.spec.resources {
         for shortfall in shortfalls(resources) {
             let severity = match daemon.as_str() {
                 "mon" | "mgr" => Severity::Deny,
@@ -139,13 +139,13 @@ pub(super) fn severity_for_osds(shortfall: &Shortfall<'_>) -> Severity {
     }
 }
 
-pub(super) fn intervals(case: &Case<'_>, findings: &mut Findings) {
-    let health = &case.spec.health_check.daemon_health;
+pub(super) fn intervals(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let health = &cx.spec.health_check.daemon_health;
     for (path, periodic) in [
         ("spec.healthCheck.daemonHealth.mon", &health.mon),
         ("spec.healthCheck.daemonHealth.osd", &health.osd),
         ("spec.healthCheck.daemonHealth.status", &health.status),
-        ("spec.monitoring", &case.spec.monitoring),
+        ("spec.monitoring", &cx.spec.monitoring),
     ] {
         periodic.check(Path::new(path), findings);
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Case, Spec, api::DeviceSet, daemons::severity_for_osds, running};
+use super::{RuleContext, Spec, api::DeviceSet, daemons::severity_for_osds, running};
 use crate::{
     kinds::{
         rook::{repeats, would_deny},
@@ -34,8 +34,8 @@ rules! {
     ENCRYPTION_IMMUTABLE = Deny "device-set-encryption-immutable";
 }
 
-pub(super) fn each_set(case: &Case<'_>, findings: &mut Findings) {
-    let sets = &case.spec.storage.storage_class_device_sets;
+pub(super) fn each_set(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let sets = &cx.spec.storage.storage_class_device_sets;
     for (path, name) in repeats(&SETS, sets.iter().map(|set| set.name.as_str())) {
         let message = format!("Rook configures no OSD while two sets are named {}; rename one", quote(name));
         findings.add(&NAME_REPEATED, path.field("name"), message);
@@ -46,7 +46,7 @@ pub(super) fn each_set(case: &Case<'_>, findings: &mut Findings) {
             shortfall.report(severity_for_osds(&shortfall), path.field("resources"), findings);
         }
     }
-    key_service(case.spec, findings);
+    key_service(cx.spec, findings);
 }
 
 fn templates(set: &DeviceSet, list: Path<'_>, findings: &mut Findings) {
@@ -83,8 +83,8 @@ fn key_service(spec: &Spec, findings: &mut Findings) {
     }
 }
 
-pub(super) fn encryption(case: &Case<'_>, findings: &mut Findings) {
-    let (storage, Some(old)) = (&case.spec.storage, running(case)) else { return };
+pub(super) fn encryption(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let (storage, Some(old)) = (&cx.spec.storage, running(cx)) else { return };
     // A name that several sets shared stands for none of them.
     let mut former = BTreeMap::new();
     for set in &old.storage.storage_class_device_sets {

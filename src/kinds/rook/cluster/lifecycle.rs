@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::{
-    Case,
+    RuleContext,
     api::{External, Network, Status},
     open_section::Section,
     running,
@@ -62,9 +62,9 @@ rules! {
     UNKNOWN_FIELD = Warn "cluster-unknown-field";
 }
 
-pub(super) fn data_dir(case: &Case<'_>, findings: &mut Findings) {
+pub(super) fn data_dir(cx: &RuleContext<'_>, findings: &mut Findings) {
     const FIELD: Path<'_> = Path::new("spec.dataDirHostPath");
-    let spec = case.spec;
+    let spec = cx.spec;
     if !spec.data_dir_host_path.is_empty() {
         return check_data_dir(&spec.data_dir_host_path, FIELD, findings);
     }
@@ -73,7 +73,7 @@ pub(super) fn data_dir(case: &Case<'_>, findings: &mut Findings) {
             let message = "Rook never connects an external cluster that has an image but no directory; set it to /var/lib/rook";
             findings.add(&DATA_DIR_MISSING, FIELD, message);
         }
-    } else if let Some(old) = running(case).map(|old| &old.data_dir_host_path).filter(|old| !old.is_empty()) {
+    } else if let Some(old) = running(cx).map(|old| &old.data_dir_host_path).filter(|old| !old.is_empty()) {
         let message = format!("the daemons would lose what they keep on their hosts; keep {}", quote(old));
         findings.add(&DATA_DIR_MISSING, FIELD, message);
     } else if spec.storage.use_all_nodes || !spec.storage.nodes.is_empty() {
@@ -91,19 +91,19 @@ pub(super) fn data_dir(case: &Case<'_>, findings: &mut Findings) {
     }
 }
 
-pub(super) fn image(case: &Case<'_>, findings: &mut Findings) {
+pub(super) fn image(cx: &RuleContext<'_>, findings: &mut Findings) {
     const FIELD: &str = "spec.cephVersion.image";
-    let version = &case.spec.ceph_version;
+    let version = &cx.spec.ceph_version;
     if version.image.is_empty() {
         let message = "Rook starts nothing without an image; name one such as quay.io/ceph/ceph:v20";
         return findings.add(&IMAGE_MISSING, FIELD, message);
     }
     let Some((major, minor)) = release(&version.image) else { return };
-    let replaced = running(case).map(|old| &old.ceph_version.image).filter(|old| **old != version.image);
+    let replaced = running(cx).map(|old| &old.ceph_version.image).filter(|old| **old != version.image);
     let former = replaced.and_then(|old| release(old)).map(|(former, _)| former);
     if replaced.is_some()
         && former.is_none_or(|former| major < former)
-        && let Some(newest) = case.old.and_then(|old| old.status::<Status>()?.newest_major())
+        && let Some(newest) = cx.old.and_then(|old| old.status::<Status>()?.newest_major())
         && major < newest
     {
         let message = format!(
@@ -137,27 +137,27 @@ fn release(image: &str) -> Option<(u32, Option<u32>)> {
     Some((major, numbers.next().and_then(Result::ok)))
 }
 
-pub(super) fn cleanup(case: &Case<'_>, findings: &mut Findings) {
-    let was_set = case.old.is_some_and(|old| !old.spec.cleanup_policy.confirmation.is_empty());
-    if !case.spec.cleanup_policy.confirmation.is_empty() && !was_set {
+pub(super) fn cleanup(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let was_set = cx.old.is_some_and(|old| !old.spec.cleanup_policy.confirmation.is_empty());
+    if !cx.spec.cleanup_policy.confirmation.is_empty() && !was_set {
         let message =
             "Rook stops reconciling, and a deletion now wipes the disks; remove it unless that is the plan";
         findings.add(&CLEANUP_ARMED, "spec.cleanupPolicy.confirmation", message);
     }
 }
 
-pub(super) fn mode(case: &Case<'_>, findings: &mut Findings) {
-    if case.old.is_some_and(|old| old.spec.external.enable != case.spec.external.enable) {
+pub(super) fn mode(cx: &RuleContext<'_>, findings: &mut Findings) {
+    if cx.old.is_some_and(|old| old.spec.external.enable != cx.spec.external.enable) {
         let message =
             "Rook migrates nothing between a local and an external Ceph; create a second cluster instead";
         findings.add(&MODE_CHANGE, "spec.external.enable", message);
     }
 }
 
-pub(super) fn unknown_fields(case: &Case<'_>, findings: &mut Findings) {
+pub(super) fn unknown_fields(cx: &RuleContext<'_>, findings: &mut Findings) {
     for (section, unknown, known) in [
-        ("spec.external", &case.spec.external.unknown_keys, External::KEYS),
-        ("spec.network", &case.spec.network.unknown_keys, Network::KEYS),
+        ("spec.external", &cx.spec.external.unknown_keys, External::KEYS),
+        ("spec.network", &cx.spec.network.unknown_keys, Network::KEYS),
     ] {
         for key in unknown {
             let advice = closest(key, known.iter().copied())
@@ -177,7 +177,7 @@ pub(super) fn unknown_fields(case: &Case<'_>, findings: &mut Findings) {
 mod tests {
     use serde_json::json;
 
-    use crate::{kinds::rook::tables::*, testing::Scene};
+    use crate::{kinds::rook::tables::*, testing::Fixture};
 
     #[test]
     fn the_data_directory_is_there_where_it_is_needed() {
@@ -266,7 +266,7 @@ mod tests {
             let mut stored = with(from);
             stored["status"] = status;
             assert_eq!(
-                Scene::offline().update(CLUSTER.guard, stored.clone(), with(to)),
+                Fixture::offline().update(CLUSTER.policy, stored.clone(), with(to)),
                 expected,
                 "{stored}"
             );

@@ -19,7 +19,7 @@ use super::{
 };
 use crate::policy::{Check, Findings, Policy};
 
-pub type Case<'a> = tolerant::Case<'a, Spec>;
+pub type RuleContext<'a> = tolerant::RuleContext<'a, Spec>;
 
 pub static POLICY: Policy<Tolerant<Spec>> = Policy {
     sources: &AROUND_A_CLUSTER,
@@ -61,17 +61,17 @@ const LOCAL_CHECKS: &[Check<Tolerant<Spec>>] = &[
     neighbours::storage_nodes,
 ];
 
-fn judge(case: &Case<'_>, findings: &mut Findings) {
-    tolerant::judge(CHECKS, case, findings);
+fn judge(cx: &RuleContext<'_>, findings: &mut Findings) {
+    tolerant::judge(CHECKS, cx, findings);
 }
 
-fn if_local(case: &Case<'_>, findings: &mut Findings) {
-    if !case.spec.external.enable {
-        LOCAL_CHECKS.iter().for_each(|check| check(case, findings));
+fn if_local(cx: &RuleContext<'_>, findings: &mut Findings) {
+    if !cx.spec.external.enable {
+        LOCAL_CHECKS.iter().for_each(|check| check(cx, findings));
     }
 }
 
 /// The former spec, if Rook ran daemons from it.
-fn running<'a>(case: &Case<'a>) -> Option<&'a Spec> {
-    case.old.map(|old| &*old.spec).filter(|old| !old.external.enable)
+fn running<'a>(cx: &RuleContext<'a>) -> Option<&'a Spec> {
+    cx.old.map(|old| &*old.spec).filter(|old| !old.external.enable)
 }

@@ -2,7 +2,7 @@
 
 use std::{cell::LazyCell, collections::HashSet};
 
-use super::{Case, Spec};
+use super::{RuleContext, Spec};
 use crate::{
     kinds::{
         rook::sources::{CLUSTERS, NODES},
@@ -44,18 +44,17 @@ pub fn fewer_than(needed: u64, nodes: &Objects) -> Option<u64> {
     (present < needed).then_some(present)
 }
 
-pub(super) fn alone_in_namespace(case: &Case<'_>, findings: &mut Findings) {
-    let is_rival = |other: &&Stored| other.meta.namespace == case.meta.namespace && !other.meta.is_deleting();
-    if let Some(rival) = case.seniors(&CLUSTERS).find(is_rival) {
+pub(super) fn alone_in_namespace(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let is_rival = |other: &&Stored| other.meta.namespace == cx.meta.namespace && !other.meta.is_deleting();
+    if let Some(rival) = cx.seniors(&CLUSTERS).find(is_rival) {
         let message = format!(
             "already holds CephCluster {}, and Rook would ignore changes to both; use another namespace",
             quote(&rival.meta.name)
         );
         return findings.add(&SINGLETON, "metadata.namespace", message);
     }
-    let mut neighbours = case.facts.objects.all(&CLUSTERS).in_namespace(&case.meta.namespace);
-    if let Some(other) =
-        neighbours.find(|other| other.meta.is_deleting() && other.meta.name != case.meta.name)
+    let mut neighbours = cx.facts.objects.all(&CLUSTERS).in_namespace(&cx.meta.namespace);
+    if let Some(other) = neighbours.find(|other| other.meta.is_deleting() && other.meta.name != cx.meta.name)
     {
         let message = format!(
             "still holds CephCluster {}, which is being deleted, and Rook ignores both meanwhile; once it is gone, restart Rook's operator",
@@ -65,13 +64,13 @@ pub(super) fn alone_in_namespace(case: &Case<'_>, findings: &mut Findings) {
     }
 }
 
-pub(super) fn own_data_dir(case: &Case<'_>, findings: &mut Findings) {
-    let directory = &case.spec.data_dir_host_path;
+pub(super) fn own_data_dir(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let directory = &cx.spec.data_dir_host_path;
     let collides = |other: Spec| {
         let theirs = &other.data_dir_host_path;
         !other.external.enable && !directory.is_empty() && clean_path(theirs) == clean_path(directory)
     };
-    let mut elsewhere = case.seniors(&CLUSTERS).filter(|other| other.meta.namespace != case.meta.namespace);
+    let mut elsewhere = cx.seniors(&CLUSTERS).filter(|other| other.meta.namespace != cx.meta.namespace);
     if let Some(other) = elsewhere.find(|other| other.spec().is_ok_and(collides)) {
         let message = format!(
             "CephCluster {} uses it too, so monitors collide on shared nodes; choose another",
@@ -81,10 +80,10 @@ pub(super) fn own_data_dir(case: &Case<'_>, findings: &mut Findings) {
     }
 }
 
-pub(super) fn nodes_for_mons(case: &Case<'_>, findings: &mut Findings) {
-    let mon = &case.spec.mon;
+pub(super) fn nodes_for_mons(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let mon = &cx.spec.mon;
     let needed = u64::from(mon.count()) - u64::from(!mon.floating_mon.name.is_empty());
-    let nodes = case.facts.objects.known(&NODES).filter(|_| !mon.allow_multiple_per_node);
+    let nodes = cx.facts.objects.known(&NODES).filter(|_| !mon.allow_multiple_per_node);
     if let Some(present) = nodes.and_then(|nodes| fewer_than(needed, nodes)) {
         let message = format!(
             "Rook will not place {} on {}; add nodes, or lower the count",
@@ -95,9 +94,9 @@ pub(super) fn nodes_for_mons(case: &Case<'_>, findings: &mut Findings) {
     }
 }
 
-pub(super) fn storage_nodes(case: &Case<'_>, findings: &mut Findings) {
-    let storage = &case.spec.storage;
-    let Some(nodes) = case.facts.objects.known(&NODES).filter(|_| !storage.use_all_nodes) else { return };
+pub(super) fn storage_nodes(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let storage = &cx.spec.storage;
+    let Some(nodes) = cx.facts.objects.known(&NODES).filter(|_| !storage.use_all_nodes) else { return };
     let hostnames =
         LazyCell::new(|| nodes.iter().filter_map(|node| node.meta.label(HOSTNAME)).collect::<HashSet<_>>());
     for (path, node) in Path::new("spec.storage.nodes").entries(&storage.nodes) {
@@ -114,10 +113,10 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::{kinds::rook::tables::*, testing::Scene};
+    use crate::{kinds::rook::tables::*, testing::Fixture};
 
-    fn beside(other: serde_json::Value) -> Scene {
-        Scene::cluster().with(&CLUSTERS, [other])
+    fn beside(other: serde_json::Value) -> Fixture {
+        Fixture::cluster().with(&CLUSTERS, [other])
     }
 
     #[test]
@@ -126,12 +125,12 @@ mod tests {
         CLUSTER.creates_in(&beside(rival.clone()), &[("", denied), ("external: {enable: true}", denied)]);
         CLUSTER.creates_in(&beside(object("other/0", "")), &[("", "")]);
         let edited =
-            beside(rival.clone()).update(CLUSTER.guard, CLUSTER.with(""), CLUSTER.with("mon: {count: 5}"));
+            beside(rival.clone()).update(CLUSTER.policy, CLUSTER.with(""), CLUSTER.with("mon: {count: 5}"));
         assert_eq!(edited, "warn cluster-namespace-taken metadata.namespace");
         rival["metadata"]["deletionTimestamp"] = json!("2026-01-01T00:00:00Z");
         CLUSTER
             .creates_in(&beside(rival.clone()), &[("", "warn cluster-namespace-taken metadata.namespace")]);
-        assert!(beside(rival).messages(CLUSTER.guard, CLUSTER.with(""))[0].contains("CephCluster \"0\""));
+        assert!(beside(rival).messages(CLUSTER.policy, CLUSTER.with(""))[0].contains("CephCluster \"0\""));
     }
 
     #[test]
@@ -148,9 +147,9 @@ mod tests {
 
     #[test]
     fn each_monitor_needs_a_node() {
-        CLUSTER.creates_in(&Scene::cluster().with(&NODES, nodes(3)), &[("", "")]);
+        CLUSTER.creates_in(&Fixture::cluster().with(&NODES, nodes(3)), &[("", "")]);
         CLUSTER.creates_in(
-            &Scene::cluster().with(&NODES, nodes(2)),
+            &Fixture::cluster().with(&NODES, nodes(2)),
             &[
                 ("", "warn cluster-too-few-nodes spec.mon.count"),
                 ("mon: {allowMultiplePerNode: true}", ""),
@@ -163,7 +162,7 @@ mod tests {
     fn a_storage_node_is_known_by_name_or_by_label() {
         let listed = "storage: {useAllNodes: false, nodes: [{name: node0}, {name: host1}, {name: node3}]}";
         let unknown = "warn cluster-node-unknown spec.storage.nodes[2].name";
-        CLUSTER.creates_in(&Scene::cluster().with(&NODES, nodes(3)), &[(listed, unknown)]);
-        CLUSTER.creates_in(&Scene::cluster(), &[(listed, "")]);
+        CLUSTER.creates_in(&Fixture::cluster().with(&NODES, nodes(3)), &[(listed, unknown)]);
+        CLUSTER.creates_in(&Fixture::cluster(), &[(listed, "")]);
     }
 }

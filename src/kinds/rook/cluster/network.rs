@@ -1,6 +1,6 @@
 //! The networks that a cluster's daemons speak on.
 
-use super::{Case, api::NetworkMode, running};
+use super::{RuleContext, api::NetworkMode, running};
 use crate::{
     object::Path,
     policy::{Findings, rules},
@@ -34,12 +34,11 @@ rules! {
     MODE_CHANGE = Warn "cluster-network-change";
 }
 
-pub(super) fn selectors(case: &Case<'_>, findings: &mut Findings) {
-    if case.spec.network.mode() != NetworkMode::Multus {
+pub(super) fn selectors(cx: &RuleContext<'_>, findings: &mut Findings) {
+    if cx.spec.network.mode() != NetworkMode::Multus {
         return;
     }
-    for (network, selector) in case.spec.network.selectors.each().filter(|(_, selector)| !selector.is_empty())
-    {
+    for (network, selector) in cx.spec.network.selectors.each().filter(|(_, selector)| !selector.is_empty()) {
         if let Err(error) = attachment::check(selector) {
             let message =
                 format!("{} {error}, so Rook rejects the spec; name one, as namespace/name", quote(selector));
@@ -48,8 +47,8 @@ pub(super) fn selectors(case: &Case<'_>, findings: &mut Findings) {
     }
 }
 
-pub(super) fn address_ranges(case: &Case<'_>, findings: &mut Findings) {
-    let network = &case.spec.network;
+pub(super) fn address_ranges(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let network = &cx.spec.network;
     for ((name, ranges), (_, selector)) in network.address_ranges.each().zip(network.selectors.each()) {
         for (path, range) in RANGES.field(name).entries(ranges) {
             let problem = match cidr::parse(range) {
@@ -71,9 +70,9 @@ pub(super) fn address_ranges(case: &Case<'_>, findings: &mut Findings) {
     }
 }
 
-pub(super) fn mode(case: &Case<'_>, findings: &mut Findings) {
-    let to = case.spec.network.mode();
-    if let Some(from) = running(case).map(|old| old.network.mode()).filter(|from| *from != to) {
+pub(super) fn mode(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let to = cx.spec.network.mode();
+    if let Some(from) = running(cx).map(|old| old.network.mode()).filter(|from| *from != to) {
         let message = format!(
             "every daemon restarts to move from the {} to the {} network; do it only on a healthy cluster",
             from.as_str(),

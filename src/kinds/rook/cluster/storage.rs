@@ -1,6 +1,6 @@
 //! Which disks become OSDs, and how full they may get.
 
-use super::{Case, api::Device, running, selection};
+use super::{RuleContext, api::Device, running, selection};
 use crate::{
     kinds::shared::cluster::NodeSelection,
     object::Path,
@@ -30,8 +30,8 @@ rules! {
     FULL_RATIOS = Warn "cluster-full-ratios";
 }
 
-pub(super) fn node_selection(case: &Case<'_>, findings: &mut Findings) {
-    let storage = &case.spec.storage;
+pub(super) fn node_selection(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let storage = &cx.spec.storage;
     let selection = NodeSelection {
         use_all_nodes: storage.use_all_nodes,
         has_nodes: !storage.nodes.is_empty(),
@@ -40,14 +40,14 @@ pub(super) fn node_selection(case: &Case<'_>, findings: &mut Findings) {
     selection.check(STORAGE, Severity::Warn, findings);
 }
 
-pub(super) fn selection_change(case: &Case<'_>, findings: &mut Findings) {
-    if let Some(old) = running(case) {
-        selection::check_change(&old.storage, &case.spec.storage, STORAGE, Severity::Warn, findings);
+pub(super) fn selection_change(cx: &RuleContext<'_>, findings: &mut Findings) {
+    if let Some(old) = running(cx) {
+        selection::check_change(&old.storage, &cx.spec.storage, STORAGE, Severity::Warn, findings);
     }
 }
 
-pub(super) fn device_selection(case: &Case<'_>, findings: &mut Findings) {
-    let storage = &case.spec.storage;
+pub(super) fn device_selection(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let storage = &cx.spec.storage;
     device_names(&storage.devices, STORAGE, findings);
     filters(&storage.device_filter, &storage.device_path_filter, STORAGE, findings);
     for (path, node) in STORAGE.field("nodes").entries(&storage.nodes) {
@@ -76,8 +76,8 @@ fn filters(by_name: &str, by_path: &str, owner: Path<'_>, findings: &mut Finding
     }
 }
 
-pub(super) fn ratios(case: &Case<'_>, findings: &mut Findings) {
-    let storage = &case.spec.storage;
+pub(super) fn ratios(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let storage = &cx.spec.storage;
     let [near, backfill, full] = [
         ("nearFullRatio", storage.near_full_ratio, 0.85),
         ("backfillFullRatio", storage.backfill_full_ratio, 0.9),

@@ -1,6 +1,6 @@
 //! Edits that Ceph cannot follow on a pool that exists.
 
-use super::{Pool, Scheme, Site};
+use super::{Pool, PoolContext, Scheme};
 use crate::{
     policy::{Findings, rules},
     syntax::quantity::Quantity,
@@ -37,26 +37,26 @@ rules! {
     REDUNDANCY_LOST = Warn "pool-redundancy-lost";
 }
 
-pub(super) fn check(site: &Site<'_>, old: &Pool, findings: &mut Findings) {
-    let (field, from, to) = match (old.scheme(), site.pool.scheme()) {
+pub(super) fn check(context: &PoolContext<'_>, old: &Pool, findings: &mut Findings) {
+    let (field, from, to) = match (old.scheme(), context.pool.scheme()) {
         (Scheme::Replicated, Scheme::ErasureCoded) => ("erasureCoded", "a replicated", "erasure coding"),
         (Scheme::ErasureCoded, Scheme::Replicated) => ("replicated", "an erasure-coded", "replication"),
         (Scheme::Replicated, Scheme::Replicated) => {
-            redundancy(site, old, findings);
-            return placement(site, old, findings);
+            redundancy(context, old, findings);
+            return placement(context, old, findings);
         }
         (Scheme::ErasureCoded, Scheme::ErasureCoded) => {
-            chunks(site, old, findings);
-            return profile(site, old, findings);
+            chunks(context, old, findings);
+            return profile(context, old, findings);
         }
         _ => return,
     };
     let message = format!("Ceph cannot convert {from} pool to {to}; create a new pool and move the data");
-    site.report(findings, &TYPE_IMMUTABLE, field, message);
+    context.report(findings, &TYPE_IMMUTABLE, field, message);
 }
 
-fn chunks(site: &Site<'_>, old: &Pool, findings: &mut Findings) {
-    let (old, new) = (&old.erasure_coded, &site.pool.erasure_coded);
+fn chunks(context: &PoolContext<'_>, old: &Pool, findings: &mut Findings) {
+    let (old, new) = (&old.erasure_coded, &context.pool.erasure_coded);
     for (field, from, to) in [
         ("erasureCoded.dataChunks", old.data_chunks, new.data_chunks),
         ("erasureCoded.codingChunks", old.coding_chunks, new.coding_chunks),
@@ -65,13 +65,13 @@ fn chunks(site: &Site<'_>, old: &Pool, findings: &mut Findings) {
             let message = format!(
                 "Rook would force {to} on data that was written with {from}, which can crash OSDs; keep {from}, or create a new pool and move the data"
             );
-            site.report(findings, &CHUNKS_IMMUTABLE, field, message);
+            context.report(findings, &CHUNKS_IMMUTABLE, field, message);
         }
     }
 }
 
-fn profile(site: &Site<'_>, old: &Pool, findings: &mut Findings) {
-    let (new, was, is) = (site.pool, &old.erasure_coded, &site.pool.erasure_coded);
+fn profile(context: &PoolContext<'_>, old: &Pool, findings: &mut Findings) {
+    let (new, was, is) = (context.pool, &old.erasure_coded, &context.pool.erasure_coded);
     let stripe = |pool: &Pool| pool.erasure_coded.stripe_unit.as_ref().map(|unit| Quantity::parse(&unit.0));
     for field in changed([
         ("failureDomain", old.domain() != new.domain()),
@@ -89,12 +89,12 @@ fn profile(site: &Site<'_>, old: &Pool, findings: &mut Findings) {
         ),
     ]) {
         let message = "an erasure-coded pool keeps its layout, and Rook may fail to rewrite the profile; undo the change";
-        site.report(findings, &PROFILE_CHANGE, field, message);
+        context.report(findings, &PROFILE_CHANGE, field, message);
     }
 }
 
-fn placement(site: &Site<'_>, old: &Pool, findings: &mut Findings) {
-    let (new, was, is) = (site.pool, &old.replicated, &site.pool.replicated);
+fn placement(context: &PoolContext<'_>, old: &Pool, findings: &mut Findings) {
+    let (new, was, is) = (context.pool, &old.replicated, &context.pool.replicated);
     for field in changed([
         ("failureDomain", old.domain() != new.domain()),
         ("deviceClass", old.device_class != new.device_class),
@@ -104,7 +104,7 @@ fn placement(site: &Site<'_>, old: &Pool, findings: &mut Findings) {
         } else {
             "Rook ignores this change on an existing pool; set enableCrushUpdates to move the data"
         };
-        site.report(findings, &PLACEMENT_CHANGE, field, message);
+        context.report(findings, &PLACEMENT_CHANGE, field, message);
     }
     for field in changed([
         ("crushRoot", old.crush_root != new.crush_root),
@@ -117,14 +117,14 @@ fn placement(site: &Site<'_>, old: &Pool, findings: &mut Findings) {
     ]) {
         let message =
             "Rook keeps the pool's CRUSH rule, so this change has no effect; change the rule in Ceph";
-        site.report(findings, &PLACEMENT_CHANGE, field, message);
+        context.report(findings, &PLACEMENT_CHANGE, field, message);
     }
 }
 
-fn redundancy(site: &Site<'_>, old: &Pool, findings: &mut Findings) {
-    if site.pool.replicated.size == 1 && old.replicated.size > 1 {
+fn redundancy(context: &PoolContext<'_>, old: &Pool, findings: &mut Findings) {
+    if context.pool.replicated.size == 1 && old.replicated.size > 1 {
         let message = "with one copy left, any failed OSD loses data; keep 2 or more";
-        site.report(findings, &REDUNDANCY_LOST, "replicated.size", message);
+        context.report(findings, &REDUNDANCY_LOST, "replicated.size", message);
     }
 }
 

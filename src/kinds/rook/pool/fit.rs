@@ -1,11 +1,11 @@
 //! Whether a pool fits the cluster that is to hold it.
 
-use super::{STRETCH_SIZE, Scheme, Site};
+use super::{PoolContext, STRETCH_SIZE, Scheme};
 use crate::{
     kinds::rook::{
         cluster,
         sources::{CLUSTERS, NODES},
-        tolerant::Case,
+        tolerant::RuleContext,
     },
     object::Objects,
     policy::{Findings, rules},
@@ -26,17 +26,17 @@ rules! {
 
 /// What is known of the CephCluster in a pool's namespace.
 #[derive(Default)]
-pub struct Host<'a> {
+pub struct ClusterInfo<'a> {
     is_stretch: bool,
     /// Absent where the cluster's OSDs run elsewhere.
     nodes: Option<&'a Objects>,
 }
 
-impl<'a> Host<'a> {
-    pub fn of<S>(case: &Case<'a, S>) -> Self {
-        let objects = &case.facts.objects;
+impl<'a> ClusterInfo<'a> {
+    pub fn of<S>(cx: &RuleContext<'a, S>) -> Self {
+        let objects = &cx.facts.objects;
         let live =
-            objects.all(&CLUSTERS).in_namespace(&case.meta.namespace).filter(|one| !one.meta.is_deleting());
+            objects.all(&CLUSTERS).in_namespace(&cx.meta.namespace).filter(|one| !one.meta.is_deleting());
         let oldest = live.min_by_key(|one| one.meta.seniority());
         oldest.and_then(|one| one.spec::<cluster::Spec>().ok()).map_or_else(Self::default, |spec| Self {
             is_stretch: spec.mon.is_stretch(),
@@ -45,29 +45,30 @@ impl<'a> Host<'a> {
     }
 }
 
-pub(super) fn check(site: &Site<'_>, findings: &mut Findings) {
-    stretch(site, findings);
-    enough_hosts(site, findings);
+pub(super) fn check(context: &PoolContext<'_>, findings: &mut Findings) {
+    stretch(context, findings);
+    enough_hosts(context, findings);
 }
 
-fn stretch(site: &Site<'_>, findings: &mut Findings) {
-    let size = site.pool.replicated.size;
-    let (field, rejected) = match site.pool.scheme() {
-        _ if !site.host.is_stretch => return,
+fn stretch(context: &PoolContext<'_>, findings: &mut Findings) {
+    let size = context.pool.replicated.size;
+    let (field, rejected) = match context.pool.scheme() {
+        _ if !context.cluster.is_stretch => return,
         Scheme::ErasureCoded => ("erasureCoded", "erasure coding".to_owned()),
         Scheme::Replicated if size != STRETCH_SIZE => ("replicated.size", format!("size {size}")),
         _ => return,
     };
     let message = format!("Rook rejects {rejected} in a stretch cluster; use replicated.size {STRETCH_SIZE}");
-    site.report(findings, &STRETCH, field, message);
+    context.report(findings, &STRETCH, field, message);
 }
 
-fn enough_hosts(site: &Site<'_>, findings: &mut Findings) {
-    let Some(nodes) = site.host.nodes.filter(|_| site.built && site.pool.domain() == "host") else {
+fn enough_hosts(context: &PoolContext<'_>, findings: &mut Findings) {
+    let Some(nodes) = context.cluster.nodes.filter(|_| context.built && context.pool.domain() == "host")
+    else {
         return;
     };
-    let (copies, coding) = (&site.pool.replicated, &site.pool.erasure_coded);
-    let (field, needed) = match site.pool.scheme() {
+    let (copies, coding) = (&context.pool.replicated, &context.pool.erasure_coded);
+    let (field, needed) = match context.pool.scheme() {
         Scheme::Replicated => ("replicated.size", copies.size / copies.replicas_per_failure_domain.max(1)),
         Scheme::ErasureCoded if coding.crush_num_failure_domains == 0 => {
             ("erasureCoded", coding.data_chunks.saturating_add(coding.coding_chunks))
@@ -80,34 +81,34 @@ fn enough_hosts(site: &Site<'_>, findings: &mut Findings) {
             count(needed, "host"),
             count(present, "Node")
         );
-        site.report(findings, &TOO_FEW_HOSTS, field, message);
+        context.report(findings, &TOO_FEW_HOSTS, field, message);
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{kinds::rook::tables::*, testing::Scene};
+    use crate::{kinds::rook::tables::*, testing::Fixture};
 
-    fn in_cluster(spec: &str) -> Scene {
-        Scene::cluster().with(&CLUSTERS, [object("rook/c", spec)])
+    fn in_cluster(spec: &str) -> Fixture {
+        Fixture::cluster().with(&CLUSTERS, [object("rook/c", spec)])
     }
 
     #[test]
     fn a_stretch_cluster_takes_four_copies() {
-        let scene = in_cluster("mon: {stretchCluster: {zones: [{name: a}]}}");
+        let fixture = in_cluster("mon: {stretchCluster: {zones: [{name: a}]}}");
         let four = "replicated: {size: 4}";
-        BLOCK_POOL.creates_in(&scene, &[(four, ""), ("", "deny pool-stretch-size spec.replicated.size")]);
-        CODED_POOL.creates_in(&scene, &[("", "deny pool-stretch-size spec.erasureCoded")]);
-        assert_eq!(scene.update(BLOCK_POOL.guard, CODED_POOL.with(""), BLOCK_POOL.with(four)), "");
+        BLOCK_POOL.creates_in(&fixture, &[(four, ""), ("", "deny pool-stretch-size spec.replicated.size")]);
+        CODED_POOL.creates_in(&fixture, &[("", "deny pool-stretch-size spec.erasureCoded")]);
+        assert_eq!(fixture.update(BLOCK_POOL.policy, CODED_POOL.with(""), BLOCK_POOL.with(four)), "");
         BLOCK_POOL.creates_in(&in_cluster("mon: {stretchCluster: {}}"), &[("", "")]);
     }
 
     #[test]
     fn each_copy_or_chunk_needs_a_host() {
-        let scene = in_cluster("").with(&NODES, nodes(3));
+        let fixture = in_cluster("").with(&NODES, nodes(3));
         BLOCK_POOL.creates_in(
-            &scene,
+            &fixture,
             &[
                 ("", ""),
                 ("replicated: {size: 4}", "warn pool-too-few-hosts spec.replicated.size"),
@@ -116,7 +117,7 @@ mod tests {
             ],
         );
         CODED_POOL.creates_in(
-            &scene,
+            &fixture,
             &[
                 ("", ""),
                 ("erasureCoded: {codingChunks: 2}", "warn pool-too-few-hosts spec.erasureCoded"),

@@ -1,6 +1,6 @@
 //! How a pool spreads its data: copies or chunks, and how many.
 
-use super::{Role, STRETCH_SIZE, Scheme, Site};
+use super::{PoolContext, Role, STRETCH_SIZE, Scheme};
 use crate::{
     policy::{Findings, Severity, rules},
     text::quote,
@@ -49,36 +49,36 @@ rules! {
 
     /// The failure domain and the one below it are the same.
     ///
-    /// Rook rejects that when both are written. When one is left to its default, `host`, Ceph
+    /// Rook rejects that when both are written. When one is left to its default, `cluster`, Ceph
     /// refuses the CRUSH rule; at size 4 that only warns, since a stretch cluster makes no such rule.
     SUB_DOMAIN = Deny "pool-sub-failure-domain";
 }
 
-pub(super) fn check(site: &Site<'_>, findings: &mut Findings) {
+pub(super) fn check(context: &PoolContext<'_>, findings: &mut Findings) {
     for rule in [one_type, chunks, needs_replication, size, replicas_per_domain, sub_domain] {
-        rule(site, findings);
+        rule(context, findings);
     }
 }
 
-fn one_type(site: &Site<'_>, findings: &mut Findings) {
-    let pool = site.pool;
+fn one_type(context: &PoolContext<'_>, findings: &mut Findings) {
+    let pool = context.pool;
     let hints_at_both = (pool.is_erasure_coded() || !pool.erasure_coded.algorithm.is_empty())
         && (pool.replicated.size > 0 || pool.replicated.target_size_ratio > 0.0);
-    if pool.scheme() == Scheme::Both || (site.role == Role::Block && hints_at_both) {
+    if pool.scheme() == Scheme::Both || (context.role == Role::Block && hints_at_both) {
         let message = "Rook rejects a pool with both erasureCoded and replicated settings; remove one";
-        site.report(findings, &TYPE_CONFLICT, "erasureCoded", message);
-    } else if site.built && pool.scheme() == Scheme::Neither {
+        context.report(findings, &TYPE_CONFLICT, "erasureCoded", message);
+    } else if context.built && pool.scheme() == Scheme::Neither {
         let message =
             "Rook creates no pool without a type; set replicated.size, or the chunks of erasureCoded";
-        site.report(findings, &TYPE_MISSING, "replicated", message);
+        context.report(findings, &TYPE_MISSING, "replicated", message);
     }
 }
 
-fn chunks(site: &Site<'_>, findings: &mut Findings) {
-    if !site.built || site.pool.scheme() != Scheme::ErasureCoded {
+fn chunks(context: &PoolContext<'_>, findings: &mut Findings) {
+    if !context.built || context.pool.scheme() != Scheme::ErasureCoded {
         return;
     }
-    let coding = &site.pool.erasure_coded;
+    let coding = &context.pool.erasure_coded;
     for (field, chunks, fewest) in [
         ("erasureCoded.dataChunks", coding.data_chunks, 2),
         ("erasureCoded.codingChunks", coding.coding_chunks, 1),
@@ -86,51 +86,52 @@ fn chunks(site: &Site<'_>, findings: &mut Findings) {
         if chunks < fewest {
             let message =
                 format!("{chunks} is too few for an erasure code, so no pool is made; use {fewest} or more");
-            site.report(findings, &CHUNKS, field, message);
+            context.report(findings, &CHUNKS, field, message);
         }
     }
 }
 
-fn needs_replication(site: &Site<'_>, findings: &mut Findings) {
-    if !site.built || !site.pool.is_erasure_coded() {
+fn needs_replication(context: &PoolContext<'_>, findings: &mut Findings) {
+    if !context.built || !context.pool.is_erasure_coded() {
         return;
     }
-    let name = site.pool.name.as_str();
-    let problem = match site.role {
+    let name = context.pool.name.as_str();
+    let problem = match context.role {
         Role::Metadata => "Ceph cannot keep metadata in an erasure-coded pool".to_owned(),
         Role::Block if BUILT_IN.contains(&name) => {
             format!("Rook rejects erasure coding for Ceph's own {name} pool")
         }
         Role::Block | Role::Data => return,
     };
-    site.report(findings, &NEEDS_REPLICATION, "erasureCoded", problem + "; make it replicated");
+    context.report(findings, &NEEDS_REPLICATION, "erasureCoded", problem + "; make it replicated");
 }
 
-fn size(site: &Site<'_>, findings: &mut Findings) {
-    let (size, must_be_safe) = (site.pool.replicated.size, site.pool.replicated.require_safe_replica_size);
+fn size(context: &PoolContext<'_>, findings: &mut Findings) {
+    let (size, must_be_safe) =
+        (context.pool.replicated.size, context.pool.replicated.require_safe_replica_size);
     if size == 1 && must_be_safe {
         let message =
             "Rook rejects a single copy while requireSafeReplicaSize is true; use 3, or set that to false";
-        site.report(findings, &SIZE_UNSAFE, "replicated.size", message);
-    } else if site.built && size > MOST_COPIES {
+        context.report(findings, &SIZE_UNSAFE, "replicated.size", message);
+    } else if context.built && size > MOST_COPIES {
         let message = format!("Ceph refuses {size} copies; use at most {MOST_COPIES}");
-        site.report(findings, &SIZE_EXCESSIVE, "replicated.size", message);
+        context.report(findings, &SIZE_EXCESSIVE, "replicated.size", message);
     }
 }
 
-fn replicas_per_domain(site: &Site<'_>, findings: &mut Findings) {
-    let (size, each) = (site.pool.replicated.size, site.pool.replicated.replicas_per_failure_domain);
+fn replicas_per_domain(context: &PoolContext<'_>, findings: &mut Findings) {
+    let (size, each) = (context.pool.replicated.size, context.pool.replicated.replicas_per_failure_domain);
     if size > 0 && each > 0 && (each >= size || !size.is_multiple_of(each)) {
         let message =
             format!("Rook rejects {each} for this size; use a smaller number that divides the size");
-        site.report(findings, &REPLICAS_PER_DOMAIN, "replicated.replicasPerFailureDomain", message);
+        context.report(findings, &REPLICAS_PER_DOMAIN, "replicated.replicasPerFailureDomain", message);
     }
 }
 
-fn sub_domain(site: &Site<'_>, findings: &mut Findings) {
-    let (pool, copies) = (site.pool, &site.pool.replicated);
+fn sub_domain(context: &PoolContext<'_>, findings: &mut Findings) {
+    let (pool, copies) = (context.pool, &context.pool.replicated);
     let both_written = !pool.failure_domain.is_empty() && !copies.sub_failure_domain.is_empty();
-    let has_two_step_rule = site.built
+    let has_two_step_rule = context.built
         && copies.size > 0
         && copies.replicas_per_failure_domain > 1
         && copies.hybrid_storage.is_none();
@@ -142,7 +143,13 @@ fn sub_domain(site: &Site<'_>, findings: &mut Findings) {
         "both failure domains are {}, so no pool is made; use a type below failureDomain, such as osd",
         quote(pool.domain())
     );
-    site.report_as(findings, severity, &SUB_DOMAIN, site.path.field("replicated.subFailureDomain"), message);
+    context.report_as(
+        findings,
+        severity,
+        &SUB_DOMAIN,
+        context.path.field("replicated.subFailureDomain"),
+        message,
+    );
 }
 
 #[cfg(test)]

@@ -8,7 +8,7 @@ pub mod settings;
 
 pub use api::Pool;
 use api::Scheme;
-pub use fit::Host;
+pub use fit::ClusterInfo;
 
 use super::would_deny;
 use crate::{
@@ -29,28 +29,28 @@ pub enum Role {
 
 /// A pool in its place.
 #[derive(Clone, Copy)]
-pub struct Site<'a> {
+pub struct PoolContext<'a> {
     pub pool: &'a Pool,
     pub path: Path<'a>,
     pub role: Role,
     /// Whether Rook creates the pool. It validates some that it then does not use.
     pub built: bool,
-    pub host: &'a Host<'a>,
+    pub cluster: &'a ClusterInfo<'a>,
 }
 
-impl<'a> Site<'a> {
+impl<'a> PoolContext<'a> {
     /// `old` is the former version of the same Ceph pool, if Rook built that.
     pub fn check(&self, old: Option<&'a Pool>, findings: &mut Findings) {
         layout::check(self, findings);
         settings::check(self, findings);
         fit::check(self, findings);
-        if let Some(old) = old.filter(|old| self.built && *old != self.pool && self.could_have_been(old)) {
+        if let Some(old) = old.filter(|old| self.built && *old != self.pool && self.could_have_existed(old)) {
             changes::check(self, old, findings);
         }
     }
 
     /// Whether Ceph can hold a pool laid out as `old`. One that never worked may be corrected freely.
-    pub fn could_have_been(&self, old: &'a Pool) -> bool {
+    pub fn could_have_existed(&self, old: &'a Pool) -> bool {
         let former = Self { pool: old, ..*self };
         !would_deny(|findings| {
             layout::check(&former, findings);

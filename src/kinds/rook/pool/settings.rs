@@ -1,6 +1,6 @@
 //! A pool's other settings, which Rook validates whether or not it builds the pool.
 
-use super::Site;
+use super::PoolContext;
 use crate::{
     policy::{Findings, Severity, rules},
     text::{closest, quote},
@@ -13,7 +13,7 @@ rules! {
     /// A failure domain is not a type of the default CRUSH map.
     ///
     /// Rook rejects the pool, unless an administrator has added the type. A Kubernetes node is a
-    /// `host`.
+    /// `cluster`.
     DOMAIN_UNKNOWN = Warn "pool-failure-domain-unknown";
 
     /// `compression_mode` is not a mode.
@@ -33,49 +33,49 @@ rules! {
     SNAPSHOT_SCHEDULE = Deny "pool-snapshot-schedule";
 }
 
-pub(super) fn check(site: &Site<'_>, findings: &mut Findings) {
+pub(super) fn check(context: &PoolContext<'_>, findings: &mut Findings) {
     for rule in [known_domains, compression_mode, mirroring_mode, snapshot_schedules] {
-        rule(site, findings);
+        rule(context, findings);
     }
-    site.pool.status_check.check(site.path, findings);
+    context.pool.status_check.check(context.path, findings);
 }
 
-fn known_domains(site: &Site<'_>, findings: &mut Findings) {
+fn known_domains(context: &PoolContext<'_>, findings: &mut Findings) {
     for (field, domain) in
-        [("failureDomain", site.pool.domain()), ("replicated.subFailureDomain", site.pool.sub_domain())]
+        [("failureDomain", context.pool.domain()), ("replicated.subFailureDomain", context.pool.sub_domain())]
     {
         if !CRUSH_TYPES.contains(&domain) {
             let meant = closest(domain, CRUSH_TYPES).unwrap_or("one such as osd, host or zone");
             let message =
                 format!("Rook rejects {} unless that CRUSH type was added; use {meant}", quote(domain));
-            site.report(findings, &DOMAIN_UNKNOWN, field, message);
+            context.report(findings, &DOMAIN_UNKNOWN, field, message);
         }
     }
 }
 
-fn compression_mode(site: &Site<'_>, findings: &mut Findings) {
-    if let Some(mode) = site.pool.parameters.get("compression_mode")
+fn compression_mode(context: &PoolContext<'_>, findings: &mut Findings) {
+    if let Some(mode) = context.pool.parameters.get("compression_mode")
         && !matches!(mode.as_str(), "" | "none" | "passive" | "aggressive" | "force")
     {
         let message = format!(
             "{} is no mode, so Rook rejects the pool; use none, passive, aggressive or force",
             quote(mode)
         );
-        site.report(findings, &COMPRESSION_MODE, "parameters.compression_mode", message);
+        context.report(findings, &COMPRESSION_MODE, "parameters.compression_mode", message);
     }
 }
 
-fn mirroring_mode(site: &Site<'_>, findings: &mut Findings) {
-    if site.pool.mirroring.enabled && site.pool.mirroring.mode.is_empty() {
+fn mirroring_mode(context: &PoolContext<'_>, findings: &mut Findings) {
+    if context.pool.mirroring.enabled && context.pool.mirroring.mode.is_empty() {
         let message = "Rook rejects a mirrored pool without a mode; set it to image or pool";
-        site.report(findings, &MIRRORING_MODE, "mirroring.mode", message);
+        context.report(findings, &MIRRORING_MODE, "mirroring.mode", message);
     }
 }
 
-fn snapshot_schedules(site: &Site<'_>, findings: &mut Findings) {
-    let mirroring = &site.pool.mirroring;
+fn snapshot_schedules(context: &PoolContext<'_>, findings: &mut Findings) {
+    let mirroring = &context.pool.mirroring;
     for (path, schedule) in
-        site.path.field("mirroring.snapshotSchedules").entries(&mirroring.snapshot_schedules)
+        context.path.field("mirroring.snapshotSchedules").entries(&mirroring.snapshot_schedules)
     {
         let (severity, message) = if !mirroring.enabled {
             (
@@ -87,7 +87,7 @@ fn snapshot_schedules(site: &Site<'_>, findings: &mut Findings) {
         } else {
             continue;
         };
-        site.report_as(findings, severity, &SNAPSHOT_SCHEDULE, path.field("interval"), message.to_owned());
+        context.report_as(findings, severity, &SNAPSHOT_SCHEDULE, path.field("interval"), message.to_owned());
     }
 }
 

@@ -1,6 +1,6 @@
 //! How a store is reached: its name, its ports and its security.
 
-use super::Case;
+use super::RuleContext;
 use crate::{
     kinds::rook::kms::Purpose,
     object::Path,
@@ -48,8 +48,8 @@ rules! {
     IMPLICIT_TENANTS = Deny "store-implicit-tenants";
 }
 
-pub(super) fn name(case: &Case<'_>, findings: &mut Findings) {
-    let name = &case.meta.name;
+pub(super) fn name(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let name = &cx.meta.name;
     let problem = if name.len() > LONGEST_NAME {
         "is too long, so Rook rejects the store; use at most 38 characters"
     } else if name.contains('.') {
@@ -60,11 +60,11 @@ pub(super) fn name(case: &Case<'_>, findings: &mut Findings) {
     findings.add(&NAME, "metadata.name", format!("{} {problem}", quote(name)));
 }
 
-pub(super) fn ports(case: &Case<'_>, findings: &mut Findings) {
-    let (port, secure_port) = (case.spec.gateway.port, case.spec.gateway.secure_port);
+pub(super) fn ports(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let (port, secure_port) = (cx.spec.gateway.port, cx.spec.gateway.secure_port);
     let message = if port <= 0 && secure_port == 0 {
         "Rook rejects a gateway without a port; set port or securePort".to_owned()
-    } else if port == 0 || case.spec.is_external() {
+    } else if port == 0 || cx.spec.is_external() {
         return;
     } else if u16::try_from(port).is_err() {
         format!("no Service can have port {port}; use 1 to 65535")
@@ -76,9 +76,9 @@ pub(super) fn ports(case: &Case<'_>, findings: &mut Findings) {
     findings.add(&PORT, "spec.gateway.port", message);
 }
 
-pub(super) fn certificate(case: &Case<'_>, findings: &mut Findings) {
+pub(super) fn certificate(cx: &RuleContext<'_>, findings: &mut Findings) {
     const FIELD: &str = "spec.gateway.sslCertificateRef";
-    let gateway = &case.spec.gateway;
+    let gateway = &cx.spec.gateway;
     let is_issued = gateway.service.annotations.get(SERVING_CERT).is_some_and(|secret| !secret.is_empty());
     if gateway.secure_port == 0 || is_issued || !gateway.ssl_certificate_ref.is_empty() {
         return;
@@ -96,8 +96,8 @@ pub(super) fn certificate(case: &Case<'_>, findings: &mut Findings) {
     }
 }
 
-pub(super) fn dns_names(case: &Case<'_>, findings: &mut Findings) {
-    let hosting = &case.spec.hosting;
+pub(super) fn dns_names(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let hosting = &cx.spec.hosting;
     let advertised = hosting.advertise_endpoint.iter();
     let advertised =
         advertised.map(|endpoint| (Path::new("spec.hosting.advertiseEndpoint.dnsName"), &endpoint.dns_name));
@@ -110,16 +110,16 @@ pub(super) fn dns_names(case: &Case<'_>, findings: &mut Findings) {
     }
 }
 
-pub(super) fn ciphers(case: &Case<'_>, findings: &mut Findings) {
-    let (ciphers, tls) = (&case.spec.security.ciphers, &case.spec.security.ssl_options);
+pub(super) fn ciphers(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let (ciphers, tls) = (&cx.spec.security.ciphers, &cx.spec.security.ssl_options);
     if !ciphers.is_empty() && tls.tlsv1_2 == Some(false) && !tls.tlsv1_1 && !tls.tlsv1_0 {
         let message = "Rook rejects ciphers while only TLS 1.3 is on; use cipherSuites, or enable tlsv1_2";
         findings.add(&CIPHERS, "spec.security.ciphers", message);
     }
 }
 
-pub(super) fn keystone(case: &Case<'_>, findings: &mut Findings) {
-    let tenants = &case.spec.auth.keystone.implicit_tenants;
+pub(super) fn keystone(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let tenants = &cx.spec.auth.keystone.implicit_tenants;
     if !["", "true", "false", "swift", "s3"].iter().any(|known| known.eq_ignore_ascii_case(tenants)) {
         let message =
             format!("Rook configures no gateway with {}; use true, false, swift or s3", quote(tenants));
@@ -127,8 +127,8 @@ pub(super) fn keystone(case: &Case<'_>, findings: &mut Findings) {
     }
 }
 
-pub(super) fn encryption(case: &Case<'_>, findings: &mut Findings) {
-    let security = &case.spec.security;
+pub(super) fn encryption(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let security = &cx.spec.security;
     security.kms.check_for_gateway(Purpose::SseKms, Path::new("spec.security.kms"), findings);
     security.s3.check_for_gateway(Purpose::SseS3, Path::new("spec.security.s3"), findings);
 }

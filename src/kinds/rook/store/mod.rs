@@ -13,7 +13,7 @@ use super::{
 };
 use crate::policy::{Check, Findings, Policy};
 
-pub type Case<'a> = tolerant::Case<'a, Spec>;
+pub type RuleContext<'a> = tolerant::RuleContext<'a, Spec>;
 
 pub static POLICY: Policy<Tolerant<Spec>> = Policy {
     sources: &[&CLUSTERS, &NODES, &ZONES, &STORE_USERS],
@@ -43,12 +43,12 @@ const LOCAL_CHECKS: &[Check<Tolerant<Spec>>] = &[
     namespace::has_zone,
 ];
 
-fn judge(case: &Case<'_>, findings: &mut Findings) {
-    tolerant::judge(CHECKS, case, findings);
+fn judge(cx: &RuleContext<'_>, findings: &mut Findings) {
+    tolerant::judge(CHECKS, cx, findings);
 }
 
-fn if_local(case: &Case<'_>, findings: &mut Findings) {
-    if !case.spec.is_external() {
-        LOCAL_CHECKS.iter().for_each(|check| check(case, findings));
+fn if_local(cx: &RuleContext<'_>, findings: &mut Findings) {
+    if !cx.spec.is_external() {
+        LOCAL_CHECKS.iter().for_each(|check| check(cx, findings));
     }
 }

@@ -1,9 +1,9 @@
 //! Where a store keeps its data: pools of its own, shared ones, or a zone's.
 
-use super::{Case, api::Placement};
+use super::{RuleContext, api::Placement};
 use crate::{
     kinds::rook::{
-        pool::{Host, Role, Site},
+        pool::{ClusterInfo, PoolContext, Role},
         repeats, shown,
     },
     object::Path,
@@ -36,21 +36,21 @@ rules! {
     REDIRECTED = Warn "store-redirected";
 }
 
-pub(super) fn each_pool(case: &Case<'_>, findings: &mut Findings) {
-    let (host, built) = (&Host::of(case), case.spec.builds_pools());
-    let old = case.old.map(|old| &old.spec).filter(|old| old.builds_pools());
+pub(super) fn each_pool(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let (cluster, built) = (&ClusterInfo::of(cx), cx.spec.builds_pools());
+    let old = cx.old.map(|old| &old.spec).filter(|old| old.builds_pools());
     for (path, role, pool, old) in [
-        ("spec.metadataPool", Role::Metadata, &case.spec.metadata_pool, old.map(|old| &old.metadata_pool)),
-        ("spec.dataPool", Role::Data, &case.spec.data_pool, old.map(|old| &old.data_pool)),
+        ("spec.metadataPool", Role::Metadata, &cx.spec.metadata_pool, old.map(|old| &old.metadata_pool)),
+        ("spec.dataPool", Role::Data, &cx.spec.data_pool, old.map(|old| &old.data_pool)),
     ] {
         if !pool.is_unset() {
-            Site { pool, path: Path::new(path), role, built, host }.check(old, findings);
+            PoolContext { pool, path: Path::new(path), role, built, cluster }.check(old, findings);
         }
     }
 }
 
-pub(super) fn one_source(case: &Case<'_>, findings: &mut Findings) {
-    let (spec, shared) = (case.spec, &case.spec.shared_pools);
+pub(super) fn one_source(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let (spec, shared) = (cx.spec, &cx.spec.shared_pools);
     for (own_field, own, shared_field, shared) in [
         ("metadataPool", &spec.metadata_pool, "sharedPools.metadataPoolName", &shared.metadata_pool_name),
         ("dataPool", &spec.data_pool, "sharedPools.dataPoolName", &shared.data_pool_name),
@@ -66,8 +66,8 @@ pub(super) fn one_source(case: &Case<'_>, findings: &mut Findings) {
     }
 }
 
-pub(super) fn placements(case: &Case<'_>, findings: &mut Findings) {
-    let placements = &case.spec.shared_pools.pool_placements;
+pub(super) fn placements(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let placements = &cx.spec.shared_pools.pool_placements;
     for (path, _) in PLACEMENTS.entries(placements).filter(|(_, placement)| placement.default).skip(1) {
         // Unnamed, since reordering the list would make the other one the second.
         findings.add(&PLACEMENT, path.field("default"), "Rook rejects a second default placement; keep one");
@@ -98,11 +98,11 @@ fn storage_classes(placement: &Placement, list: Path<'_>, findings: &mut Finding
     }
 }
 
-pub(super) fn redirection(case: &Case<'_>, findings: &mut Findings) {
-    let Some(old) = case.old else { return };
-    let (was, is) = (&old.spec.shared_pools, &case.spec.shared_pools);
+pub(super) fn redirection(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let Some(old) = cx.old else { return };
+    let (was, is) = (&old.spec.shared_pools, &cx.spec.shared_pools);
     for (field, from, to) in [
-        ("spec.zone.name", &old.spec.zone.name, &case.spec.zone.name),
+        ("spec.zone.name", &old.spec.zone.name, &cx.spec.zone.name),
         ("spec.sharedPools.metadataPoolName", &was.metadata_pool_name, &is.metadata_pool_name),
         ("spec.sharedPools.dataPoolName", &was.data_pool_name, &is.data_pool_name),
     ] {

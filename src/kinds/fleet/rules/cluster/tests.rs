@@ -2,7 +2,7 @@ use serde_json::{Value, json};
 
 use crate::{
     kinds::fleet::{POLICY, api::FLEET, fixtures::*},
-    testing::Scene,
+    testing::Fixture,
 };
 
 /// A Fleet with this `storage`, and this `cephClusterSpec` in its `extraArgs` unless it is null.
@@ -66,7 +66,7 @@ fn the_fields_of_storage_are_judged() {
             "warn fleet-unknown-key storage.storage.nodes[0].deviceFilter",
         ),
     ] {
-        let found = Scene::offline().create(&POLICY, configured(storage.clone(), Value::Null));
+        let found = Fixture::offline().create(&POLICY, configured(storage.clone(), Value::Null));
         assert_eq!(short(found), expected, "{storage}");
     }
 }
@@ -103,10 +103,10 @@ fn extra_args_can_break_or_mend_any_of_them() {
             "",
         ),
     ] {
-        let found = Scene::offline().create(&POLICY, configured(storage.clone(), spec.clone()));
+        let found = Fixture::offline().create(&POLICY, configured(storage.clone(), spec.clone()));
         assert_eq!(short(found), expected, "{storage} under {spec}");
     }
-    let found = Scene::offline().create(&POLICY, with_plugin(json!({"storage": {}, "extraArgs": "a=b"})));
+    let found = Fixture::offline().create(&POLICY, with_plugin(json!({"storage": {}, "extraArgs": "a=b"})));
     assert_eq!(short(found), "deny fleet-extra-args extraArgs");
 }
 
@@ -114,7 +114,7 @@ fn extra_args_can_break_or_mend_any_of_them() {
 fn the_data_directory_in_effect_cannot_change() {
     let own = |directory| configured(json!({"dataDirHostPath": directory}), Value::Null);
     let extra = |directory| configured(json!({}), json!({"dataDirHostPath": directory}));
-    let update = |old, new| short(Scene::offline().update(&POLICY, old, new));
+    let update = |old, new| short(Fixture::offline().update(&POLICY, old, new));
     assert_eq!(update(fleet(&["a"]), own("/var/lib/rook")), "");
     assert_eq!(update(own("/data"), extra("/data")), "");
     assert_eq!(update(fleet(&[]), own("/data")), "");
@@ -125,7 +125,7 @@ fn the_data_directory_in_effect_cannot_change() {
 #[test]
 fn a_list_that_drops_the_default_pool_warns() {
     let pools = |pools| with_plugin(json!({"storage": {}, "extraArgs": {"cephBlockPools": pools}}));
-    let update = |new| short(Scene::offline().update(&POLICY, fleet(&["a"]), pools(new)));
+    let update = |new| short(Fixture::offline().update(&POLICY, fleet(&["a"]), pools(new)));
     assert_eq!(update(json!([{"name": "fast"}])), "warn fleet-pool-removed extraArgs.cephBlockPools");
     assert_eq!(update(json!([{"name": "fast"}, {"name": "ceph-blockpool"}])), "");
 }
@@ -134,7 +134,7 @@ fn a_list_that_drops_the_default_pool_warns() {
 fn beside_kurator_a_node_list_needs_extra_args() {
     let disks =
         json!({"storage": {"useAllNodes": false, "nodes": [{"name": "a", "devices": [{"name": "sdb"}]}]}});
-    let create = |fleet| short(Scene::cluster().beside_upstream(&FLEET).create(&POLICY, fleet));
+    let create = |fleet| short(Fixture::cluster().beside_upstream(&FLEET).create(&POLICY, fleet));
     assert_eq!(
         create(configured(disks.clone(), Value::Null)),
         "warn fleet-kurator-all-nodes storage.storage.useAllNodes"
@@ -163,7 +163,7 @@ fn a_listed_selection_may_not_come_to_take_every_disk() {
         ),
         (configured(json!({}), json!({"storage": {"nodes": [b, a], "devices": sdb}})), String::new()),
     ] {
-        assert_eq!(short(Scene::offline().update(&POLICY, listed(), new.clone())), expected, "{new}");
+        assert_eq!(short(Fixture::offline().update(&POLICY, listed(), new.clone())), expected, "{new}");
     }
-    assert_eq!(Scene::offline().update(&POLICY, fleet(&["a"]), listed()), "");
+    assert_eq!(Fixture::offline().update(&POLICY, fleet(&["a"]), listed()), "");
 }

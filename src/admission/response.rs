@@ -12,25 +12,25 @@ use crate::{object::Resource, policy::Verdict, text};
 const WARNING_BUDGET: usize = 4000;
 
 #[derive(Debug, Default)]
-pub struct Answer {
+pub struct Response {
     uid: String,
     pub kind: Option<&'static Resource>,
     pub(super) name: String,
     pub(super) is_update: bool,
     pub(super) verdict: Verdict,
     pub(super) patch: Patch,
-    refusal: Option<Refusal>,
+    refusal: Option<ReviewError>,
 }
 
 /// Why a review could not be judged at all.
 #[derive(Debug)]
-pub struct Refusal {
+pub struct ReviewError {
     pub code: u16,
     pub reason: &'static str,
     pub cause: String,
 }
 
-impl Refusal {
+impl ReviewError {
     pub fn new(code: u16, reason: &'static str, cause: impl Into<String>) -> Self {
         Self { code, reason, cause: cause.into() }
     }
@@ -45,12 +45,12 @@ impl Refusal {
 struct Review<'a> {
     api_version: &'static str,
     kind: &'static str,
-    response: Response<'a>,
+    response: Body<'a>,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Response<'a> {
+struct Body<'a> {
     uid: &'a str,
     allowed: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -63,12 +63,12 @@ struct Response<'a> {
     warnings: Vec<String>,
 }
 
-impl Answer {
+impl Response {
     pub fn admit(uid: &str) -> Self {
         Self { uid: uid.to_owned(), ..Self::default() }
     }
 
-    pub fn refused(self, refusal: Refusal) -> Self {
+    pub fn refused(self, refusal: ReviewError) -> Self {
         tracing::warn!(cause = refusal.cause, "refused a review");
         Self { refusal: Some(refusal), ..self }
     }
@@ -92,7 +92,7 @@ impl Answer {
     pub fn to_json(&self) -> serde_json::Result<Vec<u8>> {
         let status = self.status();
         let patch = (!self.patch.is_empty()).then(|| serde_json::to_vec(&self.patch)).transpose()?;
-        let response = Response {
+        let response = Body {
             uid: &self.uid,
             allowed: status.is_none(),
             status,
@@ -104,7 +104,7 @@ impl Answer {
     }
 
     fn status(&self) -> Option<Value> {
-        if let Some(Refusal { code, reason, cause }) = &self.refusal {
+        if let Some(ReviewError { code, reason, cause }) = &self.refusal {
             let message = never_immutable(&format!("cannot judge this review: {cause}"));
             return Some(json!({"status": "Failure", "code": code, "reason": reason, "message": message}));
         }

@@ -8,16 +8,16 @@ use super::{
     api::{CLUSTERS, ClusterSpec, MON_CLUSTER, MONS, MonSpec},
     children::{ANCHOR, CLAIMS, JOBS, PODS, SECRETS, SERVICES, job::Removal, keyring},
     names::{self, FINALIZER, FOUNDED_ANNOTATION, ID_LABEL},
-    roster::{Roster, Seat, Standing},
+    roster::{Member, Membership, Roster},
 };
 use crate::{
-    object::{Key, Meta, Snapshot, Source, Stored},
+    object::{Key, Meta, Snapshot, Stored, WatchSpec},
     reconcile::{Cascade, Owner},
 };
 
 type Object<'a> = &'a Arc<Stored>;
 
-pub struct Site<'a> {
+pub struct Observed<'a> {
     pub cluster: Key,
     /// `None` once the CephCluster is gone, or is being deleted.
     pub spec: Option<ClusterSpec>,
@@ -39,7 +39,7 @@ pub struct Site<'a> {
 pub struct Monitor<'a> {
     pub id: String,
     pub declared: Option<Declared<'a>>,
-    pub seat: Option<Seat>,
+    pub member: Option<Member>,
     pub service: Option<Object<'a>>,
     pub claim: Option<Object<'a>>,
     pub pod: Option<Object<'a>>,
@@ -66,10 +66,10 @@ pub enum PodPhase {
     Ending,
 }
 
-impl<'a> Site<'a> {
+impl<'a> Observed<'a> {
     pub fn observe(cluster: Key, objects: &'a Snapshot) -> Self {
         let owner = owner_of(&cluster);
-        let ours = |source: &Source| -> Vec<Object<'a>> {
+        let ours = |source: &WatchSpec| -> Vec<Object<'a>> {
             objects.all(source).in_namespace(&cluster.namespace).filter(|object| owner.owns(object)).collect()
         };
         let keyring = |entity: &keyring::Entity| {
@@ -77,7 +77,7 @@ impl<'a> Site<'a> {
         };
         let alive = objects.all(&CLUSTERS).get(&cluster).filter(|object| !object.meta.is_deleting());
         let recorded = keyring(&keyring::MON).map(|secret| Roster::on(&secret.meta)).unwrap_or_default();
-        let mut site = Self {
+        let mut observed = Self {
             cluster: cluster.clone(),
             spec: alive.and_then(|object| object.spec().ok()),
             mon_keyring: keyring(&keyring::MON),
@@ -91,19 +91,19 @@ impl<'a> Site<'a> {
         };
 
         let founded = alive.and_then(|object| object.meta.annotation(FOUNDED_ANNOTATION));
-        site.is_founded |= founded.is_some_and(|fsid| fsid.eq_ignore_ascii_case(site.fsid()));
-        site.declare(objects);
-        for (id, seat) in recorded.seats {
-            site.monitor(&id).seat = Some(seat);
+        observed.is_founded |= founded.is_some_and(|fsid| fsid.eq_ignore_ascii_case(observed.fsid()));
+        observed.declare(objects);
+        for (id, member) in recorded.members {
+            observed.monitor(&id).member = Some(member);
         }
-        site.attach(ours(&SERVICES), |monitor, service| monitor.service = Some(service));
-        site.attach(ours(&CLAIMS), |monitor, claim| monitor.claim = Some(claim));
-        site.attach(ours(&PODS), |monitor, pod| {
+        observed.attach(ours(&SERVICES), |monitor, service| monitor.service = Some(service));
+        observed.attach(ours(&CLAIMS), |monitor, claim| monitor.claim = Some(claim));
+        observed.attach(ours(&PODS), |monitor, pod| {
             (monitor.pod, monitor.phase) = (Some(pod), PodPhase::of(pod))
         });
-        site.attach(ours(&JOBS), |monitor, job| monitor.jobs.push((Removal::of(job), job)));
-        site.recover_roster();
-        site
+        observed.attach(ours(&JOBS), |monitor, job| monitor.jobs.push((Removal::of(job), job)));
+        observed.recover_roster();
+        observed
     }
 
     pub fn is_enabled(&self) -> bool {
@@ -172,8 +172,8 @@ pub fn is_orphaning(monitor: &Meta, objects: &Snapshot) -> bool {
 }
 
 impl Monitor<'_> {
-    pub fn standing(&self) -> Option<Standing> {
-        self.seat.map(|seat| seat.standing)
+    pub fn membership(&self) -> Option<Membership> {
+        self.member.map(|member| member.membership)
     }
 
     pub fn is_ready(&self) -> bool {

@@ -10,29 +10,31 @@ use crate::{
         flux::{RELEASE, RELEASES, REPOSITORIES},
         stage::{FLEET_LABEL, Stage},
     },
-    object::{Resource, Source, Stored},
-    reconcile::{Note, Owner, Step, Subject},
+    object::{Resource, Stored, WatchSpec},
+    reconcile::{Owner, Reason, Step, Subject},
 };
 
-pub struct Holdings<'a> {
+pub struct OwnedReleases<'a> {
     subject: &'a Subject<'a>,
     /// Each member's repositories, then its releases, both in the order of their stages.
-    by_member: BTreeMap<&'a str, Vec<Held<'a>>>,
+    by_member: BTreeMap<&'a str, Vec<Owned<'a>>>,
 }
 
-struct Held<'a> {
+struct Owned<'a> {
     resource: &'static Resource,
     stage: Stage,
     object: &'a Arc<Stored>,
 }
 
-impl<'a> Holdings<'a> {
+impl<'a> OwnedReleases<'a> {
     pub fn of(subject: &'a Subject<'a>) -> Self {
         let mut by_member: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for source in [&REPOSITORIES, &RELEASES] {
             for object in subject.facts.objects.all(source).in_namespace(&subject.object.meta.namespace) {
-                if let Some((stage, member)) = Stage::of(object).filter(|_| is_held_by(subject, object)) {
-                    by_member.entry(member).or_default().push(Held {
+                if let Some((stage, member)) =
+                    Stage::of(object).filter(|_| is_owned_by_fleet(subject, object))
+                {
+                    by_member.entry(member).or_default().push(Owned {
                         resource: source.resource,
                         stage,
                         object,
@@ -40,8 +42,8 @@ impl<'a> Holdings<'a> {
                 }
             }
         }
-        for held in by_member.values_mut() {
-            held.sort_by_key(|held| (held.resource == &RELEASE, held.stage));
+        for owned in by_member.values_mut() {
+            owned.sort_by_key(|owned| (owned.resource == &RELEASE, owned.stage));
         }
         Self { subject, by_member }
     }
@@ -58,26 +60,27 @@ impl<'a> Holdings<'a> {
         self.by_member.contains_key(member)
     }
 
-    pub fn get(&self, source: &Source, stage: Stage, member: &str) -> Option<&'a Stored> {
-        let found = self.held(member).find(|held| held.resource == source.resource && held.stage == stage);
-        found.map(|held| &**held.object)
+    pub fn get(&self, source: &WatchSpec, stage: Stage, member: &str) -> Option<&'a Stored> {
+        let found =
+            self.owned(member).find(|owned| owned.resource == source.resource && owned.stage == stage);
+        found.map(|owned| &**owned.object)
     }
 
     /// Releases go last stage first, so that the operator is there to take its cluster down.
     pub fn prune(&self, member: &str) -> Vec<Step> {
-        Step::prune(self.held(member).map(|held| (held.resource, held.object))).collect()
+        Step::prune(self.owned(member).map(|owned| (owned.resource, owned.object))).collect()
     }
 
     /// Marks Kurator's objects as ours, and takes them out of the garbage collector's reach.
     pub fn adopt(&self, member: &str) -> Vec<Step> {
-        let mut steps: Vec<_> = self.held(member).filter_map(|held| self.adoption(held)).collect();
+        let mut steps: Vec<_> = self.owned(member).filter_map(|owned| self.adoption(owned)).collect();
         if !steps.is_empty() {
-            steps.push(Step::Wait(Note::new("Adopting", "taking over its releases")));
+            steps.push(Step::Wait(Reason::new("Adopting", "taking over its releases")));
         }
         steps
     }
 
-    fn adoption(&self, &Held { resource, stage, object }: &Held<'a>) -> Option<Step> {
+    fn adoption(&self, &Owned { resource, stage, object }: &Owned<'a>) -> Option<Step> {
         let owner = self.subject.owner;
         let mut step = Step::adopt(resource, object, owner)?;
         if let Step::Patch(_, _, patch) = &mut step
@@ -90,13 +93,13 @@ impl<'a> Holdings<'a> {
         Some(step)
     }
 
-    fn held(&self, member: &str) -> impl Iterator<Item = &Held<'a>> {
+    fn owned(&self, member: &str) -> impl Iterator<Item = &Owned<'a>> {
         self.by_member.get(member).into_iter().flatten()
     }
 }
 
 /// Whether `object` is marked as the Fleet's, or bears its name and nobody's mark.
-pub fn is_held_by(subject: &Subject<'_>, object: &Stored) -> bool {
+pub fn is_owned_by_fleet(subject: &Subject<'_>, object: &Stored) -> bool {
     subject.owner.owns(object)
         || (Owner::marked_on(object).is_none()
             && object.meta.label(FLEET_LABEL) == Some(&subject.object.meta.name))

@@ -4,15 +4,15 @@ use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 
 use super::{Defaulted, Draft, Facts, Findings, Rule, Severity, general::FIELD_TYPE};
-use crate::object::{Document, Meta, Path, Resource, Source, Stored, Undecodable, decode};
+use crate::object::{Document, Meta, Path, Resource, Stored, Undecodable, WatchSpec, decode};
 
-pub struct Object<'a, S> {
+pub struct Typed<'a, S> {
     pub meta: &'a Meta,
     pub spec: S,
     status: Option<&'a RawValue>,
 }
 
-impl<'a, S> Object<'a, S> {
+impl<'a, S> Typed<'a, S> {
     fn new(object: &'a Document<'a>, spec: S) -> Self {
         Self { meta: object.meta(), spec, status: object.status }
     }
@@ -25,17 +25,17 @@ impl<'a, S> Object<'a, S> {
 
 /// What a check looks at. A stored object is judged as an update that changes nothing, so what
 /// holds only at the time of writing is not judged again.
-pub struct Case<'a, S> {
+pub struct RuleContext<'a, S> {
     pub meta: &'a Meta,
     pub spec: &'a S,
     /// `None` on create.
-    pub old: Option<&'a Object<'a, S>>,
+    pub old: Option<&'a Typed<'a, S>>,
     pub facts: &'a Facts<'a>,
 }
 
-impl<S> Case<'_, S> {
+impl<S> RuleContext<'_, S> {
     /// The other objects of `source` that were there before this one.
-    pub fn seniors(&self, source: &Source) -> impl Iterator<Item = &Stored> {
+    pub fn seniors(&self, source: &WatchSpec) -> impl Iterator<Item = &Stored> {
         let others = self.facts.objects.all(source).iter().map(|other| &**other);
         others.filter(|other| {
             !other.meta.is_same_object(self.meta)
@@ -44,7 +44,7 @@ impl<S> Case<'_, S> {
     }
 }
 
-pub type Check<S> = fn(&Case<'_, S>, &mut Findings);
+pub type Check<S> = fn(&RuleContext<'_, S>, &mut Findings);
 
 /// A right that the requester must hold.
 pub struct Access {
@@ -63,7 +63,7 @@ pub struct Policy<S: 'static> {
     pub resource: &'static Resource,
     pub read: fn(&Document<'_>) -> Result<S, Undecodable>,
     /// The other objects that its checks read.
-    pub sources: &'static [&'static Source],
+    pub sources: &'static [&'static WatchSpec],
     pub defaults: Option<fn(&mut Draft<'_>, &Facts<'_>)>,
     pub checks: &'static [Check<S>],
     /// These can only warn.
@@ -99,32 +99,32 @@ impl<S> Policy<S> {
 }
 
 /// A [`Policy`] whose spec type is hidden.
-pub trait Guard: Sync {
+pub trait DynPolicy: Sync {
     fn resource(&self) -> &'static Resource;
-    fn sources(&self) -> &'static [&'static Source];
+    fn sources(&self) -> &'static [&'static WatchSpec];
     #[cfg(test)]
     fn has_defaults(&self) -> bool;
     #[cfg(test)]
     fn warns_of_deletion(&self) -> bool;
-    fn default(&self, object: &Document<'_>, old: Option<&Document<'_>>, facts: &Facts<'_>) -> Defaulted;
+    fn mutate(&self, object: &Document<'_>, old: Option<&Document<'_>>, facts: &Facts<'_>) -> Defaulted;
     fn access(&self, object: &Document<'_>, old: Option<&Document<'_>>, facts: &Facts<'_>) -> Option<Access>;
     /// Reports every finding, whatever is waived or not enforced.
-    fn inspect(
+    fn validate(
         &self,
         object: &Document<'_>,
         old: Option<&Document<'_>>,
         facts: &Facts<'_>,
         findings: &mut Findings,
     );
-    fn inspect_deletion(&self, object: &Document<'_>, facts: &Facts<'_>) -> Findings;
+    fn validate_deletion(&self, object: &Document<'_>, facts: &Facts<'_>) -> Findings;
 }
 
-impl<S> Guard for Policy<S> {
+impl<S> DynPolicy for Policy<S> {
     fn resource(&self) -> &'static Resource {
         self.resource
     }
 
-    fn sources(&self) -> &'static [&'static Source] {
+    fn sources(&self) -> &'static [&'static WatchSpec] {
         self.sources
     }
 
@@ -138,7 +138,7 @@ impl<S> Guard for Policy<S> {
         !self.deletion_checks.is_empty()
     }
 
-    fn default(&self, object: &Document<'_>, old: Option<&Document<'_>>, facts: &Facts<'_>) -> Defaulted {
+    fn mutate(&self, object: &Document<'_>, old: Option<&Document<'_>>, facts: &Facts<'_>) -> Defaulted {
         let defaulted = self.defaults.and_then(|defaults| {
             let mut draft = Draft::new(object, old)?;
             defaults(&mut draft, facts);
@@ -151,7 +151,7 @@ impl<S> Guard for Policy<S> {
         self.access.and_then(|access| access(object, old, facts))
     }
 
-    fn inspect(
+    fn validate(
         &self,
         object: &Document<'_>,
         old: Option<&Document<'_>>,
@@ -159,24 +159,24 @@ impl<S> Guard for Policy<S> {
         findings: &mut Findings,
     ) {
         let new = match (self.read)(object) {
-            Ok(spec) => Object::new(object, spec),
+            Ok(spec) => Typed::new(object, spec),
             Err(error) => return findings.add_as(self.undecodable, &FIELD_TYPE, error.field, error.cause),
         };
         let changed_from = old
             .filter(|old| !std::ptr::eq(*old, object))
-            .and_then(|old| Some(Object::new(old, (self.read)(old).ok()?)));
+            .and_then(|old| Some(Typed::new(old, (self.read)(old).ok()?)));
         // An old version that cannot be read forbids no change, so that it can be corrected.
         let old = old.map(|_| changed_from.as_ref().unwrap_or(&new));
-        let case = Case { meta: new.meta, spec: &new.spec, old, facts };
-        self.checks.iter().for_each(|check| check(&case, findings));
+        let cx = RuleContext { meta: new.meta, spec: &new.spec, old, facts };
+        self.checks.iter().for_each(|check| check(&cx, findings));
     }
 
-    fn inspect_deletion(&self, object: &Document<'_>, facts: &Facts<'_>) -> Findings {
+    fn validate_deletion(&self, object: &Document<'_>, facts: &Facts<'_>) -> Findings {
         let mut findings = Findings::default();
         if let Ok(spec) = (self.read)(object) {
-            let old = Object::new(object, spec);
-            let case = Case { meta: old.meta, spec: &old.spec, old: Some(&old), facts };
-            self.deletion_checks.iter().for_each(|check| check(&case, &mut findings));
+            let old = Typed::new(object, spec);
+            let cx = RuleContext { meta: old.meta, spec: &old.spec, old: Some(&old), facts };
+            self.deletion_checks.iter().for_each(|check| check(&cx, &mut findings));
         }
         findings
     }

@@ -6,7 +6,7 @@ use crate::kinds::Settings;
 /// A selection of objects. Declare it `static`: its address is its identity, and all who name
 /// the same one share a single watch.
 #[derive(Debug)]
-pub struct Source {
+pub struct WatchSpec {
     pub resource: &'static Resource,
     pub labels: Option<&'static str>,
     pub fields: Option<&'static str>,
@@ -23,7 +23,7 @@ pub enum Keep {
     Only(&'static [&'static str]),
 }
 
-impl Source {
+impl WatchSpec {
     pub const fn all(resource: &'static Resource) -> Self {
         Self { resource, labels: None, fields: None, namespace: None, keep: Keep::All }
     }
@@ -45,7 +45,7 @@ impl Source {
     }
 }
 
-impl PartialEq for Source {
+impl PartialEq for WatchSpec {
     fn eq(&self, other: &Self) -> bool {
         std::ptr::eq(self, other)
     }

@@ -4,8 +4,8 @@ use std::{collections::BTreeSet, sync::Arc};
 
 use super::{Judge, manifest::Manifest, parallel};
 use crate::{
-    object::{Keep, Key, Meta, Objects, Resource, Snapshot, Source, Stored},
-    policy::Guard,
+    object::{Keep, Key, Meta, Objects, Resource, Snapshot, Stored, WatchSpec},
+    policy::DynPolicy,
 };
 
 /// Rules compare an object with every other of its kind, and with those of other kinds in its
@@ -13,10 +13,10 @@ use crate::{
 pub const MOST_COMPARED: usize = 300;
 const SMALLEST_WARD: usize = 4;
 
-pub struct Library(Vec<Shelf>);
+pub struct FileStore(Vec<Store>);
 
-struct Shelf {
-    source: &'static Source,
+struct Store {
+    source: &'static WatchSpec,
     /// Up to the limit in each namespace.
     objects: Objects,
     is_cut_short: bool,
@@ -24,47 +24,48 @@ struct Shelf {
     wards: Vec<(Key, Objects)>,
 }
 
-impl Library {
+impl FileStore {
     /// Of several objects with one name, the last counts.
     pub fn of<'a>(judge: &Judge, manifests: impl IntoIterator<Item = &'a Manifest<'a>>) -> Self {
         let manifests = Vec::from_iter(manifests);
-        let is_needed = |guard: &&dyn Guard| manifests.iter().any(|one| one.resource == guard.resource());
-        let mut shelves: Vec<Shelf> = Vec::new();
-        for source in judge.guards().filter(is_needed).flat_map(|guard| guard.sources()) {
-            if shelves.iter().all(|shelf| shelf.source != *source) {
-                shelves.push(Shelf::of(source, judge, &manifests));
+        let is_needed =
+            |policy: &&dyn DynPolicy| manifests.iter().any(|one| one.resource == policy.resource());
+        let mut stores: Vec<Store> = Vec::new();
+        for source in judge.policies().filter(is_needed).flat_map(|policy| policy.sources()) {
+            if stores.iter().all(|store| store.source != *source) {
+                stores.push(Store::of(source, judge, &manifests));
             }
         }
-        Self(shelves)
+        Self(stores)
     }
 
-    pub fn snapshot(&self, guard: &dyn Guard, subject: &Meta) -> Snapshot {
+    pub fn snapshot(&self, policy: &dyn DynPolicy, subject: &Meta) -> Snapshot {
         let mut snapshot = Snapshot::default();
-        for shelf in self.read_by(guard).filter(|shelf| shelf.is_known_to(guard, subject)) {
-            let ward = shelf.ward_of(subject).filter(|_| shelf.source.resource == guard.resource());
-            snapshot.learn(shelf.source, ward.unwrap_or(&shelf.objects).clone());
+        for store in self.read_by(policy).filter(|store| store.is_known_to(policy, subject)) {
+            let ward = store.ward_of(subject).filter(|_| store.source.resource == policy.resource());
+            snapshot.learn(store.source, ward.unwrap_or(&store.objects).clone());
         }
         snapshot
     }
 
     /// The kinds of which rules are not shown every object.
     pub fn crowded(&self, judge: &Judge) -> BTreeSet<&'static Resource> {
-        let crowded = judge.guards().flat_map(|guard| {
-            self.read_by(guard).filter(move |shelf| {
-                shelf.is_cut_short || (shelf.source.resource == guard.resource() && !shelf.wards.is_empty())
+        let crowded = judge.policies().flat_map(|policy| {
+            self.read_by(policy).filter(move |store| {
+                store.is_cut_short || (store.source.resource == policy.resource() && !store.wards.is_empty())
             })
         });
-        crowded.map(|shelf| shelf.source.resource).collect()
+        crowded.map(|store| store.source.resource).collect()
     }
 
-    fn read_by(&self, guard: &dyn Guard) -> impl Iterator<Item = &Shelf> {
-        let sources = guard.sources();
-        self.0.iter().filter(move |shelf| sources.contains(&shelf.source))
+    fn read_by(&self, policy: &dyn DynPolicy) -> impl Iterator<Item = &Store> {
+        let sources = policy.sources();
+        self.0.iter().filter(move |store| sources.contains(&store.source))
     }
 }
 
-impl Shelf {
-    fn of(source: &'static Source, judge: &Judge, manifests: &[&Manifest<'_>]) -> Self {
+impl Store {
+    fn of(source: &'static WatchSpec, judge: &Judge, manifests: &[&Manifest<'_>]) -> Self {
         let namespace = source.namespace.map(|namespace| namespace(&judge.settings));
         let of_kind = manifests.iter().filter(|manifest| manifest.resource == source.resource);
         let selected = of_kind.map(|manifest| &manifest.stored).filter(|object| {
@@ -97,10 +98,10 @@ impl Shelf {
 
     /// If no file holds an object of a source, the cluster may well. And a namespace that one side
     /// leaves out may turn out to be the other's.
-    fn is_known_to(&self, guard: &dyn Guard, subject: &Meta) -> bool {
+    fn is_known_to(&self, policy: &dyn DynPolicy, subject: &Meta) -> bool {
         let has_any_in = |namespace| self.objects.in_namespace(namespace).next().is_some();
         let is_namespace_open = self.source.resource.namespaced
-            && guard.resource().namespaced
+            && policy.resource().namespaced
             && !has_any_in(&subject.namespace)
             && (subject.namespace.is_empty() || has_any_in(""));
         !self.objects.is_empty() && !is_namespace_open

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use crate::{
     admission::{Reviewer, Webhook},
+    check::yaml::{Node, documents},
     kinds::{Config, FAMILIES, Ticket, assert_both_readings_agree},
     metrics::Metrics,
     syntax::{endpoint::Endpoint, image::Image, quantity::Quantity},
@@ -63,6 +64,23 @@ pub fn ticket(text: &str) {
 pub fn config(text: &str) {
     drop(Config::parse(text));
     assert_both_readings_agree(text);
+}
+
+/// A document is refused, or becomes JSON whose every value was written somewhere in the text.
+pub fn yaml(text: &str) {
+    fn assert_within(text: &str, node: &Node<'_>, budget: &mut usize) {
+        assert!(text.get(node.span.start.offset..node.span.end).is_some(), "{:?}", node.span);
+        for child in node.entries().iter().chain(node.fields().iter().map(|field| &field.value)) {
+            // Aliases make the tree far larger than the text.
+            let Some(left) = budget.checked_sub(1) else { return };
+            *budget = left;
+            assert_within(text, child, budget);
+        }
+    }
+    for root in documents(text).into_iter().filter_map(|document| document.parse().ok()?) {
+        assert_within(text, &root, &mut 10_000);
+        serde_json::from_str::<Value>(&serde_json::to_string(&root).unwrap()).unwrap();
+    }
 }
 
 pub fn endpoint(text: &str) {
@@ -147,6 +165,7 @@ mod tests {
     fn the_parsers_hold_up_on_text_near_their_grammars() {
         for_all("(e30=|eyJ9|[A-Za-z0-9+/=]{0,8})\\.[a-z=\r\n]{0,8}", |text| ticket(&text));
         for_all("[a-z:&*<{}\\[\\]|#\n ,é-]{0,24}", |text| config(&text));
+        for_all("(---\n|<<: |- |: |&a |\\*a|[a1{}\\[\\]|>#\n ,'é]){0,16}", |text| yaml(&text));
         for_all("(dns:///|a://)?[a-f0-9:.\\[\\]%/é]{0,16}", |text| endpoint(&text));
         for_all("[a-bA0:./_@é-]{0,12}", |text| image(&text));
         for_all("[+-]?[0-9.]{0,44}(Ei|n|é|[eE]-?[0-9]{1,11})?", |text| quantity(&text));

@@ -20,6 +20,7 @@ mod object;
 mod policy;
 mod reconcile;
 mod server;
+mod settings;
 mod syntax;
 #[cfg(test)]
 mod testing;

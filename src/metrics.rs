@@ -12,7 +12,10 @@ use prometheus_client::{
     registry::{Metric, Registry},
 };
 
-use crate::{policy::Verdict, reconcile::Progress};
+use crate::{
+    object::{Keep, WatchSpec},
+    policy::Verdict,
+};
 
 type Labelled<const N: usize, M> = Family<[(&'static str, &'static str); N], M>;
 
@@ -26,6 +29,7 @@ pub struct Metrics {
     reconciles: Labelled<2, Counter>,
     reconcile_errors: Labelled<1, Counter>,
     reconcile_seconds: Labelled<1, Histogram>,
+    watches: Labelled<4, Gauge>,
     pub leader: Gauge,
     pub certificate_expiry: Gauge,
     pub certificate_errors: Counter,
@@ -62,6 +66,7 @@ impl Metrics {
             reconciles: add(r, "reconcile", "Reconciler passes", Family::default()),
             reconcile_errors: add(r, "reconcile_errors", "Passes that failed", Family::default()),
             reconcile_seconds: add(r, "reconcile_time_seconds", "Time of a pass", from_a_millisecond),
+            watches: add(r, "watch_healthy", "1 while a watch is listed and current", Family::default()),
             leader: add(r, "leader", "1 while this replica holds the Lease", Gauge::default()),
             certificate_expiry: add(
                 r,
@@ -92,17 +97,30 @@ impl Metrics {
         }
     }
 
-    pub fn reconciled(&self, kind: &'static str, progress: &Progress, took: Duration) {
-        let result = match progress {
-            Progress::Done => "done",
-            Progress::Waiting(_) => "waiting",
-            Progress::Halted(_) => "halted",
-            Progress::Failed(_) => "failed",
-            Progress::Raced => "raced",
-        };
+    pub fn reconciled(&self, kind: &'static str, result: &'static str, took: Duration) {
         self.reconciles.get_or_create(&[("kind", kind), ("result", result)]).inc();
         self.reconcile_errors.get_or_create(&[("kind", kind)]).inc_by(u64::from(result == "failed"));
         self.reconcile_seconds.get_or_create(&[("kind", kind)]).observe(took.as_secs_f64());
+    }
+
+    /// `None` once the watch has been stopped.
+    pub fn watching(&self, spec: &WatchSpec, is_healthy: Option<bool>) {
+        let content = match spec.keep {
+            Keep::All => "all",
+            Keep::Metadata => "metadata",
+            Keep::Only(_) => "some",
+        };
+        let selector = spec.labels.or(spec.fields).unwrap_or_default();
+        let labels = [
+            ("group", spec.resource.group),
+            ("resource", spec.resource.plural),
+            ("selector", selector),
+            ("content", content),
+        ];
+        match is_healthy {
+            Some(is_healthy) => drop(self.watches.get_or_create(&labels).set(is_healthy.into())),
+            None => drop(self.watches.remove(&labels)),
+        }
     }
 
     /// In the OpenMetrics text format.

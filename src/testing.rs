@@ -2,18 +2,21 @@
 
 use std::sync::Arc;
 
-use k8s_openapi::jiff::Timestamp;
-use serde::de::DeserializeOwned;
-use serde_json::Value;
+use k8s_openapi::{
+    api::{apps, batch, core, policy},
+    jiff::Timestamp,
+};
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::{Value, json};
 
 use crate::{
-    kinds::Settings,
-    object::{Definition, Definitions, Document, Objects, Resource, Snapshot, Stored, WatchSpec},
-    policy::{Access, DynPolicy, Enforcement, Facts, Finding, Findings, Verdict},
-    reconcile::{Plan, Reconciler, Step},
+    object::{Definition, Definitions, Document, Objects, Resource, Snapshot, Stored, WatchSpec, raw},
+    policy::{Access, Basis, DynPolicy, Enforcement, Facts, Finding, Findings, Verdict},
+    reconcile::{Owner, Plan, Reconciler, Step},
+    settings::Settings,
 };
 
-/// The time in every scene, in Unix seconds.
+/// The time in every fixture, in Unix seconds.
 pub const NOW: i64 = 1_800_000_000;
 
 pub fn stored(object: Value) -> Stored {
@@ -92,11 +95,8 @@ impl Fixture {
 
     /// Makes `source` known, and installs its CRD if there is none.
     pub fn with(mut self, source: &'static WatchSpec, objects: impl IntoIterator<Item = Value>) -> Self {
-        let mut known = Objects::default();
-        for object in objects {
-            known.insert(Arc::new(stored(object).trimmed(source.keep)));
-        }
-        self.objects.insert(0, (source, known));
+        let known = objects.into_iter().map(|object| Arc::new(source.trim(stored(object)))).collect();
+        self.objects.push((source, known));
         if self.definitions.contains_key(source.resource) { self } else { self.installed(source.resource) }
     }
 
@@ -111,6 +111,13 @@ impl Fixture {
         }
     }
 
+    /// Reading anything but `sources` panics.
+    fn facts_within(&self, sources: Vec<&'static WatchSpec>) -> Facts<'_> {
+        let mut facts = self.facts();
+        facts.objects.declared = Some(sources);
+        facts
+    }
+
     pub fn create(&self, policy: &dyn DynPolicy, object: Value) -> String {
         brief(&self.verdict(policy, object, None).findings)
     }
@@ -121,18 +128,36 @@ impl Fixture {
 
     pub fn delete(&self, policy: &dyn DynPolicy, object: Value) -> String {
         with_documents(&object, None, |object, _| {
-            brief(policy.validate_deletion(object, &self.facts()).iter())
+            brief(policy.validate_deletion(object, &self.facts_within(policy.deletion_sources())).iter())
         })
     }
 
     /// What a create is told.
     pub fn messages(&self, policy: &dyn DynPolicy, object: Value) -> Vec<String> {
-        self.verdict(policy, object, None).findings.into_iter().map(|finding| finding.message).collect()
+        self.verdict(policy, object, None)
+            .findings
+            .into_iter()
+            .map(|finding| finding.message.to_string())
+            .collect()
     }
 
     pub fn verdict(&self, policy: &dyn DynPolicy, new: Value, old: Option<Value>) -> Verdict {
         with_documents(&new, old.as_ref(), |new, old| {
-            Enforcement::default().judge_write(policy, new, old, &self.facts())
+            let judge = |facts| Enforcement::default().judge_write(policy, new, old, &facts);
+            let verdict = judge(self.facts_within(policy.sources()));
+            // The webhook confirms a denial by reading again only what its rule declares.
+            for denial in verdict.denials().filter(|denial| denial.rule.basis == Basis::Cluster) {
+                let mut facts = self.facts();
+                let undeclared =
+                    self.objects.iter().filter(|(source, _)| !denial.rule.reads.contains(source));
+                undeclared.for_each(|(source, _)| facts.objects.learn(source, Objects::default()));
+                assert!(
+                    judge(facts).denials().any(|again| again.rule.id == denial.rule.id),
+                    "{} reads more than it declares",
+                    denial.rule.id
+                );
+            }
+            verdict
         })
     }
 
@@ -143,7 +168,9 @@ impl Fixture {
     /// The defaulted object and the warnings. Asserts that a second pass changes nothing.
     pub fn default(&self, policy: &dyn DynPolicy, mut object: Value, old: Option<Value>) -> (Value, String) {
         let pass = |object: &Value| {
-            with_documents(object, old.as_ref(), |new, old| policy.mutate(new, old, &self.facts()))
+            with_documents(object, old.as_ref(), |new, old| {
+                policy.mutate(new, old, &self.facts_within(policy.sources()))
+            })
         };
         let first = pass(&object);
         json_patch::patch(&mut object, &first.patch).unwrap();
@@ -152,7 +179,35 @@ impl Fixture {
     }
 
     pub fn plan(&self, reconciler: &Reconciler, subject: Value) -> Plan {
-        reconciler.decide(Some(&stored(subject)), &Enforcement::default(), &self.facts()).0
+        let facts = self.facts_within(reconciler.sources());
+        let plan = reconciler.decide(Some(&stored(subject)), &Enforcement::default(), &facts).0;
+        assert_children_fit_their_types(&plan);
+        plan
+    }
+}
+
+/// A misspelt or mistyped field of a built-in kind does not survive a round trip through its type.
+pub fn assert_children_fit_their_types(plan: &Plan) {
+    fn round_trip<T: DeserializeOwned + Serialize>(manifest: &Value) -> Value {
+        json!(T::deserialize(manifest).unwrap())
+    }
+    for step in plan.stages.iter().flatten().flat_map(|lane| &lane.steps) {
+        let (Step::Apply(child) | Step::Create(child)) = step else { continue };
+        let resource = child.source.resource;
+        let manifest = json!(raw::without_nulls(&child.first_manifest(&Owner::singleton(resource), [0; 16])));
+        let typed = match resource.kind {
+            _ if resource.custom => continue,
+            "ConfigMap" => round_trip::<core::v1::ConfigMap>,
+            "Deployment" => round_trip::<apps::v1::Deployment>,
+            "Job" => round_trip::<batch::v1::Job>,
+            "PersistentVolumeClaim" => round_trip::<core::v1::PersistentVolumeClaim>,
+            "Pod" => round_trip::<core::v1::Pod>,
+            "PodDisruptionBudget" => round_trip::<policy::v1::PodDisruptionBudget>,
+            "Secret" => round_trip::<core::v1::Secret>,
+            "Service" => round_trip::<core::v1::Service>,
+            other => panic!("name the type of {other} here"),
+        };
+        assert_eq!(typed(&manifest), manifest, "{child}");
     }
 }
 

@@ -1,11 +1,61 @@
 //! Users' text in our messages: bounded, on one line, and free of credentials.
 
-use std::{borrow::Cow, fmt::Display};
+use std::{
+    borrow::Cow,
+    fmt::{self, Display},
+};
 
 const LONGEST_QUOTE: usize = 100;
 const LONGEST_LIST: usize = 5;
 /// A cephx key, the shortest credential that we meet, has 38 base64 digits.
 const SHORTEST_CREDENTIAL: usize = 38;
+
+/// What is wrong, and how to put it right.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Message {
+    pub problem: String,
+    pub help: Option<String>,
+    /// The line that it speaks of, in a string that holds a document of its own.
+    pub line: Option<usize>,
+}
+
+pub fn fix(problem: impl Into<String>, help: impl Into<String>) -> Message {
+    Message { problem: problem.into(), help: Some(help.into()), line: None }
+}
+
+impl Message {
+    /// Puts `context` in front of the problem.
+    pub fn after(self, context: impl Display) -> Self {
+        Self { problem: format!("{context}{}", self.problem), ..self }
+    }
+
+    pub fn on_line(self, line: usize) -> Self {
+        Self { line: Some(line), ..self.after(format_args!("line {line}: ")) }
+    }
+
+    pub fn map(self, edit: impl Fn(&str) -> String) -> Self {
+        Self { problem: edit(&self.problem), help: self.help.as_deref().map(edit), line: self.line }
+    }
+}
+
+impl From<String> for Message {
+    fn from(problem: String) -> Self {
+        Self { problem, help: None, line: None }
+    }
+}
+
+impl From<&str> for Message {
+    fn from(problem: &str) -> Self {
+        problem.to_owned().into()
+    }
+}
+
+impl Display for Message {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.problem)?;
+        self.help.iter().try_for_each(|help| write!(f, "; {help}"))
+    }
+}
 
 /// A user's value in double quotes, fit to stand in a message.
 pub fn quote(value: &str) -> String {
@@ -39,14 +89,20 @@ fn looks_random(run: &str) -> bool {
     run.len() >= SHORTEST_CREDENTIAL && capitals * 5 > run.len()
 }
 
-/// Escapes control characters, which would forge a log line or drive a terminal.
+/// Whether `c` could forge a log line, drive a terminal or reorder the text around it.
+pub fn is_unsafe(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Escapes what [`is_unsafe`].
 pub fn one_line(text: String) -> String {
-    if !text.contains(char::is_control) {
+    if !text.contains(is_unsafe) {
         return text;
     }
     let mut line = String::with_capacity(text.len());
     for c in text.chars() {
-        if c.is_control() {
+        if is_unsafe(c) {
             line.extend(c.escape_default());
         } else {
             line.push(c);
@@ -125,5 +181,11 @@ mod tests {
     #[test]
     fn the_digest_is_sha256() {
         assert_eq!(digest("test", 4), "9f86d081");
+    }
+
+    #[test]
+    fn bidirectional_and_line_separator_characters_are_escaped() {
+        let (text, escaped) = ("é\u{202e}\u{2066}\u{2028}", r"é\u{202e}\u{2066}\u{2028}");
+        assert_eq!([one_line(text.into()), quote(text)], [escaped.to_owned(), format!("\"{escaped}\"")]);
     }
 }

@@ -13,10 +13,10 @@ use tracing::{info, warn};
 
 use crate::{
     cluster::Cache,
-    kinds::Settings,
     metrics::Metrics,
-    object::Document,
-    policy::{Basis, DynPolicy, Enforcement, Facts, Verdict},
+    object::{Document, WatchSpec},
+    policy::{DynPolicy, Enforcement, Facts, Rule, Verdict},
+    settings::Settings,
 };
 
 #[derive(Clone, Copy, Debug)]
@@ -55,9 +55,7 @@ impl Reviewer {
         };
         answer.kind = Some(policy.resource());
 
-        let [object, old] =
-            [&request.object, &request.old_object].map(|object| object.as_ref().map(|object| &object.0));
-        let (object, old) = match (request.operation, object, old) {
+        let (object, old) = match (request.operation, &request.object, &request.old_object) {
             (Operation::Create, Some(object), _) => (object, None),
             (Operation::Update, Some(object), Some(old)) => (object, Some(old)),
             (Operation::Delete, _, Some(old)) => (old, None),
@@ -68,7 +66,8 @@ impl Reviewer {
             }
         };
         answer.is_update = old.is_some();
-        let facts = self.facts(policy);
+        let is_deletion = matches!(request.operation, Operation::Delete);
+        let facts = self.facts(&if is_deletion { policy.deletion_sources() } else { policy.sources() });
         answer.verdict = match (webhook, request.operation) {
             (Webhook::Mutate, Operation::Delete) => return answer,
             (Webhook::Validate, Operation::Delete) => {
@@ -83,7 +82,7 @@ impl Reviewer {
         };
 
         if !answer.verdict.findings.is_empty() {
-            let meta = object.meta();
+            let meta = &object.meta;
             answer.name.clone_from(if meta.name.is_empty() { &meta.generate_name } else { &meta.name });
             self.metrics.found(&answer.verdict);
             let rules: Vec<_> =
@@ -107,21 +106,21 @@ impl Reviewer {
             return verdict;
         };
         // The cache may still hold an object that was deleted a moment ago.
-        if verdict.denials().any(|finding| finding.rule.basis == Basis::Cluster) {
-            let fresh = Box::pin(tokio::time::timeout(
+        let stale = Rule::reads_of(verdict.denials().map(|finding| finding.rule));
+        if !stale.is_empty() {
+            let mut facts = facts.clone();
+            let reread = tokio::time::timeout(
                 authorisation::DEADLINE,
-                cache.fresh_snapshot(policy.sources()),
-            ));
-            let objects = fresh.await.ok().and_then(Result::ok).unwrap_or_else(|| {
-                warn!(kind = policy.resource().kind, "cannot read other objects; judging without them");
-                cache.snapshot(&[])
-            });
-            verdict = self.enforcement.judge_write(
-                policy,
-                object,
-                old,
-                &Facts::in_cluster(&self.settings, objects),
+                cache.refresh(&mut facts.objects, &stale, |_| ""),
             );
+            if let Ok(Ok(())) = Box::pin(reread).await {
+                verdict = self.enforcement.judge_write(policy, object, old, &facts);
+            } else {
+                warn!(kind = policy.resource().kind, "cannot confirm a denial; warning instead");
+                let unconfirmed =
+                    verdict.findings.iter_mut().filter(|it| it.denies() && !it.rule.reads.is_empty());
+                unconfirmed.for_each(|finding| finding.downgrade("could not be confirmed"));
+            }
         }
         if let Some(access) = policy.access(object, old, facts) {
             let refusal = Box::pin(authorisation::check(&cache.api, &access, request.user_info)).await;
@@ -147,9 +146,9 @@ impl Reviewer {
         })
     }
 
-    fn facts(&self, policy: &dyn DynPolicy) -> Facts<'_> {
+    fn facts(&self, sources: &[&'static WatchSpec]) -> Facts<'_> {
         match &self.cache {
-            Some(cache) => Facts::in_cluster(&self.settings, cache.snapshot(policy.sources())),
+            Some(cache) => Facts::in_cluster(&self.settings, cache.snapshot(sources)),
             None => Facts::offline(&self.settings),
         }
     }

@@ -11,7 +11,7 @@ use serde::{
 use serde_json::value::RawValue;
 
 use crate::{
-    object::{Document, MapOnly, explain, nests_deeper_than, seems_deeper_than},
+    object::{Document, explain, nests_deeper_than, seems_deeper_than},
     text,
 };
 
@@ -43,17 +43,9 @@ pub struct Request<'a> {
     #[serde(borrow)]
     pub user_info: Option<&'a RawValue>,
     #[serde(borrow)]
-    pub object: Option<Object<'a>>,
+    pub object: Option<Document<'a>>,
     #[serde(borrow)]
-    pub old_object: Option<Object<'a>>,
-}
-
-pub struct Object<'a>(pub Document<'a>);
-
-impl<'de: 'a, 'a> Deserialize<'de> for Object<'a> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Document::deserialize(MapOnly(deserializer)).map(Self)
-    }
+    pub old_object: Option<Document<'a>>,
 }
 
 impl Request<'_> {
@@ -95,10 +87,12 @@ pub fn parse(body: &[u8]) -> Result<Request<'_>, String> {
     let review: Review<'_> = serde_json::from_str(json).map_err(|error| locate(json, &error))?;
     // Brackets in strings can hide depth from the quick look. That is harmless in the parts that
     // are skipped, without recursion, but not in the one that is read.
-    let spec = review.request.object.as_ref().and_then(|object| object.0.spec);
-    if spec.is_some_and(|spec| nests_deeper_than(DEEPEST - AROUND_THE_SPEC, spec.get())) {
+    let mut read =
+        review.request.object.iter().flat_map(Document::fields).filter(|(name, _)| *name != "status");
+    if read.any(|(_, spec)| nests_deeper_than(DEEPEST - AROUND_THE_SPEC, spec.get())) {
         return too_deep();
     }
+    drop(read);
     if review.api_version != API_VERSION || review.kind != "AdmissionReview" {
         let found = text::quote(&format!("{} {}", review.api_version, review.kind));
         return Err(format!("it is a {found}, not an {API_VERSION} AdmissionReview"));
@@ -130,7 +124,7 @@ fn locate(json: &str, error: &serde_json::Error) -> String {
         serde_path_to_error::deserialize::<_, Review<'_>>(&mut serde_json::Deserializer::from_str(json));
     match tracked.err().filter(|tracked| tracked.path().iter().next().is_some()) {
         Some(tracked) => format!("{}: {}", text::shorten(&tracked.path().to_string(), 200), explain(error)),
-        None => explain(error),
+        None => explain(error).to_string(),
     }
 }
 

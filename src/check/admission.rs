@@ -2,16 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use super::{
-    Judge,
-    file_store::FileStore,
-    manifest::Manifest,
-    schema::Schema,
-    wrong_types::{self, is_wrong_type},
-};
+use super::{Judge, file_store::FileStore, manifest::Manifest, schema::Schema};
 use crate::{
     object::{Document, Resource, Stored},
-    policy::{DynPolicy, Facts, Finding, Findings, Verdict, general::FIELD_REQUIRED},
+    policy::{
+        DynPolicy, Facts, Finding, Findings, Verdict,
+        general::{FIELD_REQUIRED, FIELD_TYPE},
+    },
+    text::fix,
 };
 
 pub struct Admission<'a> {
@@ -23,11 +21,12 @@ pub struct Admission<'a> {
 
 impl<'a> Admission<'a> {
     pub fn new(judge: &'a Judge) -> Self {
-        let schema_of = |resource| {
+        let schema_of = |policy: &dyn DynPolicy| {
+            let resource = policy.resource();
             let mut crds = judge.families.iter().flat_map(|family| family.crds).copied();
-            (resource, Schema::of(crds.find(|crd| crd.resource == resource)))
+            (resource, Schema::of(crds.find(|crd| crd.resource == resource), policy.root()))
         };
-        let schemas = judge.policies().map(|policy| schema_of(policy.resource())).collect();
+        let schemas = judge.policies().map(schema_of).collect();
         Self { judge, schemas, facts: Facts::offline(&judge.settings) }
     }
 
@@ -44,22 +43,15 @@ impl<'a> Admission<'a> {
             return;
         };
         let (object, facts) = (old.stored.document(), self.facts(policy, &old.stored, file_store));
-        let [once, again] = [(); 2].map(|()| policy.mutate(&object, None, &facts).patch);
-        if once.is_empty() {
-            return;
-        }
-        old.edit(|object| {
-            let mut other = object.clone();
-            drop((json_patch::patch(object, &once), json_patch::patch(&mut other, &again)));
-            // A default that is drawn at random is not known here, so a file that now spells it
-            // out is believed.
-            for random in json_patch::diff(object, &other).iter().map(|difference| difference.path().as_str())
-            {
-                if let Some((slot, written)) = object.pointer_mut(random).zip(new.value().pointer(random)) {
-                    slot.clone_from(written);
-                }
+        let [mut changes, again] = [(); 2].map(|()| policy.mutate(&object, None, &facts).changes);
+        // A default that is drawn at random is not known here, so a file that now spells it out is believed.
+        for random in json_patch::diff(&changes, &again).iter().map(|difference| difference.path().as_str()) {
+            let written = new.value().and_then(|new| new.pointer(random).cloned());
+            if let Some((slot, written)) = changes.pointer_mut(random).zip(written) {
+                *slot = written;
             }
-        });
+        }
+        old.merge(&changes);
     }
 
     /// Returns the warnings that go with the defaults.
@@ -80,9 +72,7 @@ impl<'a> Admission<'a> {
         let facts = self.facts(policy, &manifest.stored, file_store);
         let old = old.map(|old| old.stored.document());
         let defaulted = policy.mutate(&manifest.stored.document(), old.as_ref(), &facts);
-        if !defaulted.patch.is_empty() {
-            manifest.edit(|object| drop(json_patch::patch(object, &defaulted.patch)));
-        }
+        manifest.merge(&defaulted.changes);
         defaulted.findings
     }
 
@@ -100,9 +90,9 @@ impl<'a> Admission<'a> {
             self.inspect(policy, manifest, &object, old.as_ref().map(|(_, old)| old), facts, found)
         };
         let stored = old.as_ref().map(|(manifest, old)| {
-            (old.meta(), move |found: &mut _| self.inspect(policy, manifest, old, Some(old), facts, found))
+            (&old.meta, move |found: &mut _| self.inspect(policy, manifest, old, Some(old), facts, found))
         });
-        Some(self.judge.enforcement.judge_with(object.meta(), inspect, stored))
+        Some(self.judge.enforcement.judge_with(&object.meta, inspect, stored))
     }
 
     /// What the rules find, and what the API server would have found before them.
@@ -116,19 +106,19 @@ impl<'a> Admission<'a> {
         findings: &mut Findings,
     ) {
         policy.validate(object, old, facts, findings);
-        wrong_types::add_hidden(findings, policy, object, facts);
         let mut by_schema = self
             .schemas
             .get(manifest.resource)
-            .map(|schema| schema.faults(&manifest.value()))
+            .zip(manifest.value())
+            .map(|(schema, value)| schema.faults(&value))
             .unwrap_or_default();
-        if object.meta().name.is_empty() && object.meta().generate_name.is_empty() {
-            by_schema.add(&FIELD_REQUIRED, "metadata.name", "is required; add it");
+        if object.meta.name.is_empty() && object.meta.generate_name.is_empty() {
+            by_schema.add(&FIELD_REQUIRED, "metadata.name", fix("is required", "add it"));
         }
         for fault in manifest.faults.iter().chain(by_schema.iter()) {
             let says_as_much = |known: &Finding| {
                 known.field == fault.field
-                    && (known.denies() || known.downgraded.is_some() || is_wrong_type(&known))
+                    && (known.denies() || known.downgraded.is_some() || known.rule.id == FIELD_TYPE.id)
             };
             if !(fault.denies() && findings.iter().any(says_as_much)) {
                 findings.push(fault.clone());

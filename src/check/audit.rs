@@ -9,18 +9,15 @@ use std::{
 };
 
 use futures::future::join_all;
-use serde_json::{Value, json};
 
 use super::{
     Judge, parallel,
     report::{InputError, Judged, Report},
-    wrong_types,
 };
 use crate::{
-    cluster::{Api, CRD, Error, describe},
-    kinds::Settings,
-    object::{Definitions, Key, Meta, Objects, Resource, Snapshot, Stored, WatchSpec},
-    policy::{Basis, DynPolicy, Facts, Findings},
+    cluster::{Api, CRD, Client, Error, describe},
+    object::{Definitions, Key, Objects, Resource, Snapshot, Stored, WatchSpec},
+    policy::{Basis, DynPolicy, Facts},
     text,
 };
 
@@ -87,11 +84,7 @@ impl<'a> Audit<'a> {
             .filter(|policy| policy.resource().namespaced || self.scope.has_cluster_scoped);
         let lists = policies.map(async |policy| {
             let namespace = self.scope.namespace.as_deref().filter(|_| policy.resource().namespaced);
-            let source = WatchSpec::all(policy.resource()).in_namespace(Settings::namespace);
-            (
-                policy,
-                self.list(&source, &Settings::default().with_namespace(namespace.unwrap_or_default())).await,
-            )
+            (policy, self.list(&WatchSpec::all(policy.resource()), namespace.unwrap_or_default()).await)
         });
         let mut subjects = Vec::new();
         for (policy, listed) in join_all(lists).await {
@@ -116,13 +109,8 @@ impl<'a> Audit<'a> {
             report.notes.push(InputError::general(message));
         });
         let mut snapshot = Snapshot::new(definitions.ok().map(Arc::new));
-        let mut sources: Vec<&'static WatchSpec> = Vec::new();
-        for source in policies.iter().flat_map(|policy| policy.sources()) {
-            if !sources.contains(source) {
-                sources.push(source);
-            }
-        }
-        let lists = sources.iter().map(|source| self.list(source, &self.judge.settings));
+        let sources = WatchSpec::distinct(policies.iter().flat_map(|policy| policy.sources()));
+        let lists = sources.iter().map(|source| self.list(source, source.namespace(&self.judge.settings)));
         for (source, listed) in sources.iter().zip(join_all(lists).await) {
             match listed {
                 Ok(objects) => snapshot.learn(source, objects),
@@ -145,36 +133,20 @@ impl<'a> Audit<'a> {
         Ok(definitions)
     }
 
-    async fn list(&self, source: &WatchSpec, settings: &Settings) -> Result<Objects, Error> {
+    async fn list(&self, source: &WatchSpec, namespace: &str) -> Result<Objects, Error> {
         self.lists_begun.fetch_add(1, Relaxed);
-        let listed = self.api.list(source, settings).await;
+        let listed = self.api.list(source, namespace, WatchSpec::trim).await;
         self.lists_done.fetch_add(1, Relaxed);
         self.objects_read.fetch_add(listed.iter().flat_map(Objects::iter).count(), Relaxed);
         listed.or_else(|error| if error.is_not_found() { Ok(Objects::default()) } else { Err(error) })
     }
 }
 
-/// As the webhook would see an update that changes nothing, but with no excuse for being stored.
+/// As the webhook would see an update that changes nothing.
 fn judge(judge: &Judge, policy: &dyn DynPolicy, object: &Stored, facts: &Facts<'_>) -> Judged {
-    let defaulted = with_defaults(policy, object, facts);
-    let document = defaulted.as_ref().unwrap_or(object).document();
-    let mut findings = Findings::of(|found| policy.validate(&document, Some(&document), facts, found));
-    wrong_types::add_hidden(&mut findings, policy, &document, facts);
-    let mut verdict = judge.enforcement.judge(findings, &object.meta);
+    let written = object.document();
+    let defaulted = object.merged(&policy.mutate(&written, Some(&written), facts).changes);
+    let mut verdict = judge.enforcement.judge_stored(policy, &defaulted.document(), facts);
     verdict.findings.retain(|finding| finding.rule.basis != Basis::Clock);
     Judged::new(policy.resource(), &object.meta, None, verdict)
-}
-
-/// `None` where the defaults change nothing.
-fn with_defaults(policy: &dyn DynPolicy, object: &Stored, facts: &Facts<'_>) -> Option<Stored> {
-    let (document, meta) = (object.document(), &object.meta);
-    let patch =
-        Some(policy.mutate(&document, Some(&document), facts).patch).filter(|patch| !patch.is_empty())?;
-    let metadata = json!({"labels": meta.labels, "annotations": meta.annotations});
-    let mut edited = json!({"metadata": metadata, "spec": object.spec::<Value>().ok()?});
-    json_patch::patch(&mut edited, &patch).ok()?;
-    let mut defaulted: Stored = serde_json::from_str(&edited.to_string()).ok()?;
-    let Meta { labels, annotations, .. } = defaulted.meta;
-    defaulted.meta = Meta { labels, annotations, ..meta.clone() };
-    Some(defaulted)
 }

@@ -17,7 +17,8 @@ pub struct Excerpt {
 
 impl Excerpt {
     /// `object` keeps out whatever else shares a long line of JSON, which may be a Secret.
-    pub fn new(file: &str, mark: Range<usize>, object: Range<usize>) -> Self {
+    /// `withheld` are the values that the messages do not quote.
+    pub fn new(file: &str, mark: Range<usize>, object: Range<usize>, withheld: &[Range<usize>]) -> Self {
         let widen = |range: Range<usize>, by| {
             file.ceil_char_boundary(range.start.saturating_sub(by))..file.floor_char_boundary(range.end + by)
         };
@@ -36,14 +37,15 @@ impl Excerpt {
         let mut excerpt = Self { text: String::new(), mark: 0..0 };
         let mut was_secret = false;
         for (at, c) in slice(start..end).char_indices().map(|(at, c)| (start + at, c)) {
-            let is_secret = secrets.iter().any(|secret| secret.contains(&(at - context.start)));
+            let is_secret = secrets.iter().any(|secret| secret.contains(&(at - context.start)))
+                || (withheld.iter().any(|value| value.contains(&at)) && (was_secret || !c.is_whitespace()));
             if at == mark.start {
                 excerpt.mark.start = excerpt.text.len();
             }
             match (is_secret, was_secret) {
                 (true, true) => {}
                 (true, false) => excerpt.text.push_str("***"),
-                _ => excerpt.text.push(if c.is_control() && c != '\t' {
+                _ => excerpt.text.push(if text::is_unsafe(c) && c != '\t' {
                     char::REPLACEMENT_CHARACTER
                 } else {
                     c
@@ -113,7 +115,7 @@ mod tests {
 
     fn shown(file: &str, marked: &str) -> (String, String) {
         let start = file.find(marked).unwrap();
-        let excerpt = Excerpt::new(file, start..start + marked.len(), 0..file.len());
+        let excerpt = Excerpt::new(file, start..start + marked.len(), 0..file.len(), &[]);
         (excerpt.text[excerpt.mark].to_owned(), excerpt.text)
     }
 
@@ -125,7 +127,7 @@ mod tests {
                     TICKET.as_bytes().chunks(width).map(|piece| str::from_utf8(piece).unwrap()).collect();
                 let file = format!("a: b\nmisplaced: {}\nc: d\n", pieces.join(wrap));
                 for at in 5..file.len() - 6 {
-                    let text = Excerpt::new(&file, at..at + 1, 0..file.len()).text;
+                    let text = Excerpt::new(&file, at..at + 1, 0..file.len(), &[]).text;
                     let rest = text.rsplit(':').next().unwrap().replace("\\n", "");
                     // The edge of a long line may cut an escape or the key in two.
                     assert!(!rest.trim_start_matches('n').contains(char::is_alphanumeric), "{text}");

@@ -68,13 +68,18 @@ impl Input {
     }
 }
 
-/// In a folder, a pipe or a device is left alone. A dangling link is tried, and so reported.
+/// In a folder, a pipe or a device is left alone. A dangling link is tried, and so reported, as is
+/// what may be a folder that we cannot enter.
 fn is_wanted(path: &Path) -> bool {
     let is_hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
     let is_manifest = path
         .extension()
         .is_some_and(|found| EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)));
-    !is_hidden && path.metadata().map_or(is_manifest, |meta| meta.is_dir() || (is_manifest && meta.is_file()))
+    !is_hidden
+        && match path.metadata() {
+            Ok(meta) => meta.is_dir() || (is_manifest && meta.is_file()),
+            Err(error) => is_manifest || error.kind() == io::ErrorKind::PermissionDenied,
+        }
 }
 
 /// As kubectl does: UTF-16 by its byte order mark, else UTF-8, and what is neither is replaced.

@@ -1,5 +1,7 @@
 //! From a finding's field back to the line that it was written on.
 
+use std::ops::Range;
+
 use super::{
     excerpt::Excerpt,
     manifest::Manifest,
@@ -9,7 +11,10 @@ use super::{
 };
 use crate::{
     object::Segment,
-    policy::{Finding, Verdict, general::FIELD_UNKNOWN},
+    policy::{
+        Finding, Verdict,
+        general::{FIELD_TYPE, FIELD_UNKNOWN},
+    },
 };
 
 /// Trees are not kept, so a document with findings is parsed again: once, however many it lists.
@@ -32,10 +37,15 @@ pub fn subjects<'a>(judged: impl Iterator<Item = (&'a Manifest<'a>, Verdict)>) -
 fn subject(manifest: &Manifest<'_>, verdict: Verdict, root: Option<&Node<'_>>) -> Judged {
     let (file, node) = (manifest.origin.file, root.and_then(|root| manifest.origin.node(root)));
     let mut subject = Judged::new(manifest.resource, &manifest.stored.meta, Some(&file.path), verdict);
+    let is_withheld = |finding: &&Finding| finding.is_withheld() || finding.rule.id == FIELD_TYPE.id;
+    let withheld = subject.findings.iter().map(|found| &found.finding).filter(is_withheld);
+    let withheld: Vec<_> =
+        withheld.filter_map(|finding| Some(value_of(finding, node?, &file.text))).collect();
     for Found { finding, place } in &mut subject.findings {
         *place = node.map(|node| {
             let Span { start, end } = span_of(finding, node, &file.text);
-            let excerpt = Excerpt::new(&file.text, start.offset..end, node.span.start.offset..node.span.end);
+            let excerpt =
+                Excerpt::new(&file.text, start.offset..end, node.span.start.offset..node.span.end, &withheld);
             Place { line: start.line, column: start.column, excerpt }
         });
     }
@@ -43,16 +53,35 @@ fn subject(manifest: &Manifest<'_>, verdict: Verdict, root: Option<&Node<'_>>) -
     subject
 }
 
+/// Where the finding's value is written. Empty for an absent field.
+fn value_of(finding: &Finding, object: &Node<'_>, file: &str) -> Range<usize> {
+    let mut node = object;
+    for segment in &finding.field.0 {
+        node = match (child(node, segment), segment) {
+            (Some((_, child)), _) => child,
+            (None, Segment::Name(name)) if matches!(node.content, Content::Text(_)) => {
+                return key_within(node, name, file).map_or(0..0, |span| span.start.offset..span.end);
+            }
+            (None, _) => return 0..0,
+        };
+    }
+    node.span.start.offset..node.span.end
+}
+
+/// The child's key, and the child.
+fn child<'n, 't>(node: &'n Node<'t>, segment: &Segment) -> Option<(Span, &'n Node<'t>)> {
+    match segment {
+        Segment::Name(name) => node.field(name).map(|field| (field.key, &field.value)),
+        Segment::Index(index) => node.entries().get(*index).map(|entry| (entry.span, entry)),
+    }
+}
+
 /// The value where it stands beside its key, else the key. For an absent field, the nearest parent.
 fn span_of(finding: &Finding, object: &Node<'_>, file: &str) -> Span {
     let mut node = object;
     let mut key = object.field("kind").map_or(object.span, |kind| kind.key);
     for segment in &finding.field.0 {
-        let child = match segment {
-            Segment::Name(name) => node.field(name).map(|field| (field.key, &field.value)),
-            Segment::Index(index) => node.entries().get(*index).map(|entry| (entry.span, entry)),
-        };
-        match (child, segment, &node.content) {
+        match (child(node, segment), segment, &node.content) {
             (Some(child), ..) => (key, node) = child,
             (None, Segment::Name(name), Content::Text(_)) => {
                 return key_within(node, name, file).unwrap_or(key);
@@ -64,7 +93,9 @@ fn span_of(finding: &Finding, object: &Node<'_>, file: &str) -> Span {
     match &node.content {
         _ if finding.rule.id == FIELD_UNKNOWN.id => key,
         _ if is_beside => node.span,
-        Content::Text(_) => line_within(key, node, &finding.message, file).unwrap_or(key),
+        Content::Text(_) => {
+            finding.message.line.and_then(|line| line_within(key, node, line, file)).unwrap_or(key)
+        }
         _ => key,
     }
 }
@@ -88,10 +119,8 @@ fn key_within(string: &Node<'_>, name: &str, file: &str) -> Option<Span> {
     })
 }
 
-/// The line of a `|` block that the message names, as in "is not valid YAML at line 2".
-fn line_within(key: Span, string: &Node<'_>, message: &str, file: &str) -> Option<Span> {
-    let (_, after) = message.split_once("line ")?;
-    let number: usize = after.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()?;
+/// A line of a `|` block.
+fn line_within(key: Span, string: &Node<'_>, number: usize, file: &str) -> Option<Span> {
     let source = file.get(key.start.offset..string.span.end)?;
     let mut lines = source.split_inclusive('\n');
     lines.clone().next().filter(|header| header.contains('|'))?;

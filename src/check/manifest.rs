@@ -2,20 +2,20 @@
 
 use std::sync::Arc;
 
-use serde_json::{Value, json};
+use serde_json::{Value, json, value::RawValue};
 
 use super::{
     input::File,
     parallel,
     report::InputError,
-    schema, wrong_types,
+    schema,
     yaml::{self, Content, Document, Node},
 };
 use crate::{
-    object::{FieldPath, Resource, Segment, Stored},
+    object::{FieldPath, Resource, Segment, Stored, has_too_many_values, raw},
     policy::{
         Findings,
-        general::{FIELD_REPEATED, KIND_UNKNOWN},
+        general::{FIELD_REPEATED, FIELD_TYPE, KIND_UNKNOWN},
     },
 };
 
@@ -40,7 +40,7 @@ pub struct Manifest<'a> {
     pub resource: &'static Resource,
     pub origin: Origin<'a>,
     /// The whole object. As text it takes a fraction of a tree's memory.
-    json: String,
+    json: Box<RawValue>,
     pub stored: Arc<Stored>,
     /// What is wrong with how it is written, which reading it has smoothed over.
     pub faults: Findings,
@@ -48,44 +48,47 @@ pub struct Manifest<'a> {
 
 impl<'a> Manifest<'a> {
     fn new(resource: &'static Resource, node: &Node<'_>, origin: Origin<'a>) -> Result<Self, String> {
-        let json = serde_json::to_string(node).unwrap_or_default();
-        if json.len() > LARGEST_MIB << 20 {
+        let mut json = raw::of(node);
+        if json.get().len() > LARGEST_MIB << 20 {
             return Err(format!(
                 "holds an object of over {LARGEST_MIB} MiB, which no API server takes; split it"
             ));
         }
-        let metadata = json!(node.field("metadata").map(|field| &field.value));
+        let metadata = raw::get(&json, &["metadata"])
+            .map_or(Ok(Value::Null), |it| crate::object::decode("metadata", it));
+        let metadata =
+            metadata.map_err(|error| format!("has metadata that cannot be read: {}", error.cause))?;
         let mut faults =
             if metadata.is_null() { Findings::default() } else { schema::metadata_faults(&metadata) };
         let mut unusable: Vec<_> =
-            faults.iter().filter(wrong_types::is_wrong_type).map(|f| f.field.clone()).collect();
+            faults.iter().filter(|f| f.rule.id == FIELD_TYPE.id).map(|f| f.field.clone()).collect();
         if !resource.namespaced && metadata.get("namespace").is_some() {
             unusable.push("metadata.namespace".into());
         }
         find_repeats(node, &mut Vec::new(), &mut faults);
 
-        let json = match unusable.is_empty() && metadata.is_object() {
-            true => json,
-            false => edited(&json, |object| {
-                unusable.iter().rev().for_each(|field| drop(field.remove_from(object)));
-                // An API server gives every object metadata, and the defaults count on it.
-                json_patch::merge(object, &json!({"metadata": {}}));
-            }),
-        };
-        let stored = serde_json::from_str(&json).map_err(|error| {
+        for field in unusable.iter().rev() {
+            json = raw::without(&json, &field.0).unwrap_or(json);
+        }
+        // An API server gives every object metadata, and the defaults count on it.
+        if !metadata.is_object() {
+            json = raw::overlay(&json, &raw::of(&json!({"metadata": {}})));
+        }
+        let stored = serde_json::from_str(json.get()).map_err(|error| {
             format!("has metadata that cannot be read: {}", crate::object::explain(&error))
         })?;
         Ok(Self { resource, origin, json, stored: Arc::new(stored), faults })
     }
 
-    pub fn value(&self) -> Value {
-        serde_json::from_str(&self.json).unwrap_or_default()
+    /// `None` for an object too large to be held as a tree.
+    pub fn value(&self) -> Option<Value> {
+        serde_json::from_str(Some(self.json.get()).filter(|json| !has_too_many_values(json))?).ok()
     }
 
-    pub fn edit(&mut self, edit: impl FnOnce(&mut Value)) {
-        let json = edited(&self.json, edit);
-        if let Ok(stored) = serde_json::from_str(&json) {
-            (self.json, self.stored) = (json, Arc::new(stored));
+    pub fn merge(&mut self, changes: &Value) {
+        if !changes.is_null() {
+            self.json = raw::overlay(&self.json, &raw::of(changes));
+            self.stored = Arc::new(self.stored.merged(changes));
         }
     }
 
@@ -99,19 +102,13 @@ impl<'a> Manifest<'a> {
     /// An empty value changes nothing.
     pub fn set_metadata(&mut self, field: &str, value: &str) {
         if !value.is_empty() {
-            self.edit(|object| json_patch::merge(object, &json!({"metadata": {field: value}})));
+            self.merge(&json!({"metadata": {field: value}}));
         }
     }
 
     pub fn into_json(self) -> String {
-        self.json
+        self.json.get().to_owned()
     }
-}
-
-fn edited(json: &str, edit: impl FnOnce(&mut Value)) -> String {
-    let mut object = serde_json::from_str(json).unwrap_or_default();
-    edit(&mut object);
-    serde_json::to_string(&object).unwrap_or_default()
 }
 
 fn find_repeats<'n>(node: &'n Node<'_>, path: &mut Vec<Result<&'n str, usize>>, faults: &mut Findings) {

@@ -16,8 +16,7 @@ mod offline;
 mod parallel;
 mod report;
 mod schema;
-mod wrong_types;
-mod yaml;
+pub mod yaml;
 
 pub use audit::{Audit, Scope};
 pub use input::STDIN;
@@ -25,9 +24,10 @@ pub use offline::check_files;
 pub use report::{Format, Report, Style};
 
 use crate::{
-    kinds::{Family, Settings},
+    kinds::Family,
     object::Resource,
     policy::{DynPolicy, Enforcement},
+    settings::Settings,
 };
 
 /// What `stowgate serve` would have been told.
@@ -48,7 +48,10 @@ impl Judge {
 
     /// The kinds that are judged, and those that their rules read.
     fn resources(&self) -> Vec<&'static Resource> {
-        let read = self.policies().flat_map(|policy| policy.sources()).map(|source| source.resource);
+        let read = self
+            .policies()
+            .flat_map(|policy| [policy.sources(), policy.deletion_sources()].concat())
+            .map(|source| source.resource);
         let mut resources: Vec<_> = self.policies().map(|policy| policy.resource()).chain(read).collect();
         resources.sort();
         resources.dedup();

@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::{
     Judge,
     admission::Admission,
-    file_store::{FileStore, MOST_COMPARED},
+    file_store::FileStore,
     history::{self, OldVersion},
     input::Input,
     locate,
@@ -18,10 +18,7 @@ use super::{
     parallel,
     report::{InputError, Report},
 };
-use crate::{
-    object::Resource,
-    policy::{Basis, Verdict},
-};
+use crate::policy::{Basis, Verdict};
 
 /// The objects that would be stored, as JSON.
 pub struct Admitted(Vec<String>);
@@ -84,7 +81,6 @@ pub fn check_files(judge: &Judge, paths: &[PathBuf], old_paths: &[PathBuf]) -> (
             Some(verdict)
         },
     );
-    report.notes.extend(file_store.crowded(judge).into_iter().map(crowding));
 
     let is_admitted: Vec<_> =
         judged.iter().map(|verdict| verdict.as_ref().is_some_and(|v| !v.is_denied())).collect();
@@ -110,12 +106,6 @@ fn ambiguity(manifest: &Manifest<'_>) -> InputError {
         manifest.resource.kind
     );
     InputError::about(&manifest.origin.file.path, Some(manifest.origin.document.start.line), message)
-}
-
-fn crowding(resource: &Resource) -> InputError {
-    InputError::general(format!(
-        "there are over {MOST_COMPARED} {resource}, so rules compared with only some of them"
-    ))
 }
 
 /// Files say neither when they were first applied, nor whether to the same cluster.

@@ -9,18 +9,22 @@ use crate::{
     crd::{Crd, schema_of},
     object::{FieldPath, Segment},
     policy::{
-        Findings, Rule, Severity,
+        Findings, Root, Rule, Severity,
         general::{FIELD_REQUIRED, FIELD_TYPE, FIELD_UNKNOWN},
     },
     text,
+    text::{Message, fix},
 };
 
 pub struct Schema(Value);
 
 impl Schema {
     /// Of a whole object, but for its metadata and the status, which a write does not set. Without
-    /// a blueprint, only the top level is known.
-    pub fn of(crd: Option<&Crd>) -> Self {
+    /// our CRD, only the top level is known.
+    pub fn of(crd: Option<&Crd>, root: Root) -> Self {
+        if root == Root::Object {
+            return Self(json!({}));
+        }
         let mut schema = crd.map_or_else(|| json!({"properties": {"spec": {}}}), Crd::schema);
         if let Some(fields) = schema.get_mut("properties").and_then(Value::as_object_mut) {
             fields.extend(["apiVersion", "kind", "metadata", "status"].map(|name| (name.into(), json!({}))));
@@ -94,7 +98,7 @@ impl<'a> Walk<'a> {
             required.filter_map(Value::as_str).filter(|name| is_absent(name) && !misspelt.contains(name))
         {
             self.within(Part::Name(name), |walk| {
-                walk.report(Severity::Deny, &FIELD_REQUIRED, "is required; add it".into())
+                walk.report(Severity::Deny, &FIELD_REQUIRED, fix("is required", "add it"))
             });
         }
     }
@@ -106,7 +110,7 @@ impl<'a> Walk<'a> {
                 (Severity::Warn, "check its indentation, or remove it unless the cluster's CRD has it".into())
             }
         };
-        self.report(severity, &FIELD_UNKNOWN, format!("is not a known field; {advice}"));
+        self.report(severity, &FIELD_UNKNOWN, fix("is not a known field", advice));
     }
 
     fn within(&mut self, step: Part<'a>, look: impl FnOnce(&mut Self)) {
@@ -115,7 +119,7 @@ impl<'a> Walk<'a> {
         self.path.pop();
     }
 
-    fn report(&mut self, severity: Severity, rule: &'static Rule, message: String) {
+    fn report(&mut self, severity: Severity, rule: &'static Rule, message: Message) {
         let segments = self.path.iter().map(|step| match *step {
             Part::Name(name) => Segment::Name(name.to_owned()),
             Part::Index(index) => Segment::Index(index),
@@ -129,7 +133,7 @@ fn has_flag(schema: &Value, keyword: &str) -> bool {
 }
 
 /// In the words of a spec that does not decode, and like them without the value.
-fn mismatch(value: &Value, schema: &Value) -> Option<String> {
+fn mismatch(value: &Value, schema: &Value) -> Option<Message> {
     let is_whole = value.is_i64() || value.is_u64();
     let (fits, expected) = match schema.get("type").and_then(Value::as_str) {
         Some("string") => (value.is_string(), "a string"),
@@ -145,17 +149,17 @@ fn mismatch(value: &Value, schema: &Value) -> Option<String> {
     };
     if fits {
         let choices = schema.get("enum")?.as_array().filter(|choices| !choices.contains(value))?;
-        return Some(format!("must be one of {}", text::list(choices)));
+        return Some(format!("must be one of {}", text::list(choices)).into());
     }
     Some(match value {
         Value::Bool(_) | Value::Number(_) if expected.starts_with("a string") => {
-            format!("must be {expected}; put the value in quotes")
+            fix(format!("must be {expected}"), "put the value in quotes")
         }
-        Value::Bool(_) | Value::Number(_) => format!("must be {expected}"),
-        Value::Null => format!("must be {expected}, not empty"),
-        Value::String(_) => format!("must be {expected}, not a string"),
-        Value::Array(_) => format!("must be {expected}, not a list"),
-        Value::Object(_) => format!("must be {expected}, not an object"),
+        Value::Bool(_) | Value::Number(_) => format!("must be {expected}").into(),
+        Value::Null => format!("must be {expected}, not empty").into(),
+        Value::String(_) => format!("must be {expected}, not a string").into(),
+        Value::Array(_) => format!("must be {expected}, not a list").into(),
+        Value::Object(_) => format!("must be {expected}, not an object").into(),
     })
 }
 

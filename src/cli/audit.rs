@@ -30,7 +30,7 @@ Examples:
   stowgate audit --context production -n rook-ceph --output json")]
 pub struct Audit {
     /// The namespace to read, without the cluster-scoped kinds [default: the context's, with them]
-    #[arg(id = "within", long = "namespace", short = 'n', value_name = "NAMESPACE", value_parser = namespace)]
+    #[arg(id = "within", long = "namespace", short = 'n', value_name = "NAMESPACE", value_parser = names::parse_namespace)]
     namespace: Option<String>,
 
     /// Read every namespace
@@ -54,7 +54,7 @@ pub struct Audit {
 impl Audit {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         let mut judge = Judge::from(self.judging);
-        judge.settings.reconcile = self.reconcile;
+        judge.settings = judge.settings.with(self.reconcile.forced());
         let report = super::block_on(async {
             let (api, of_context) = self.connection.api_and_namespace().await?;
             let scope = Scope {
@@ -83,8 +83,4 @@ async fn show_progress(audit: &Run<'_>) -> Infallible {
         seconds += 1;
         drop(write!(stderr(), "{CLEAR_LINE}{} ({seconds} s)", audit.progress()));
     }
-}
-
-fn namespace(name: &str) -> Result<String, &'static str> {
-    names::is_dns_label(name).then(|| name.to_owned()).ok_or("not a namespace's name")
 }

@@ -12,7 +12,7 @@ use anyhow::ensure;
 use super::{TROUBLE, enforcement::EnforcementFlags};
 use crate::{
     check::{self, Format, Judge, Report, STDIN, Style},
-    kinds::{Family, Settings},
+    kinds::{Family, Flags},
 };
 
 #[derive(clap::Args)]
@@ -70,13 +70,13 @@ pub struct Judging {
     enforcement: EnforcementFlags,
 
     #[command(flatten)]
-    settings: Settings,
+    settings: Flags,
 }
 
 impl From<Judging> for Judge {
     fn from(flags: Judging) -> Self {
         let families = Family::among(&flags.kinds).collect();
-        Self { families, enforcement: flags.enforcement.into(), settings: flags.settings }
+        Self { families, enforcement: flags.enforcement.into(), settings: flags.settings.into() }
     }
 }
 

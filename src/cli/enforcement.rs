@@ -42,7 +42,7 @@ pub fn rule(id: &str) -> Result<&'static Rule, String> {
         .iter()
         .copied()
         .find(|rule| rule.id == id.trim())
-        .ok_or_else(|| Enforcement::no_such_rule(id, &catalogue))
+        .ok_or_else(|| Enforcement::no_such_rule(id, &catalogue).to_string())
 }
 
 fn disablable(id: &str) -> Result<&'static Rule, String> {

@@ -4,7 +4,7 @@ use std::{
     convert::Infallible, env, net::SocketAddr, path::PathBuf, process::ExitCode, sync::Arc, time::Duration,
 };
 
-use futures::future::{join_all, pending};
+use futures::future::{OptionFuture, join_all, pending};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 use tracing::{info, warn};
@@ -13,11 +13,13 @@ use super::{connection::Connection, enforcement::EnforcementFlags, logging::Logg
 use crate::{
     admission::Reviewer,
     cluster::{Cache, Election},
-    kinds::{Family, Selection, Settings},
+    kinds::{Family, Flags, Selection},
     metrics::{Metrics, Raised},
+    object::WatchSpec,
     policy::DynPolicy,
     reconcile::{Context, Reconciler},
     server::{Certificate, Listeners},
+    settings::Settings,
 };
 
 const RESIGN_DEADLINE: Duration = Duration::from_secs(3);
@@ -39,7 +41,7 @@ pub struct Serve {
     #[arg(long, env = "STOWGATE_TLS_KEY", value_name = "FILE", default_value = "/etc/stowgate/tls/tls.key")]
     tls_key: PathBuf,
 
-    /// Serves /healthz, /readyz and /metrics in the plain
+    /// Serves /healthz, /readyz and /metrics over plain HTTP
     #[arg(long, env = "STOWGATE_METRICS_LISTEN", value_name = "ADDRESS", default_value = "0.0.0.0:9090")]
     metrics_listen: SocketAddr,
 
@@ -63,7 +65,7 @@ pub struct Serve {
     enforcement: EnforcementFlags,
 
     #[command(flatten)]
-    settings: Settings,
+    settings: Flags,
 
     #[command(flatten)]
     connection: Connection,
@@ -83,15 +85,16 @@ impl Serve {
         let policies: Vec<_> = families.iter().flat_map(|family| family.policies).copied().collect();
         let reconciled = families.iter().filter(|family| self.reconcile.may_include(family));
         let reconcilers: Vec<_> = reconciled.flat_map(|family| family.reconcilers).copied().collect();
-        let mut settings = self.settings.in_pod();
-        settings.reconcile = self.reconcile;
+        let settings = Settings::from(self.settings.in_pod()).with(self.reconcile.forced());
         let (settings, enforcement) = (Arc::new(settings), Arc::new(self.enforcement.into()));
 
         let metrics = Arc::new(Metrics::new());
         let certificate = Certificate::load(self.tls_cert, self.tls_key, Arc::clone(&metrics))?;
         let cache = match self.no_cluster {
             true => None,
-            false => Some(Cache::new(self.connection.api().await?, Arc::clone(&settings))),
+            false => {
+                Some(Cache::new(self.connection.api().await?, Arc::clone(&settings), Arc::clone(&metrics)))
+            }
         };
         let listeners = Listeners::bind(self.listen, self.metrics_listen)?;
         let (stop, drain) = (CancellationToken::new(), Duration::from_secs(self.drain_seconds.into()));
@@ -99,22 +102,23 @@ impl Serve {
         info!(version = env!("CARGO_PKG_VERSION"), "starting");
 
         let reconciling = cache.clone().map(|cache| {
-            tokio::spawn(keep_facts(Arc::clone(&cache), policies.clone(), reconcilers.clone()));
-            let (enforcement, metrics) = (Arc::clone(&enforcement), Arc::clone(&metrics));
-            tokio::spawn(reconcile(
-                Context { cache, enforcement, metrics, identity: identity() },
-                reconcilers,
-                stop.clone(),
-            ))
+            cache.tasks.spawn(keep_facts(Arc::clone(&cache), policies.clone(), reconcilers.clone()));
+            let (enforcement, planning) = (Arc::clone(&enforcement), Default::default());
+            let context = Context { cache: Arc::clone(&cache), enforcement, identity: identity(), planning };
+            cache.tasks.spawn(reconcile(context, reconcilers, stop.clone()))
         });
         let stopping = async {
             let drain = stop_signal.await;
             stop.cancel();
             drain
         };
-        listeners
-            .serve(Reviewer { policies, settings, enforcement, metrics, cache }, certificate, stopping)
-            .await?;
+        let reviewer = Reviewer { policies, settings, enforcement, metrics, cache: cache.clone() };
+        tokio::select! {
+            served = listeners.serve(reviewer, certificate, stopping) => served?,
+            Some(()) = OptionFuture::from(cache.as_ref().map(|cache| cache.tasks.died())) => {
+                anyhow::bail!("a background task died of a bug; the log above has the place");
+            }
+        }
         stop.cancel();
         join_all(reconciling).await;
         Ok(())
@@ -149,13 +153,13 @@ async fn keep_facts(
     policies: Vec<&'static dyn DynPolicy>,
     reconcilers: Vec<&'static Reconciler>,
 ) {
-    let read = policies.iter().flat_map(|policy| policy.sources().to_vec());
+    let read = policies.iter().flat_map(|policy| watched_by(*policy));
     let sources = read.chain(reconcilers.iter().flat_map(|reconciler| reconciler.sources()));
     let resources =
         sources.map(|source| source.resource).chain(policies.iter().map(|policy| policy.resource()));
     let resources: std::collections::BTreeSet<_> = resources.filter(|resource| resource.custom).collect();
     let watch = async |policy: &dyn DynPolicy| -> Infallible {
-        let _subscriptions: Vec<_> = policy.sources().iter().map(|source| cache.subscribe(source)).collect();
+        let _subscriptions: Vec<_> = watched_by(policy).map(|source| cache.subscribe(source)).collect();
         pending().await
     };
     let mut watches = Vec::new();
@@ -164,6 +168,10 @@ async fn keep_facts(
     }
     let resources = Vec::from_iter(resources);
     tokio::join!(cache.follow_definitions(&resources), join_all(watches));
+}
+
+fn watched_by(policy: &dyn DynPolicy) -> impl Iterator<Item = &'static WatchSpec> + use<> {
+    policy.sources().into_iter().chain(policy.deletion_sources())
 }
 
 /// One replica at a time reconciles.
@@ -177,7 +185,7 @@ async fn reconcile(context: Context, reconcilers: Vec<&'static Reconciler>, stop
         context.identity.clone(),
     );
     let lead = async || {
-        let _leading = Raised::by_one(&context.metrics.leader);
+        let _leading = Raised::by_one(&context.cache.metrics.leader);
         let controllers: Vec<_> =
             reconcilers.iter().map(|reconciler| context.reconcile(reconciler)).collect();
         join_all(controllers).await

@@ -4,22 +4,29 @@ use std::{sync::Arc, time::Duration};
 
 use futures::{StreamExt, TryStreamExt, stream::BoxStream};
 use kube::{
-    api::{DeleteParams, Patch, PatchParams, PostParams, Preconditions},
+    api::{DeleteParams, ListParams, Patch, PatchParams, PostParams, Preconditions},
     runtime::watcher,
 };
-use serde_json::{Value, json};
+use serde_json::{Value, json, value::RawValue};
 
 use super::wire::Wire;
 use crate::{
-    kinds::Settings,
     object::{Keep, Key, Meta, Objects, Resource, Stored, WatchSpec},
     text,
 };
 
 pub const FIELD_MANAGER: &str = "stowgate";
 const DEADLINE: Duration = Duration::from_secs(30);
-/// Small, because a page of large objects is held whole before it is trimmed.
 const PAGE_SIZE: u32 = 100;
+/// A page is held whole before it is trimmed, and tenants decide how large their objects are.
+const TENANT_PAGE_SIZE: u32 = 20;
+/// The API server ends a watch after this, and it is resumed. So a live connection is never silent for long.
+const WATCH_SECONDS: u32 = 15;
+/// A connection that is silent for longer is dead, even if it lies idle in the pool.
+const SILENCE: Duration = Duration::from_secs(20);
+
+/// What becomes of each object as it arrives.
+type Trim = fn(&WatchSpec, Stored) -> Stored;
 
 /// A failed request. The message is safe to show: the API server may quote what we sent.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -48,7 +55,7 @@ impl Error {
         self.code == 410
     }
 
-    pub(super) fn new(code: u16, message: &str) -> Self {
+    pub fn new(code: u16, message: &str) -> Self {
         Self { code, message: text::one_line(text::shorten(&text::mask(message), 600).into_owned()) }
     }
 }
@@ -76,6 +83,41 @@ impl From<watcher::Error> for Error {
     }
 }
 
+/// The requests that carry out a plan. A simulation answers them too.
+pub trait Client: Sync {
+    fn get(
+        &self,
+        resource: &'static Resource,
+        key: &Key,
+    ) -> impl Future<Output = Result<Option<Stored>, Error>> + Send;
+    fn create(
+        &self,
+        resource: &'static Resource,
+        namespace: &str,
+        body: &RawValue,
+    ) -> impl Future<Output = Result<Stored, Error>> + Send;
+    /// Server-side apply. A `uid` or `resourceVersion` in `body` acts as a precondition.
+    fn apply(
+        &self,
+        resource: &'static Resource,
+        key: &Key,
+        body: &RawValue,
+    ) -> impl Future<Output = Result<Stored, Error>> + Send;
+    /// A merge patch that conflicts if the object has changed since it was `seen`.
+    fn patch(
+        &self,
+        resource: &'static Resource,
+        seen: &Meta,
+        patch: Value,
+    ) -> impl Future<Output = Result<Stored, Error>> + Send;
+    /// Deletes the very object that was `seen`, and not a later one of the same name.
+    fn delete(
+        &self,
+        resource: &'static Resource,
+        seen: &Meta,
+    ) -> impl Future<Output = Result<(), Error>> + Send;
+}
+
 #[derive(Clone)]
 pub struct Api(kube::Client);
 
@@ -83,47 +125,8 @@ impl Api {
     pub fn new(mut config: kube::Config) -> Result<Self, kube::Error> {
         // The client's own retries can hold one call for minutes. Callers have their own backoff.
         config.default_retry = false;
+        (config.read_timeout, config.reset_reader_on_write) = (Some(SILENCE), true);
         config.try_into().map(Self)
-    }
-
-    pub async fn get(&self, resource: &'static Resource, key: &Key) -> Result<Option<Stored>, Error> {
-        match in_time(self.of::<false>(resource, &key.namespace).get(&key.name)).await {
-            Ok(wire) => Ok(Some(wire.object)),
-            Err(error) if error.is_not_found() => Ok(None),
-            Err(error) => Err(error),
-        }
-    }
-
-    pub async fn create(
-        &self,
-        resource: &'static Resource,
-        namespace: &str,
-        body: &Value,
-    ) -> Result<Stored, Error> {
-        let params = PostParams { field_manager: Some(FIELD_MANAGER.into()), ..PostParams::default() };
-        let collection = kube::core::Request::new(self.of::<false>(resource, namespace).resource_url());
-        let request =
-            collection.create(&params, body.to_string().into()).map_err(kube::Error::BuildRequest)?;
-        in_time(self.0.request(request)).await
-    }
-
-    /// Server-side apply. A `uid` or `resourceVersion` in `body` acts as a precondition.
-    pub async fn apply(&self, resource: &'static Resource, key: &Key, body: &Value) -> Result<Stored, Error> {
-        let params = PatchParams::apply(FIELD_MANAGER).force();
-        let api = self.of::<false>(resource, &key.namespace);
-        Ok(in_time(api.patch(&key.name, &params, &Patch::Apply(body))).await?.object)
-    }
-
-    /// A merge patch that conflicts if the object has changed since it was `seen`.
-    pub async fn patch(
-        &self,
-        resource: &'static Resource,
-        seen: &Meta,
-        mut patch: Value,
-    ) -> Result<Stored, Error> {
-        json_patch::merge(&mut patch, &json!({"metadata": {"resourceVersion": seen.resource_version}}));
-        let api = self.of::<false>(resource, &seen.namespace);
-        Ok(in_time(api.patch(&seen.name, &as_us(), &Patch::Merge(&patch))).await?.object)
     }
 
     /// Replaces the status, and conflicts if the object has changed since it was `seen`.
@@ -142,20 +145,20 @@ impl Api {
         Ok(in_time(api.patch_status(&seen.name, &as_us(), &patch)).await?.object)
     }
 
-    /// Deletes the very object that was `seen`, and not a later one of the same name.
-    pub async fn delete(&self, resource: &'static Resource, seen: &Meta) -> Result<(), Error> {
-        let preconditions = Preconditions { uid: Some(seen.uid.clone()), resource_version: None };
-        let params = DeleteParams::background().preconditions(preconditions);
-        match in_time(self.of::<false>(resource, &seen.namespace).delete(&seen.name, &params)).await {
-            Err(error) if !error.is_not_found() => Err(error),
-            _ => Ok(()),
-        }
+    /// Like `get`, but with the right to list, which we have for every kind that we watch.
+    pub async fn find(&self, resource: &'static Resource, key: &Key) -> Result<Option<Stored>, Error> {
+        let named = ListParams::default().fields(&format!("metadata.name={}", key.name));
+        Ok(in_time(self.of::<false>(resource, &key.namespace).list(&named))
+            .await?
+            .items
+            .pop()
+            .map(|wire| wire.object))
     }
 
-    /// Reads `source` as it is now, page by page.
-    pub async fn list(&self, source: &WatchSpec, settings: &Settings) -> Result<Objects, Error> {
+    /// Reads `source` as it is now, page by page. The empty namespace stands for all.
+    pub async fn list(&self, source: &WatchSpec, namespace: &str, trim: Trim) -> Result<Objects, Error> {
         let mut objects = Objects::default();
-        let mut events = self.watch(source, settings);
+        let mut events = self.watch(source, namespace, trim);
         loop {
             match in_time(events.try_next()).await? {
                 Some(watcher::Event::InitApply(object)) => drop(objects.insert(object)),
@@ -166,24 +169,24 @@ impl Api {
     }
 
     /// Lists `source`, then follows it.
-    pub(super) fn watch(&self, source: &WatchSpec, settings: &Settings) -> Events {
+    pub(super) fn watch(&self, source: &WatchSpec, namespace: &str, trim: Trim) -> Events {
         match source.keep {
-            Keep::Metadata => self.watch_as::<true>(source, settings),
-            _ => self.watch_as::<false>(source, settings),
+            Keep::Metadata => self.watch_as::<true>(source, namespace, trim),
+            _ => self.watch_as::<false>(source, namespace, trim),
         }
     }
 
-    fn watch_as<const METADATA: bool>(&self, source: &WatchSpec, settings: &Settings) -> Events {
+    fn watch_as<const METADATA: bool>(&self, source: &WatchSpec, namespace: &str, trim: Trim) -> Events {
         use watcher::Event::*;
+        let page_size = if source.resource.namespaced { TENANT_PAGE_SIZE } else { PAGE_SIZE };
         let config = watcher::Config {
             label_selector: source.labels.map(Into::into),
             field_selector: source.fields.map(Into::into),
-            ..watcher::Config::default().page_size(PAGE_SIZE)
+            ..watcher::Config::default().page_size(page_size).timeout(WATCH_SECONDS)
         };
-        let namespace = source.namespace.map_or("", |namespace| namespace(settings));
-        let keep = source.keep;
-        let trim = move |wire: Wire<METADATA>| Arc::new(wire.object.trimmed(keep));
-        let events = watcher(self.of(source.resource, namespace), config).map_ok(move |event| match event {
+        let (api, source) = (self.of(source.resource, namespace), *source);
+        let trim = move |wire: Wire<METADATA>| Arc::new(trim(&source, wire.object));
+        let events = watcher(api, config).map_ok(move |event| match event {
             Init => Init,
             InitApply(wire) => InitApply(trim(wire)),
             InitDone => InitDone,
@@ -201,6 +204,54 @@ impl Api {
         match namespace {
             "" => kube::Api::all_with(self.0.clone(), &resource),
             _ => kube::Api::namespaced_with(self.0.clone(), namespace, &resource),
+        }
+    }
+}
+
+impl Client for Api {
+    async fn get(&self, resource: &'static Resource, key: &Key) -> Result<Option<Stored>, Error> {
+        match in_time(self.of::<false>(resource, &key.namespace).get(&key.name)).await {
+            Ok(wire) => Ok(Some(wire.object)),
+            Err(error) if error.is_not_found() => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    async fn create(
+        &self,
+        resource: &'static Resource,
+        namespace: &str,
+        body: &RawValue,
+    ) -> Result<Stored, Error> {
+        let params = PostParams { field_manager: Some(FIELD_MANAGER.into()), ..PostParams::default() };
+        let collection = kube::core::Request::new(self.of::<false>(resource, namespace).resource_url());
+        let request = collection.create(&params, body.get().into()).map_err(kube::Error::BuildRequest)?;
+        in_time(self.0.request(request)).await
+    }
+
+    async fn apply(&self, resource: &'static Resource, key: &Key, body: &RawValue) -> Result<Stored, Error> {
+        let params = PatchParams::apply(FIELD_MANAGER).force();
+        let api = self.of::<false>(resource, &key.namespace);
+        Ok(in_time(api.patch(&key.name, &params, &Patch::Apply(body))).await?.object)
+    }
+
+    async fn patch(
+        &self,
+        resource: &'static Resource,
+        seen: &Meta,
+        mut patch: Value,
+    ) -> Result<Stored, Error> {
+        json_patch::merge(&mut patch, &json!({"metadata": {"resourceVersion": seen.resource_version}}));
+        let api = self.of::<false>(resource, &seen.namespace);
+        Ok(in_time(api.patch(&seen.name, &as_us(), &Patch::Merge(&patch))).await?.object)
+    }
+
+    async fn delete(&self, resource: &'static Resource, seen: &Meta) -> Result<(), Error> {
+        let preconditions = Preconditions { uid: Some(seen.uid.clone()), resource_version: None };
+        let params = DeleteParams::background().preconditions(preconditions);
+        match in_time(self.of::<false>(resource, &seen.namespace).delete(&seen.name, &params)).await {
+            Err(error) if !error.is_not_found() => Err(error),
+            _ => Ok(()),
         }
     }
 }

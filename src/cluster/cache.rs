@@ -12,10 +12,11 @@ use tokio::{
 };
 use tracing::{debug, info, warn};
 
-use super::{Api, Error, backoff, definitions};
+use super::{Api, Error, Tasks, backoff, definitions};
 use crate::{
-    kinds::Settings,
+    metrics::Metrics,
     object::{Definition, Definitions, Objects, Resource, Snapshot, Stored, WatchSpec},
+    settings::Settings,
 };
 
 const LONGEST_BACKOFF: Duration = Duration::from_secs(10);
@@ -33,6 +34,8 @@ pub enum Change {
 pub struct Cache {
     pub api: Api,
     pub settings: Arc<Settings>,
+    pub metrics: Arc<Metrics>,
+    pub tasks: Tasks,
     stores: RwLock<Vec<Store>>,
     definitions: watch::Sender<Option<Arc<Definitions>>>,
     changes: broadcast::Sender<Change>,
@@ -50,10 +53,12 @@ struct Store {
 pub struct Subscription(Arc<Cache>, &'static WatchSpec);
 
 impl Cache {
-    pub fn new(api: Api, settings: Arc<Settings>) -> Arc<Self> {
+    pub fn new(api: Api, settings: Arc<Settings>, metrics: Arc<Metrics>) -> Arc<Self> {
         Arc::new(Self {
             api,
             settings,
+            metrics,
+            tasks: Tasks::default(),
             stores: RwLock::default(),
             definitions: watch::Sender::new(None),
             changes: broadcast::Sender::new(CHANGE_BACKLOG),
@@ -70,16 +75,24 @@ impl Cache {
         snapshot
     }
 
-    /// A snapshot read from the API server, for decisions that may not rest on a lagging watch.
-    pub async fn fresh_snapshot(&self, sources: &[&'static WatchSpec]) -> Result<Snapshot, Error> {
-        let mut snapshot = self.snapshot(&[]);
+    /// Reads `sources` into `snapshot` from the API server, for decisions that may not rest on a
+    /// lagging watch. `within` can narrow each to a namespace.
+    pub async fn refresh<'a>(
+        &self,
+        snapshot: &mut Snapshot,
+        sources: &[&'static WatchSpec],
+        within: impl Fn(&WatchSpec) -> &'a str,
+    ) -> Result<(), Error> {
         for source in sources {
-            let is_installed = snapshot.is_installed(source.resource);
-            let objects =
-                if is_installed { self.api.list(source, &self.settings).await? } else { Objects::default() };
+            let namespace =
+                if source.namespace.is_some() { source.namespace(&self.settings) } else { within(source) };
+            let objects = match snapshot.is_installed(source.resource) {
+                true => self.api.list(source, namespace, WatchSpec::trim_for_cache).await?,
+                false => Objects::default(),
+            };
             snapshot.learn(source, objects);
         }
-        Ok(snapshot)
+        Ok(())
     }
 
     pub fn objects(&self, source: &WatchSpec) -> Option<Objects> {
@@ -95,7 +108,8 @@ impl Cache {
         match stores.iter_mut().find(|store| store.source == source) {
             Some(store) => store.subscribers += 1,
             None => {
-                let watch = tokio::spawn(Arc::clone(self).keep_watching(source)).abort_handle();
+                self.metrics.watching(source, Some(false));
+                let watch = self.tasks.spawn(Arc::clone(self).keep_watching(source)).abort_handle();
                 stores.push(Store { source, objects: None, subscribers: 1, watch });
             }
         }
@@ -103,13 +117,16 @@ impl Cache {
     }
 
     /// Runs `work` whenever the CRD of `resource` is there and `suits`. Starts it over when that
-    /// CRD is replaced.
+    /// CRD is replaced. A built-in resource is always there.
     pub async fn while_defined<F: Future<Output = Infallible>>(
         &self,
         resource: &Resource,
         suits: impl Fn(&Definition) -> bool,
         mut work: impl FnMut() -> F,
     ) -> Infallible {
+        if !resource.custom {
+            return work().await;
+        }
         loop {
             let (uid, replaced) = self.crd_uid(resource, &suits).await;
             tokio::select! {
@@ -123,6 +140,7 @@ impl Cache {
     /// Keeps the definitions of `wanted` current. Through an outage the last ones stand.
     pub async fn follow_definitions(&self, wanted: &[&'static Resource]) -> Infallible {
         let publish = |current: Arc<Definitions>| {
+            self.metrics.watching(&definitions::CRD_NAMES, Some(true));
             let previous = self.definitions.send_replace(Some(Arc::clone(&current))).unwrap_or_else(|| {
                 info!(installed = current.len(), wanted = wanted.len(), "read the CRDs");
                 Arc::default()
@@ -133,7 +151,12 @@ impl Cache {
                 self.announce(Change::Resource(resource));
             }
         };
-        persist(&definitions::CRD, || definitions::follow(&self.api, &self.settings, wanted, publish)).await
+        persist(&definitions::CRD, || async {
+            let failure = definitions::follow(&self.api, wanted, publish).await;
+            self.metrics.watching(&definitions::CRD_NAMES, Some(false));
+            failure
+        })
+        .await
     }
 
     /// Once definitions are known: the uid of the CRD if it `suits`, and the moment that changes.
@@ -175,7 +198,7 @@ impl Cache {
 
     async fn follow(&self, source: &'static WatchSpec) -> Result<Infallible, Error> {
         let mut listed = Objects::default();
-        let mut events = self.api.watch(source, &self.settings);
+        let mut events = self.api.watch(source, source.namespace(&self.settings), WatchSpec::trim_for_cache);
         while let Some(event) = events.try_next().await? {
             match event {
                 Event::Init => listed = Objects::default(),
@@ -186,9 +209,7 @@ impl Cache {
                     self.announce(Change::Object { source, old, new: Some(new) });
                 }
                 Event::Delete(old) => {
-                    self.edit(source, |objects| {
-                        objects.as_mut().map(|objects| objects.remove(&old.meta.key()))
-                    });
+                    self.edit(source, |objects| objects.as_mut()?.remove(&old.meta.key()));
                     self.announce(Change::Object { source, old: Some(old), new: None });
                 }
             }
@@ -197,6 +218,7 @@ impl Cache {
     }
 
     fn replace(&self, source: &'static WatchSpec, objects: Option<Objects>) {
+        self.metrics.watching(source, Some(objects.is_some()));
         self.edit(source, |current| std::mem::replace(current, objects));
         self.announce(Change::Resource(source.resource));
     }
@@ -218,6 +240,7 @@ impl Drop for Subscription {
             store.subscribers -= usize::from(store.source == *source);
             if store.subscribers == 0 {
                 store.watch.abort();
+                cache.metrics.watching(source, None);
             }
             store.subscribers > 0
         });

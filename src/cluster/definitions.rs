@@ -6,30 +6,29 @@ use futures::TryStreamExt;
 use kube::runtime::watcher::Event;
 use serde::{Deserialize, de::IgnoredAny};
 
-use super::{Api, Error};
-use crate::{
-    crd,
-    kinds::Settings,
-    object::{Definition, Definitions, Keep, Resource, Stored, WatchSpec},
-};
+use super::{Api, Client, Error};
+use crate::object::{Definition, Definitions, Keep, Resource, Stored, WatchSpec};
+
+/// The title of our schemas. A label would survive another project's CRD being applied over
+/// ours; the schema does not.
+pub const MARK: &str = "Reconciled by Stowgate";
 
 pub static CRD: Resource =
     Resource::built_in("apiextensions.k8s.io", "v1", "CustomResourceDefinition", "customresourcedefinitions")
         .cluster_scoped();
 
 /// A cluster's CRDs add up to many megabytes, so only those that we want are read in full.
-static CRD_NAMES: WatchSpec = WatchSpec::all(&CRD).keeping(Keep::Metadata);
+pub(super) static CRD_NAMES: WatchSpec = WatchSpec::all(&CRD).keeping(Keep::Metadata);
 
 /// Publishes the definitions of `wanted` after each change, until the watch fails.
 pub(super) async fn follow(
     api: &Api,
-    settings: &Settings,
     wanted: &[&'static Resource],
     mut publish: impl FnMut(Arc<Definitions>),
 ) -> Result<Infallible, Error> {
     let wanted: HashMap<_, _> = wanted.iter().map(|resource| (resource.to_string(), *resource)).collect();
     let mut definitions = Definitions::new();
-    let mut events = api.watch(&CRD_NAMES, settings);
+    let mut events = api.watch(&CRD_NAMES, "", WatchSpec::trim);
     while let Some(event) = events.try_next().await? {
         if let Event::InitApply(crd) | Event::Apply(crd) | Event::Delete(crd) = &event {
             let Some(resource) = wanted.get(&crd.meta.name) else { continue };
@@ -71,7 +70,7 @@ pub fn describe(crd: &Stored, resource: &Resource) -> Description {
             && crd.condition("Established").is_some_and(|established| established.is_true()),
         definition: Definition {
             uid: crd.meta.uid.clone(),
-            ours: is_only_version && schema.title == crd::MARK,
+            ours: is_only_version && schema.title == MARK,
             namespaced: spec.scope == "Namespaced",
             status_fields: status_fields.filter(|_| version.subresources.status.is_some()).collect(),
         },

@@ -5,13 +5,17 @@
 
 use std::time::Duration;
 
-use k8s_openapi::{apimachinery::pkg::apis::meta::v1::MicroTime, jiff::Timestamp};
+use k8s_openapi::{
+    api::coordination::v1::{Lease, LeaseSpec},
+    apimachinery::pkg::apis::meta::v1::{MicroTime, ObjectMeta},
+    jiff::Timestamp,
+};
 use serde_json::json;
 use tokio::time::{Instant, sleep, timeout_at};
 use tracing::{info, warn};
 
-use super::{Api, Error, backoff};
-use crate::object::{Key, Resource, Stored};
+use super::{Api, Client, Error, backoff};
+use crate::object::{Key, Resource, Stored, raw};
 
 static LEASE: Resource = Resource::built_in("coordination.k8s.io", "v1", "Lease", "leases");
 
@@ -75,25 +79,23 @@ impl Election {
     async fn try_to_win(&self, seen: &mut (String, Instant)) -> Result<bool, Error> {
         let now = MicroTime(Timestamp::now());
         let claim = |transitions: i64| {
-            json!({
-                "apiVersion": LEASE.api_version(),
-                "kind": LEASE.kind,
-                "metadata": {"name": self.lease.name},
-                "spec": {
-                    "holderIdentity": self.identity,
-                    "leaseDurationSeconds": DURATION.as_secs(),
-                    "acquireTime": now,
-                    "renewTime": now,
-                    "leaseTransitions": transitions,
-                },
-            })
+            let spec = LeaseSpec {
+                holder_identity: Some(self.identity.clone()),
+                lease_duration_seconds: DURATION.as_secs().try_into().ok(),
+                acquire_time: Some(now.clone()),
+                renew_time: Some(now.clone()),
+                lease_transitions: transitions.try_into().ok(),
+                ..LeaseSpec::default()
+            };
+            let metadata = ObjectMeta { name: Some(self.lease.name.clone()), ..ObjectMeta::default() };
+            json!(Lease { metadata, spec: Some(spec) })
         };
         let Some(lease) = self.api.get(&LEASE, &self.lease).await? else {
             // The holder of a deleted Lease goes on until it notices.
             if !seen.0.is_empty() && seen.1.elapsed() < DURATION {
                 return Ok(false);
             }
-            return self.api.create(&LEASE, &self.lease.namespace, &claim(0)).await.map(|_| true);
+            return self.api.create(&LEASE, &self.lease.namespace, &raw::of(&claim(0))).await.map(|_| true);
         };
         if seen.0 != lease.meta.resource_version {
             *seen = (lease.meta.resource_version.clone(), Instant::now());
@@ -126,7 +128,7 @@ impl Election {
         let Some(lease) = self.api.get(&LEASE, &self.lease).await?.filter(|lease| self.holds(lease)) else {
             return Ok(false);
         };
-        let renewal = json!({"spec": {"renewTime": MicroTime(Timestamp::now())}});
+        let renewal = json!({"spec": LeaseSpec { renew_time: Some(MicroTime(Timestamp::now())), ..LeaseSpec::default() }});
         self.api.patch(&LEASE, &lease.meta, renewal).await.map(|_| true)
     }
 

@@ -4,14 +4,16 @@ mod api;
 mod cache;
 mod definitions;
 mod lease;
+mod tasks;
 mod wire;
 
 use std::time::Duration;
 
-pub use api::{Api, Error, FIELD_MANAGER};
+pub use api::{Api, Client, Error, FIELD_MANAGER};
 pub use cache::{Cache, Change};
-pub use definitions::{CRD, describe};
+pub use definitions::{CRD, MARK, describe};
 pub use lease::Election;
+pub use tasks::Tasks;
 
 /// How long to wait after `failures` failures in a row: from 0.1 s, doubling up to `longest`.
 pub fn backoff(failures: u32, longest: Duration) -> Duration {

@@ -7,8 +7,8 @@ use serde_json::json;
 
 use super::Crd;
 use crate::{
-    cluster::{Api, CRD, describe},
-    object::Key,
+    cluster::{Api, CRD, Client, describe},
+    object::{Key, raw},
 };
 
 const ESTABLISH_POLL: Duration = Duration::from_millis(100);
@@ -49,7 +49,7 @@ pub async fn install(api: &Api, crd: &Crd) -> anyhow::Result<Installed> {
 async fn write(api: &Api, crd: &Crd, key: &Key) -> Result<Installed, crate::cluster::Error> {
     let manifest = crd.manifest();
     let Some(existing) = api.get(&CRD, key).await? else {
-        return api.create(&CRD, "", &manifest).await.map(|_| Installed::Created);
+        return api.create(&CRD, "", &raw::of(&manifest)).await.map(|_| Installed::Created);
     };
     if !describe(&existing, crd.resource).definition.ours {
         return Ok(Installed::Skipped);

@@ -7,11 +7,10 @@ pub use install::{Installed, install};
 pub use schema::{any_json, borrowed, schema_of};
 use serde_json::{Value, json};
 
-use crate::object::{Condition, Resource};
-
-/// The title of our schemas. A label would survive another project's CRD being applied over
-/// ours; the schema does not.
-pub const MARK: &str = "Reconciled by Stowgate";
+use crate::{
+    cluster::MARK,
+    object::{Condition, Resource},
+};
 
 pub struct Crd {
     pub resource: &'static Resource,

@@ -1,17 +1,17 @@
 //! The families of kinds that Stowgate serves. A new one is a folder and a line in [`FAMILIES`].
 
 mod cosi;
+mod flags;
 mod fleet;
 mod monitors;
 mod offering;
 mod provider;
 mod rook;
-mod settings;
 mod shared;
 
+pub use flags::{Flags, Selection};
 #[cfg(any(test, fuzzing))]
 pub use offering::{Config, Ticket, assert_both_readings_agree};
-pub use settings::{Selection, Settings};
 
 use crate::{
     crd::Crd,

@@ -1,61 +1,117 @@
 //! Raw JSON to types, with errors that name the field and never repeat its value.
 
-use serde::de::DeserializeOwned;
-use serde_json::Value;
+use std::borrow::Cow;
 
-use super::{FieldPath, Segment};
-use crate::text;
+use serde::de::DeserializeOwned;
+use serde_json::value::RawValue;
+
+use super::{FieldPath, Segment, raw};
+use crate::text::{self, Message, fix};
 
 /// Typed values take far more memory than their text, so their number is bounded too.
 const MOST_VALUES: usize = 100_000;
+/// Each costs another pass over the text.
+const MOST_MISFITS: usize = 20;
+/// No type of ours is deeper. A longer path leads into free-form content that nests too deep.
+const DEEPEST_NAMED: usize = 16;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{field}: {cause}")]
 pub struct Undecodable {
     pub field: FieldPath,
-    pub cause: String,
+    pub cause: Message,
 }
 
-/// Decodes `json`, the value at the path `root`. A null field counts as absent.
-pub fn decode<T: DeserializeOwned>(root: &str, json: &str) -> Result<T, Undecodable> {
+/// Decodes the value at the dotted path `root`. A null field counts as absent.
+pub fn decode<T: DeserializeOwned>(root: &str, json: &RawValue) -> Result<T, Undecodable> {
     let at_root = |cause| Undecodable { field: root.into(), cause };
-    if json.len() > MOST_VALUES && structure(json).filter(is_value_start).count() > MOST_VALUES {
-        return Err(at_root(format!("holds more than {MOST_VALUES} values; split the object")));
+    if has_too_many_values(json.get()) {
+        return Err(at_root(fix(format!("holds more than {MOST_VALUES} values"), "split the object")));
     }
-    if let Ok(decoded) = serde_json::from_str(json) {
+    if let Ok(decoded) = serde_json::from_str(json.get()) {
         return Ok(decoded);
     }
-    let mut value = serde_json::from_str(json).map_err(|error| at_root(explain(&error)))?;
-    drop_nulls(&mut value);
-    serde_path_to_error::deserialize(value).map_err(|error| {
+    let json = raw::without_nulls(json);
+    serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(json.get())).map_err(|error| {
         let mut undecodable = at_root(explain(error.inner()));
-        undecodable.field.0.extend(error.path().iter().filter_map(|segment| match segment {
+        let path = error.path().iter().filter_map(|segment| match segment {
             serde_path_to_error::Segment::Seq { index } => Some(Segment::Index(*index)),
             serde_path_to_error::Segment::Map { key } => Some(Segment::Name(key.clone())),
             _ => None,
-        }));
+        });
+        undecodable.field.0.extend(path.take(DEEPEST_NAMED));
         undecodable
     })
 }
 
-fn drop_nulls(value: &mut Value) {
-    match value {
-        Value::Object(fields) => {
-            fields.retain(|_, field| !field.is_null());
-            fields.values_mut().for_each(drop_nulls);
-        }
-        Value::Array(entries) => entries.iter_mut().for_each(drop_nulls),
-        _ => {}
+/// A value that was decoded around its fields of the wrong type.
+pub struct Lenient<T> {
+    /// `None` where too much is wrong, and the last of `misfits` is then about the whole.
+    pub value: Option<T>,
+    pub misfits: Vec<Undecodable>,
+}
+
+/// Decoding stops at the first wrong type. This takes each out and tries again.
+pub fn decode_leniently<T: DeserializeOwned>(root: &str, json: &RawValue) -> Lenient<T> {
+    let within =
+        |field: &FieldPath| field.0.get(FieldPath::from(root).0.len()..).unwrap_or_default().to_vec();
+    let (mut rest, mut removed, mut misfits) = (Cow::Borrowed(json), Vec::new(), Vec::new());
+    loop {
+        let Undecodable { field, cause } = match decode(root, &rest) {
+            Ok(value) if misfits.is_empty() => return Lenient { value: Some(value), misfits },
+            Ok(_) => break,
+            Err(misfit) => misfit,
+        };
+        let remains = raw::without(&rest, &within(&field));
+        let Some(remains) = remains.filter(|_| misfits.len() < MOST_MISFITS) else {
+            let cause = if misfits.is_empty() {
+                cause
+            } else {
+                "has too many fields of the wrong type to be read".into()
+            };
+            misfits.push(Undecodable { field: root.into(), cause });
+            return Lenient { value: None, misfits };
+        };
+        misfits.push(Undecodable { field: removed.iter().rev().fold(field.clone(), before_removal), cause });
+        removed.push(field);
+        rest = Cow::Owned(remains);
     }
+    // A list that lost an entry goes whole, so that no other is judged under the wrong index.
+    let rest = misfits.iter().fold(Cow::Borrowed(json), |rest, misfit| {
+        let mut path = within(&misfit.field);
+        while path.pop_if(|last| matches!(last, Segment::Index(_))).is_some() {}
+        raw::without(&rest, &path).map_or(rest, Cow::Owned)
+    });
+    Lenient { value: decode(root, &rest).ok(), misfits }
+}
+
+/// Taking an entry out of a list moved those after it up.
+fn before_removal(mut field: FieldPath, removed: &FieldPath) -> FieldPath {
+    if let Some((Segment::Index(gap), list)) = removed.0.split_last()
+        && field.0.starts_with(list)
+        && let Some(Segment::Index(index)) = field.0.get_mut(list.len())
+        && *index >= *gap
+    {
+        *index += 1;
+    }
+    field
+}
+
+pub fn has_too_many_values(json: &str) -> bool {
+    json.len() > MOST_VALUES && structure(json).filter(is_value_start).count() > MOST_VALUES
 }
 
 /// Rewords serde's error for someone who writes YAML, leaving out the value.
-pub fn explain(error: &serde_json::Error) -> String {
+pub fn explain(error: &serde_json::Error) -> Message {
     let message = error.to_string();
     let message =
         message.rsplit_once(" at line ").filter(|_| error.line() > 0).map_or(&*message, |(cause, _)| cause);
+    // That is all that serde_json says where the name of an enum's variant should be.
+    if message == "expected value" {
+        return "must be a string".into();
+    }
     let Some((found, expected)) = message.rsplit_once(", expected ") else {
-        return text::mask(&text::shorten(message, 200));
+        return text::mask(&text::shorten(message, 200)).into();
     };
     let expected = match expected {
         "a sequence" => "a list",
@@ -72,12 +128,12 @@ pub fn explain(error: &serde_json::Error) -> String {
     let found = found.strip_prefix("invalid type: ").and_then(|found| found.split(' ').next());
     match found {
         Some("integer" | "floating" | "boolean") if expected == "a string" => {
-            "must be a string; put the value in quotes".to_owned()
+            fix("must be a string", "put the value in quotes")
         }
-        Some("string") => format!("must be {expected}, not a string"),
-        Some("sequence") => format!("must be {expected}, not a list"),
-        Some("map") => format!("must be {expected}, not an object"),
-        _ => format!("must be {expected}"),
+        Some("string") => format!("must be {expected}, not a string").into(),
+        Some("sequence") => format!("must be {expected}, not a list").into(),
+        Some("map") => format!("must be {expected}, not an object").into(),
+        _ => format!("must be {expected}").into(),
     }
 }
 
@@ -155,6 +211,25 @@ mod tests {
     enum Mode {
         On,
         Off,
+    }
+
+    fn decode<T: DeserializeOwned>(root: &str, json: &str) -> Result<T, Undecodable> {
+        super::decode(root, serde_json::from_str(json).unwrap())
+    }
+
+    #[test]
+    fn every_wrong_type_is_found_where_it_was_written() {
+        let json =
+            serde_json::from_str(r#"{"inner":{"mode":7,"name":"kept"},"name":1,"sizes":["x",1,"x","x"]}"#)
+                .unwrap();
+        let Lenient { value, misfits } = decode_leniently::<Spec>("spec", json);
+        let fields: Vec<_> = misfits.iter().map(|misfit| misfit.field.to_string()).collect();
+        assert_eq!(
+            fields,
+            ["spec.inner.mode", "spec.name", "spec.sizes[0]", "spec.sizes[2]", "spec.sizes[3]"]
+        );
+        let inner = Some(Box::new(Spec { name: "kept".into(), ..Spec::default() }));
+        assert_eq!(value, Some(Spec { inner, ..Spec::default() }));
     }
 
     #[test]

@@ -8,7 +8,7 @@ use serde::{
     de::{IgnoredAny, MapAccess, Visitor},
 };
 
-use super::{MapOnly, Resource};
+use super::{Resource, map_only::MapOnly};
 
 /// A second copy of the whole object, credentials included.
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
@@ -120,6 +120,28 @@ impl Meta {
             controller: Some(controller),
             block_owner_deletion: None,
         }
+    }
+
+    /// Takes over the name, the namespace, the labels and the annotations that `changes` has.
+    pub(super) fn merge(&mut self, changes: Self) {
+        for (own, new) in [(&mut self.name, changes.name), (&mut self.namespace, changes.namespace)] {
+            if !new.is_empty() {
+                *own = new;
+            }
+        }
+        for (own, new) in [(&mut self.labels, changes.labels), (&mut self.annotations, changes.annotations)] {
+            new.into_iter().for_each(|new| own.get_or_insert_default().extend(new));
+        }
+    }
+
+    /// Roughly the bytes that its lists and maps take.
+    pub(super) fn weight(&self) -> usize {
+        const PER_STRING: usize = 48;
+        let maps =
+            self.labels.iter().chain(&self.annotations).flatten().flat_map(|(key, value)| [key, value]);
+        let owners =
+            self.owner_references.iter().flat_map(|it| [&it.api_version, &it.kind, &it.name, &it.uid]);
+        maps.chain(&self.finalizers).chain(owners).map(|text| text.len() + PER_STRING).sum()
     }
 
     /// Orders objects from the oldest on, the same way on every replica.

@@ -5,14 +5,17 @@ mod decode;
 mod map_only;
 mod meta;
 mod path;
+pub mod raw;
 mod resource;
 mod snapshot;
 mod stored;
 mod watch;
 
 pub use condition::{Condition, Truth};
-pub use decode::{Undecodable, decode, explain, nests_deeper_than, seems_deeper_than};
-pub use map_only::MapOnly;
+pub use decode::{
+    Lenient, Undecodable, decode, decode_leniently, explain, has_too_many_values, nests_deeper_than,
+    seems_deeper_than,
+};
 pub use meta::{Key, Meta};
 pub use path::{FieldPath, Location, Path, Segment};
 pub use resource::{Definition, Definitions, Resource};

@@ -2,8 +2,6 @@
 
 use std::fmt;
 
-use serde_json::Value;
-
 use crate::text;
 
 /// A name is cut to this in a finding, since each finding below it holds a copy.
@@ -21,7 +19,6 @@ pub struct Path<'a> {
 enum Part<'a> {
     Dotted(&'a str),
     Key(&'a str),
-    Keys(&'a [&'a str]),
     /// A list entry's position, and its name if it has one.
     Entry(usize, &'a str),
 }
@@ -50,10 +47,6 @@ impl<'a> Path<'a> {
         self.then(Part::Key(key))
     }
 
-    pub const fn keys(&'a self, keys: &'a [&'a str]) -> Self {
-        self.then(Part::Keys(keys))
-    }
-
     /// Descends to the list entry that is known by `name`, wherever it stands.
     pub const fn entry(&'a self, index: usize, name: &'a str) -> Self {
         self.then(Part::Entry(index, name))
@@ -79,7 +72,6 @@ impl<'a> Path<'a> {
         self.walk(&mut |part| match part {
             Part::Dotted(dotted) => names.extend(dotted.split('.')),
             Part::Key(key) => names.push(key),
-            Part::Keys(keys) => names.extend(keys),
             Part::Entry(..) => {}
         });
         names
@@ -107,28 +99,25 @@ impl<'a> From<&'a str> for Path<'a> {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct FieldPath(pub Vec<Segment>);
 
-impl FieldPath {
-    /// Takes the value at this path out of `root`.
-    pub fn remove_from(&self, root: &mut Value) -> Option<Value> {
-        let (last, parents) = self.0.split_last()?;
-        let parent = parents.iter().try_fold(root, |value, segment| match segment {
-            Segment::Name(name) => value.get_mut(name),
-            Segment::Index(index) => value.get_mut(index),
-        })?;
-        match (parent, last) {
-            (Value::Object(fields), Segment::Name(name)) => fields.remove(name),
-            (Value::Array(entries), Segment::Index(index)) if *index < entries.len() => {
-                Some(entries.remove(*index))
-            }
-            _ => None,
-        }
-    }
-}
-
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Segment {
     Name(String),
     Index(usize),
+}
+
+impl FieldPath {
+    /// The names that it begins with, up to the first index.
+    pub fn leading_names(&self) -> Vec<&str> {
+        self.0
+            .iter()
+            .map_while(|segment| if let Segment::Name(name) = segment { Some(&**name) } else { None })
+            .collect()
+    }
+
+    /// Replaces the first `length` segments.
+    pub fn rebase(&mut self, length: usize, base: &Self) {
+        self.0.splice(..length.min(self.0.len()), base.0.iter().cloned());
+    }
 }
 
 /// What a finding is about.
@@ -146,7 +135,6 @@ impl From<Path<'_>> for Location {
         path.walk(&mut |part| match part {
             Part::Dotted(dotted) => segments.extend(dotted.split('.').map(short).map(Segment::Name)),
             Part::Key(key) => segments.push(Segment::Name(short(key))),
-            Part::Keys(keys) => segments.extend(keys.iter().copied().map(short).map(Segment::Name)),
             Part::Entry(index, name) => {
                 segments.push(Segment::Index(index));
                 entries.extend((!name.is_empty()).then(|| short(name)));
@@ -168,9 +156,15 @@ impl From<&str> for Location {
     }
 }
 
+impl From<Path<'_>> for FieldPath {
+    fn from(path: Path<'_>) -> Self {
+        Location::from(path).field
+    }
+}
+
 impl From<&str> for FieldPath {
     fn from(dotted: &str) -> Self {
-        Location::from(dotted).field
+        if dotted.is_empty() { Self::default() } else { Location::from(dotted).field }
     }
 }
 

@@ -2,24 +2,55 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use super::{Definition, Definitions, Key, Resource, Stored, WatchSpec};
+use super::{Definition, Definitions, Key, Meta, Resource, Stored, WatchSpec};
 
-/// The objects of one source, in the order of their keys. Cloning is cheap.
+/// The objects of one watch, in the order of their keys. Cloning is cheap.
 #[derive(Clone, Debug, Default)]
-pub struct Objects(Option<Arc<BTreeMap<Key, Arc<Stored>>>>);
+pub struct Objects(Option<Arc<Indexed>>);
+
+#[derive(Clone, Debug, Default)]
+struct Indexed {
+    by_key: BTreeMap<Key, Arc<Stored>>,
+    by_index: BTreeMap<String, ByAge>,
+}
+
+type ByAge = BTreeMap<(Option<String>, Key), Arc<Stored>>;
+
+fn age(object: &Stored) -> (Option<String>, Key) {
+    (object.meta.creation_timestamp.clone(), object.meta.key())
+}
 
 impl Objects {
     pub fn get(&self, key: &Key) -> Option<&Arc<Stored>> {
-        self.0.as_ref()?.get(key)
+        self.0.as_ref()?.by_key.get(key)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Arc<Stored>> {
-        self.0.iter().flat_map(|objects| objects.values())
+        self.0.iter().flat_map(|objects| objects.by_key.values())
     }
 
     pub fn in_namespace(&self, namespace: &str) -> impl Iterator<Item = &Arc<Stored>> {
-        let from_first = self.0.iter().flat_map(|objects| objects.range(Key::new(&*namespace, "")..));
+        let from_first = self.0.iter().flat_map(|objects| objects.by_key.range(Key::new(&*namespace, "")..));
         from_first.take_while(move |(key, _)| key.namespace == namespace).map(|(_, object)| object)
+    }
+
+    /// The objects under a key of the watch's index, from the oldest on.
+    pub fn indexed(&self, key: &str) -> impl ExactSizeIterator<Item = &Arc<Stored>> + use<'_> {
+        static NONE: ByAge = BTreeMap::new();
+        self.0.as_ref().and_then(|objects| objects.by_index.get(key)).unwrap_or(&NONE).values()
+    }
+
+    /// Where only one object may have `key`, the older wins. These beat `object`, and all others
+    /// beat one that `is_new`.
+    pub fn older<'a>(
+        &'a self,
+        key: &str,
+        object: &'a Meta,
+        is_new: bool,
+    ) -> impl Iterator<Item = &'a Stored> + use<'a> {
+        let others =
+            self.indexed(key).map(|other| &**other).filter(|other| !other.meta.is_same_object(object));
+        others.take_while(move |other| is_new || other.meta.seniority() < object.seniority())
     }
 
     pub fn is_empty(&self) -> bool {
@@ -28,11 +59,35 @@ impl Objects {
 
     /// Returns the version that `object` replaces.
     pub fn insert(&mut self, object: Arc<Stored>) -> Option<Arc<Stored>> {
-        Arc::make_mut(self.0.get_or_insert_default()).insert(object.meta.key(), object)
+        let replaced = self.remove(&object.meta.key());
+        let objects = Arc::make_mut(self.0.get_or_insert_default());
+        for key in &object.index_keys {
+            objects.by_index.entry(key.clone()).or_default().insert(age(&object), Arc::clone(&object));
+        }
+        objects.by_key.insert(object.meta.key(), object);
+        replaced
     }
 
-    pub fn remove(&mut self, key: &Key) {
-        Arc::make_mut(self.0.get_or_insert_default()).remove(key);
+    pub fn remove(&mut self, key: &Key) -> Option<Arc<Stored>> {
+        let objects = Arc::make_mut(self.0.as_mut()?);
+        let removed = objects.by_key.remove(key)?;
+        for key in &removed.index_keys {
+            if let Some(others) = objects.by_index.get_mut(key)
+                && others.remove(&age(&removed)).is_some()
+                && others.is_empty()
+            {
+                objects.by_index.remove(key);
+            }
+        }
+        Some(removed)
+    }
+}
+
+impl FromIterator<Arc<Stored>> for Objects {
+    fn from_iter<I: IntoIterator<Item = Arc<Stored>>>(objects: I) -> Self {
+        let mut all = Self::default();
+        objects.into_iter().for_each(|object| drop(all.insert(object)));
+        all
     }
 }
 
@@ -40,20 +95,30 @@ impl Objects {
 pub struct Snapshot {
     known: Vec<(&'static WatchSpec, Objects)>,
     definitions: Option<Arc<Definitions>>,
+    /// In production an undeclared watch is silently unknown. In a test, reading one panics.
+    #[cfg(test)]
+    pub declared: Option<Vec<&'static WatchSpec>>,
 }
 
 impl Snapshot {
     pub fn new(definitions: Option<Arc<Definitions>>) -> Self {
-        Self { known: Vec::new(), definitions }
+        Self { definitions, ..Self::default() }
     }
 
     pub fn learn(&mut self, source: &'static WatchSpec, objects: Objects) {
+        self.known.retain(|(known, _)| *known != source);
         self.known.push((source, objects));
     }
 
     /// The objects of `source`, or `None` where they are unknown: not read yet, not readable, or
     /// offline. Unknown is not the same as none.
     pub fn known(&self, source: &WatchSpec) -> Option<&Objects> {
+        #[cfg(test)]
+        assert!(
+            self.declared.as_ref().is_none_or(|declared| declared.contains(&source)),
+            "{} are read, but no rule of the policy declares them",
+            source.resource
+        );
         self.known.iter().find(|(known, _)| *known == source).map(|(_, objects)| objects)
     }
 

@@ -1,49 +1,57 @@
 //! Objects with typed metadata and everything else left raw until someone asks.
 
-use std::fmt;
+use std::{collections::BTreeMap, fmt, marker::PhantomData, ops::Deref};
 
 use serde::{
     Deserialize, Deserializer,
     de::{DeserializeOwned, IgnoredAny, MapAccess, Visitor},
 };
-use serde_json::{Map, Value, value::RawValue};
+use serde_json::{Value, value::RawValue};
 
-use super::{Condition, Keep, Meta, Undecodable, decode};
+use super::{Condition, Meta, Undecodable, decode, raw};
 
-/// What rules judge of an object. The spec and the status are borrowed from the text that they came in.
-#[derive(Deserialize)]
-#[serde(expecting = "an object")]
-pub struct Document<'a> {
-    pub metadata: Option<Meta>,
-    #[serde(borrow)]
-    pub spec: Option<&'a RawValue>,
-    #[serde(borrow)]
-    pub status: Option<&'a RawValue>,
-}
-
-impl Document<'_> {
-    pub fn meta(&self) -> &Meta {
-        static ABSENT: std::sync::LazyLock<Meta> = std::sync::LazyLock::new(Meta::default);
-        self.metadata.as_ref().unwrap_or(&ABSENT)
-    }
-
-    pub fn spec<T: DeserializeOwned + Default>(&self) -> Result<T, Undecodable> {
-        decode_or_default("spec", self.spec)
-    }
-}
-
-/// An object of the cluster. Reading one cannot fail on its content, so a single bad object
-/// never breaks the list or the watch that it arrives in.
+/// Reading one cannot fail on its content, so a single bad object never breaks the list or the
+/// watch that it arrives in.
 #[derive(Clone, Default)]
-pub struct Stored {
+pub struct Object<Raw> {
     pub meta: Meta,
-    fields: Vec<(String, Box<RawValue>)>,
+    /// A patch has to create `metadata` where there is none.
+    pub has_metadata: bool,
+    /// The keys under which its watch indexes it.
+    pub index_keys: Vec<String>,
+    /// It was too large to cache, and only its identity is left.
+    pub is_stub: bool,
+    pub(super) fields: Vec<(String, Raw)>,
 }
 
-impl Stored {
+/// An object that owns its text.
+pub type Stored = Object<Box<RawValue>>;
+/// An object that borrows its text, from a review or from a [`Stored`] one.
+pub type Document<'a> = Object<&'a RawValue>;
+
+impl<Raw: Deref<Target = RawValue>> Object<Raw> {
+    /// A top-level field, unless it is null.
+    pub fn raw(&self, name: &str) -> Option<&RawValue> {
+        self.fields().find(|(field, _)| *field == name).map(|(_, raw)| raw).filter(|raw| !raw::is_null(raw))
+    }
+
+    pub fn raw_at(&self, names: &[&str]) -> Option<&RawValue> {
+        let (top, rest) = names.split_first()?;
+        raw::get(self.raw(top)?, rest)
+    }
+
+    /// Everything but its type and its metadata.
+    pub fn fields(&self) -> impl Iterator<Item = (&str, &RawValue)> {
+        self.fields.iter().map(|(name, raw)| (&**name, &**raw))
+    }
+
+    pub fn content(&self) -> Box<RawValue> {
+        raw::of(&BTreeMap::from_iter(self.fields()))
+    }
+
     /// Decodes a top-level field; an absent one is its default.
     pub fn field<T: DeserializeOwned + Default>(&self, name: &str) -> Result<T, Undecodable> {
-        decode_or_default(name, self.raw(name))
+        self.raw(name).map_or_else(|| Ok(T::default()), |raw| decode(name, raw))
     }
 
     pub fn spec<T: DeserializeOwned + Default>(&self) -> Result<T, Undecodable> {
@@ -52,114 +60,89 @@ impl Stored {
 
     /// The value at a dotted path, or null.
     pub fn value(&self, dotted: &str) -> Value {
-        let mut names = dotted.split('.');
-        let top = names.next().and_then(|name| self.field(name).ok()).unwrap_or_default();
-        names.fold(top, |mut parent: Value, name| parent.get_mut(name).map(Value::take).unwrap_or_default())
+        self.raw_at(&Vec::from_iter(dotted.split('.')))
+            .and_then(|raw| decode("", raw).ok())
+            .unwrap_or_default()
     }
 
     pub fn condition(&self, kind: &str) -> Option<Condition> {
-        #[derive(Default, Deserialize)]
-        #[serde(default)]
-        struct Status {
-            conditions: Vec<Condition>,
-        }
-        let status: Status = self.field("status").ok()?;
-        status.conditions.into_iter().find(|condition| condition.kind == kind)
-    }
-
-    pub fn document(&self) -> Document<'_> {
-        Document { metadata: Some(self.meta.clone()), spec: self.raw("spec"), status: self.raw("status") }
-    }
-
-    pub fn trimmed(mut self, keep: Keep) -> Self {
-        match keep {
-            Keep::All => {}
-            Keep::Metadata => self.fields = Vec::new(),
-            Keep::Only(paths) => {
-                let mut kept = Value::Object(Map::new());
-                for path in paths {
-                    let value = self.value(path);
-                    let nest = |inner, name: &str| Value::from_iter([(name, inner)]);
-                    json_patch::merge(&mut kept, &path.rsplit('.').fold(value, nest));
-                }
-                let raw = |(name, value): (&String, &Value)| {
-                    Some((name.clone(), serde_json::value::to_raw_value(value).ok()?))
-                };
-                self.fields = kept.as_object().into_iter().flatten().filter_map(raw).collect();
-            }
-        }
-        self
-    }
-
-    fn raw(&self, name: &str) -> Option<&RawValue> {
-        let (_, raw) = self.fields.iter().find(|(field, _)| field == name)?;
-        Some(&**raw).filter(|raw| raw.get() != "null")
+        let conditions: Vec<Condition> = decode("", self.raw_at(&["status", "conditions"])?).ok()?;
+        conditions.into_iter().find(|condition| condition.kind == kind)
     }
 }
 
-fn decode_or_default<T: DeserializeOwned + Default>(
-    name: &str,
-    raw: Option<&RawValue>,
-) -> Result<T, Undecodable> {
-    raw.map_or_else(|| Ok(T::default()), |raw| decode(name, raw.get()))
+impl Stored {
+    pub fn document(&self) -> Document<'_> {
+        let fields = self.fields().map(|(name, raw)| (name.to_owned(), raw)).collect();
+        Document {
+            meta: self.meta.clone(),
+            has_metadata: true,
+            index_keys: Vec::new(),
+            is_stub: false,
+            fields,
+        }
+    }
+
+    /// A copy with `changes` laid over it. Of the metadata they may set what defaults do.
+    pub fn merged(&self, changes: &Value) -> Self {
+        let Ok(changes) = serde_json::from_str::<Self>(&changes.to_string()) else { return self.clone() };
+        let mut merged = self.with_content(&raw::overlay(&self.content(), &changes.content()));
+        merged.meta.merge(changes.meta);
+        merged
+    }
+
+    pub(super) fn with_content(&self, content: &RawValue) -> Self {
+        let fields =
+            raw::fields(content).into_iter().flatten().map(|(name, raw)| (name, raw.to_owned())).collect();
+        Self { meta: self.meta.clone(), index_keys: self.index_keys.clone(), fields, ..*self }
+    }
 }
 
 /// Shows no content, which may be a credential.
-impl fmt::Debug for Stored {
+impl<Raw> fmt::Debug for Object<Raw> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Stored({})", self.meta.key())
+        write!(f, "Object({})", self.meta.key())
     }
 }
 
-impl<'de> Deserialize<'de> for Stored {
+impl<'de, Raw: Deserialize<'de>> Deserialize<'de> for Object<Raw> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Fields;
+        struct Fields<Raw>(PhantomData<Raw>);
 
-        impl<'de> Visitor<'de> for Fields {
-            type Value = Stored;
+        impl<'de, Raw: Deserialize<'de>> Visitor<'de> for Fields<Raw> {
+            type Value = Object<Raw>;
 
             fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 f.write_str("an object")
             }
 
-            fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<Stored, A::Error> {
-                let mut stored = Stored::default();
-                while let Some(name) = fields.next_key::<String>()? {
+            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+                let (mut meta, mut fields) = (None, Vec::new());
+                while let Some(name) = map.next_key::<String>()? {
                     match name.as_str() {
-                        "metadata" => stored.meta = fields.next_value()?,
-                        "apiVersion" | "kind" => drop(fields.next_value::<IgnoredAny>()?),
-                        _ => stored.fields.push((name, fields.next_value()?)),
+                        "metadata" => meta = map.next_value()?,
+                        "apiVersion" | "kind" => drop(map.next_value::<IgnoredAny>()?),
+                        _ => fields.push((name, map.next_value()?)),
                     }
                 }
-                Ok(stored)
+                let (has_metadata, meta) = (meta.is_some(), meta.unwrap_or_default());
+                Ok(Object { meta, has_metadata, index_keys: Vec::new(), is_stub: false, fields })
             }
         }
 
-        deserializer.deserialize_map(Fields)
+        deserializer.deserialize_map(Fields(PhantomData))
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
-    use crate::testing::stored;
 
     #[test]
     fn content_too_deep_to_decode_still_reads() {
         let text = format!(r#"{{"metadata":{{"name":"a"}},"spec":{}{}}}"#, "[".repeat(999), "]".repeat(999));
         let object: Stored = serde_json::from_str(&text).unwrap();
         assert_eq!(object.meta.name, "a");
-        assert_eq!(object.spec::<Value>().unwrap_err().to_string(), "spec: recursion limit exceeded");
-    }
-
-    #[test]
-    fn trimming_keeps_only_the_named_paths() {
-        let volume =
-            stored(json!({"spec": {"csi": {"driver": "d", "handle": "h"}, "size": 1}, "status": {}}));
-        let volume = volume.trimmed(Keep::Only(&["spec.csi.driver", "spec.absent"]));
-        assert_eq!(volume.value("spec"), json!({"csi": {"driver": "d"}}));
-        assert_eq!(volume.value("status"), Value::Null);
+        assert_eq!(object.spec::<Value>().unwrap_err().cause.problem, "recursion limit exceeded");
     }
 }

@@ -1,17 +1,28 @@
 //! Which objects a rule or a plan wants to see.
 
-use super::Resource;
-use crate::kinds::Settings;
+use serde_json::json;
+
+use super::{Resource, Stored, raw};
+use crate::{settings::Settings, syntax::selector::Selector};
+
+/// Anyone who may write a kind can have their objects cached, so no larger one is.
+const LARGEST_CACHED: usize = 32 * 1024;
+/// No sound object has a longer one.
+const LONGEST_INDEX_KEY: usize = 1024;
+const OURS: &str = "stowgate.dev/";
+const OWNER_LABELS: [&str; 2] = ["stowgate.dev/owner", "stowgate.dev/owner-kind"];
 
 /// A selection of objects. Declare it `static`: its address is its identity, and all who name
 /// the same one share a single watch.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct WatchSpec {
     pub resource: &'static Resource,
     pub labels: Option<&'static str>,
     pub fields: Option<&'static str>,
     pub namespace: Option<fn(&Settings) -> &str>,
     pub keep: Keep,
+    /// The keys under which rules and triggers find an object without a scan.
+    pub index: fn(&Stored) -> Vec<String>,
 }
 
 /// How much of each object stays in memory.
@@ -25,7 +36,7 @@ pub enum Keep {
 
 impl WatchSpec {
     pub const fn all(resource: &'static Resource) -> Self {
-        Self { resource, labels: None, fields: None, namespace: None, keep: Keep::All }
+        Self { resource, labels: None, fields: None, namespace: None, keep: Keep::All, index: |_| Vec::new() }
     }
 
     pub const fn with_labels(self, selector: &'static str) -> Self {
@@ -43,10 +54,115 @@ impl WatchSpec {
     pub const fn keeping(self, keep: Keep) -> Self {
         Self { keep, ..self }
     }
+
+    pub const fn indexed_by(self, index: fn(&Stored) -> Vec<String>) -> Self {
+        Self { index, ..self }
+    }
+
+    pub fn distinct(all: impl IntoIterator<Item = &'static Self>) -> Vec<&'static Self> {
+        let mut distinct = Vec::new();
+        for spec in all {
+            if !distinct.contains(&spec) {
+                distinct.push(spec);
+            }
+        }
+        distinct
+    }
+
+    /// Empty for all.
+    pub fn namespace<'a>(&self, settings: &'a Settings) -> &'a str {
+        self.namespace.map_or("", |namespace| namespace(settings))
+    }
+
+    /// Whether an API server would send `object`. A file may leave its namespace open.
+    pub fn selects(&self, object: &Stored, settings: &Settings) -> bool {
+        let (meta, namespace) = (&object.meta, self.namespace(settings));
+        let parsed = |selector: Option<&'static str>| Selector::parse(selector?).ok()?;
+        (namespace.is_empty() || ["", namespace].contains(&&*meta.namespace))
+            && parsed(self.labels).is_none_or(|selector| selector.matches(|key| meta.label(key)))
+            && parsed(self.fields)
+                .is_none_or(|selector| selector.matches(|key| (key == "metadata.name").then_some(&meta.name)))
+    }
+
+    /// Indexes `object`, and drops what nothing reads.
+    pub fn trim(&self, mut object: Stored) -> Stored {
+        object.index_keys = (self.index)(&object);
+        object.index_keys.retain(|key| key.len() <= LONGEST_INDEX_KEY);
+        object.meta.annotations.iter_mut().for_each(|all| all.retain(|key, _| key.starts_with(OURS)));
+        let paths = match self.keep {
+            Keep::All => return object,
+            Keep::Metadata => &[],
+            Keep::Only(paths) => paths,
+        };
+        let kept = paths.iter().filter_map(|path| {
+            let names = Vec::from_iter(path.split('.'));
+            Some(raw::nested(&names, object.raw_at(&names)?))
+        });
+        object.with_content(&kept.fold(raw::of(&json!({})), |all, one| raw::overlay(&all, &one)))
+    }
+
+    /// Like `trim`, but a large object becomes a stub, which a pass reads in full if it is its own.
+    pub fn trim_for_cache(&self, object: Stored) -> Stored {
+        let mut object = self.trim(object);
+        let content: usize = object.fields().map(|(name, raw)| name.len() + raw.get().len()).sum();
+        if content + object.meta.weight() > LARGEST_CACHED {
+            (object.fields, object.is_stub) = (Vec::new(), true);
+        }
+        if object.meta.weight() > LARGEST_CACHED / 4 && object.is_stub {
+            let meta = &mut object.meta;
+            meta.labels.iter_mut().for_each(|all| all.retain(|key, _| OWNER_LABELS.contains(&&**key)));
+            (meta.annotations, meta.finalizers, meta.owner_references) = Default::default();
+        }
+        object
+    }
 }
 
 impl PartialEq for WatchSpec {
     fn eq(&self, other: &Self) -> bool {
         std::ptr::eq(self, other)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::Value;
+
+    use super::*;
+    use crate::testing::stored;
+
+    const THINGS: WatchSpec = WatchSpec::all(&Resource::built_in("", "v1", "Thing", "things"));
+
+    #[test]
+    fn trimming_keeps_only_the_named_paths() {
+        let volume =
+            stored(json!({"spec": {"csi": {"driver": "d", "handle": "h"}, "size": 1}, "status": {}}));
+        let volume = THINGS.keeping(Keep::Only(&["spec.csi.driver", "spec.absent"])).trim(volume);
+        assert_eq!(volume.content().get(), r#"{"spec":{"csi":{"driver":"d"}}}"#);
+    }
+
+    #[test]
+    fn no_part_of_an_object_can_make_it_large_in_the_cache() {
+        let many = |entry: fn(usize) -> Value| Value::from_iter((0..5000).map(entry));
+        let labels: Value = (0..5000).map(|number| (format!("stowgate.dev/{number}"), "")).collect();
+        for object in [
+            json!({"data": many(|number| json!(format!("entry {number}")))}),
+            json!({"metadata": {"labels": labels}}),
+            json!({"metadata": {"annotations": labels}}),
+            json!({"metadata": {"finalizers": many(|_| json!("a"))}}),
+            json!({"metadata": {"ownerReferences": many(|_| json!({"uid": "a"}))}}),
+        ] {
+            let cached = THINGS.trim_for_cache(stored(object));
+            assert_eq!((cached.is_stub, cached.meta.weight(), cached.fields().count()), (true, 0, 0));
+        }
+    }
+
+    #[test]
+    fn selectors_are_honoured() {
+        let object = stored(json!({"metadata": {"name": "n", "labels": {"a": "1"}}}));
+        let selects = |labels| {
+            THINGS.with_labels(labels).with_fields("metadata.name=n").selects(&object, &Settings::default())
+        };
+        assert_eq!(["a", "a=1", "a==1,!b", "b!=1", "a in (1,2)"].map(selects), [true; 5]);
+        assert_eq!(["b", "a=2", "a,!a", "a!=1", "a notin (1)"].map(selects), [false; 5]);
     }
 }

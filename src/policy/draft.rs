@@ -1,48 +1,41 @@
 //! An object on its way through the defaults.
 
-use std::cell::OnceCell;
+use std::borrow::Cow;
 
-use json_patch::Patch;
-use serde_json::{Map, Value};
+use json_patch::{AddOperation, Patch, PatchOperation, ReplaceOperation, jsonptr::PointerBuf};
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value, json, value::RawValue};
 
 use super::Findings;
-use crate::object::{Document, Meta, Path};
+use crate::object::{Document, Meta, Path, decode, raw};
 
 /// Untyped, because the mutator runs before schema validation and meets anything. It leaves a
 /// value of the wrong type for the validation to report.
 pub struct Draft<'a> {
     object: &'a Document<'a>,
     old: Option<&'a Document<'a>>,
-    edited: Value,
-    original: Option<Value>,
-    previous: OnceCell<Value>,
+    defaulted: Defaulted,
     /// Warnings about defaults that a user might not expect.
     pub findings: Findings,
 }
 
 #[derive(Default)]
 pub struct Defaulted {
+    /// For the API server.
     pub patch: Patch,
+    /// The same as a merge patch. Null where nothing changes.
+    pub changes: Value,
     pub findings: Findings,
 }
 
 impl<'a> Draft<'a> {
-    /// `None` where the spec is too deep or too large to be read, and so must not be touched.
-    pub(super) fn new(object: &'a Document<'a>, old: Option<&'a Document<'a>>) -> Option<Self> {
-        let edited = editable(object)?;
-        Some(Self {
-            object,
-            old,
-            edited,
-            original: None,
-            previous: OnceCell::new(),
-            findings: Findings::default(),
-        })
+    pub(super) fn new(object: &'a Document<'a>, old: Option<&'a Document<'a>>) -> Self {
+        Self { object, old, defaulted: Defaulted::default(), findings: Findings::default() }
     }
 
     /// The metadata as it arrived.
     pub fn meta(&self) -> &'a Meta {
-        self.object.meta()
+        &self.object.meta
     }
 
     /// The stored version. `None` on create.
@@ -55,75 +48,97 @@ impl<'a> Draft<'a> {
     }
 
     /// The value at `path`, unless that is absent, null or the empty string.
-    pub fn get<'p>(&self, path: impl Into<Path<'p>>) -> Option<&Value> {
-        lookup(&self.edited, path.into())
+    pub fn raw<'p>(&self, path: impl Into<Path<'p>>) -> Option<Cow<'a, RawValue>> {
+        self.current(&path.into().names()).filter(|value| is_set(value))
+    }
+
+    pub fn has<'p>(&self, path: impl Into<Path<'p>>) -> bool {
+        self.raw(path).is_some()
+    }
+
+    /// Also `None` for a value of another type.
+    pub fn get<'p, T: DeserializeOwned>(&self, path: impl Into<Path<'p>>) -> Option<T> {
+        decode("", &self.raw(path)?).ok()
     }
 
     /// Sets `path`, creating its parents. Returns false where a parent is not an object.
     pub fn set<'p>(&mut self, path: impl Into<Path<'p>>, value: impl Into<Value>) -> bool {
-        self.original.get_or_insert_with(|| self.edited.clone());
-        let mut slot = &mut self.edited;
-        for name in path.into().names() {
-            if slot.is_null() {
-                *slot = Value::Object(Map::new());
+        let (names, value) = (path.into().names(), value.into());
+        // The patch is for the first name whose value is missing, or else for the last.
+        for (parents, rest) in (1..=names.len()).filter_map(|length| names.split_at_checked(length)) {
+            let found = self.current(parents);
+            match &found {
+                Some(found) if rest.is_empty() && found.get() == raw::of(&value).get() => break,
+                Some(found) if !rest.is_empty() && raw::is_object(found) => continue,
+                Some(found) if !rest.is_empty() && !raw::is_null(found) => return false,
+                _ => {}
             }
-            let Some(parent) = slot.as_object_mut() else {
-                return false;
-            };
-            slot = parent.entry(name).or_insert(Value::Null);
+            json_patch::merge(&mut self.defaulted.changes, &nested(&names, value.clone()));
+            let (path, value) = (PointerBuf::from_tokens(parents.iter().copied()), nested(rest, value));
+            self.defaulted.patch.0.push(match found {
+                Some(_) => PatchOperation::Replace(ReplaceOperation { path, value }),
+                None => PatchOperation::Add(AddOperation { path, value }),
+            });
+            break;
         }
-        *slot = value.into();
         true
     }
 
     /// Sets `path` if it is unset. Returns whether it did.
     pub fn fill<'p>(&mut self, path: impl Into<Path<'p>>, value: impl Into<Value>) -> bool {
         let path = path.into();
-        self.get(path).is_none() && self.set(path, value)
+        !self.has(path) && self.set(path, value)
     }
 
-    /// On an update that drops `path`, puts the stored value back.
+    /// On an update that drops the string at `path`, puts the stored one back.
     pub fn keep_stored<'p>(&mut self, path: impl Into<Path<'p>>) {
         let path = path.into();
-        if self.get(path).is_none() {
-            let previous = self.previous.get_or_init(|| self.old.and_then(editable).unwrap_or_default());
-            if let Some(value) = lookup(previous, path).cloned() {
-                self.set(path, value);
-            }
+        if !self.has(path)
+            && let Some(stored) =
+                self.old.and_then(|old| written(old, &path.names())).filter(|value| is_set(value))
+            && let Ok(text) = decode::<String>("", &stored)
+        {
+            self.set(path, text);
         }
     }
 
     pub(super) fn finish(self) -> Defaulted {
-        let patch = self.original.map(|original| json_patch::diff(&original, &self.edited));
-        Defaulted { patch: patch.unwrap_or_default(), findings: self.findings }
+        Defaulted { findings: self.findings, ..self.defaulted }
+    }
+
+    fn current(&self, names: &[&str]) -> Option<Cow<'a, RawValue>> {
+        let changed = names.iter().try_fold(&self.defaulted.changes, |parent, name| parent.get(name));
+        match (written(self.object, names), changed.map(raw::of)) {
+            (Some(written), Some(changed)) => Some(Cow::Owned(raw::overlay(&written, &changed))),
+            (written, changed) => changed.map(Cow::Owned).or(written),
+        }
     }
 }
 
-fn lookup<'v>(root: &'v Value, path: Path<'_>) -> Option<&'v Value> {
-    let value = path.names().into_iter().try_fold(root, |parent, name| parent.get(name))?;
-    (!value.is_null() && value != "").then_some(value)
+fn is_set(value: &RawValue) -> bool {
+    !matches!(value.get(), "null" | r#""""#)
 }
 
-/// The parts that defaults may touch. Each parent is here exactly if the real object has it, so
-/// a patch against this copy applies to the real object too.
-fn editable(object: &Document<'_>) -> Option<Value> {
-    let mut root = Map::new();
-    if let Some(meta) = &object.metadata {
-        let mut fields = Map::new();
-        for (name, value) in [("name", &meta.name), ("namespace", &meta.namespace)] {
-            if !value.is_empty() {
-                fields.insert(name.into(), value.as_str().into());
-            }
+fn nested(names: &[&str], value: Value) -> Value {
+    names.iter().rev().fold(value, |inner, name| Map::from_iter([(name.to_string(), inner)]).into())
+}
+
+/// What `object` has at `names`. Of its metadata, only the parts that defaults may touch.
+fn written<'a>(object: &'a Document<'a>, names: &[&str]) -> Option<Cow<'a, RawValue>> {
+    let meta = &object.meta;
+    let of_meta = match names {
+        ["metadata"] => object.has_metadata.then(|| json!({})),
+        ["metadata", "labels"] => meta.labels.as_ref().map(|_| json!({})),
+        ["metadata", "annotations"] => meta.annotations.as_ref().map(|_| json!({})),
+        ["metadata", "labels", key] => meta.label(key).map(Value::from),
+        ["metadata", "annotations", key] => meta.annotation(key).map(Value::from),
+        ["metadata", "name"] => (!meta.name.is_empty()).then(|| json!(meta.name)),
+        ["metadata", "namespace"] => (!meta.namespace.is_empty()).then(|| json!(meta.namespace)),
+        [top] => return object.fields().find(|(name, _)| name == top).map(|(_, raw)| Cow::Borrowed(raw)),
+        [parents @ .., last] => {
+            return raw::fields(object.raw_at(parents)?)?.remove(*last).map(Cow::Borrowed);
         }
-        for (name, map) in [("labels", &meta.labels), ("annotations", &meta.annotations)] {
-            if let Some(map) = map {
-                fields.insert(name.into(), map.clone().into_iter().collect());
-            }
-        }
-        root.insert("metadata".into(), fields.into());
-    }
-    if object.spec.is_some() {
-        root.insert("spec".into(), object.spec().ok()?);
-    }
-    Some(root.into())
+        [] => None,
+    };
+    of_meta.map(|value| Cow::Owned(raw::of(&value)))
 }

@@ -3,8 +3,8 @@
 use k8s_openapi::jiff::Timestamp;
 
 use crate::{
-    kinds::Settings,
-    object::{Resource, Snapshot},
+    object::{Meta, Resource, Snapshot},
+    settings::Settings,
 };
 
 #[derive(Clone)]
@@ -25,6 +25,16 @@ pub enum Operator {
     Unknown,
 }
 
+/// The kinds that `--reconcile` names, which Stowgate reconciles under anyone's CRD.
+#[derive(Clone)]
+pub struct Forced(pub Vec<&'static Resource>);
+
+impl Forced {
+    pub fn includes(settings: &Settings, resource: &Resource) -> bool {
+        settings.get::<Self>().is_some_and(|forced| forced.0.contains(&resource))
+    }
+}
+
 impl<'a> Facts<'a> {
     pub fn offline(settings: &'a Settings) -> Self {
         Self { now: Timestamp::now(), settings, objects: Snapshot::default(), connected: false }
@@ -34,8 +44,18 @@ impl<'a> Facts<'a> {
         Self { objects, connected: true, ..Self::offline(settings) }
     }
 
+    /// How a message about an object in `namespace` refers to `other`. Its reader may have no right
+    /// to know what another namespace holds.
+    pub fn mention(&self, noun: &str, other: &Meta, namespace: &str) -> String {
+        if self.connected && other.namespace != namespace {
+            format!("one {noun} in another namespace")
+        } else {
+            format!("the {noun} {}", other.key())
+        }
+    }
+
     pub fn operator_of(&self, resource: &Resource) -> Operator {
-        if !self.connected || self.settings.reconcile.is_forced(resource) {
+        if !self.connected || Forced::includes(self.settings, resource) {
             return Operator::Stowgate;
         }
         match self.objects.definition(resource) {

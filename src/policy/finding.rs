@@ -9,13 +9,14 @@ use std::{
 use super::{Rule, Severity};
 use crate::{
     object::{FieldPath, Location, Segment},
-    text,
+    text::{self, Message},
 };
 
 /// Bounds the memory that an object with a huge list of faults can take. It holds for each rule and
 /// severity, so that no number of one fault hides another.
 const MOST_KEPT: usize = 1000;
-const LONGEST_MESSAGE: usize = 600;
+/// Of the problem, and of the help.
+const LONGEST_PART: usize = 500;
 
 #[derive(Clone, Debug)]
 pub struct Finding {
@@ -24,8 +25,7 @@ pub struct Finding {
     pub field: FieldPath,
     /// The names of the list entries on the way to the field.
     pub entries: Vec<String>,
-    /// What is wrong, then after a semicolon how to fix it.
-    pub message: String,
+    pub message: Message,
     /// Why a denial only warns.
     pub downgraded: Option<&'static str>,
     /// A digest of the offending value, where the message may not quote it.
@@ -33,8 +33,8 @@ pub struct Finding {
 }
 
 impl Finding {
-    fn new(rule: &'static Rule, Location { field, entries }: Location, message: String) -> Self {
-        let message = text::one_line(text::shorten(&message, LONGEST_MESSAGE).into_owned());
+    fn new(rule: &'static Rule, Location { field, entries }: Location, message: Message) -> Self {
+        let message = message.map(|part| text::one_line(text::shorten(part, LONGEST_PART).into_owned()));
         Self { rule, severity: rule.severity, field, entries, message, downgraded: None, withheld: None }
     }
 
@@ -48,11 +48,17 @@ impl Finding {
         self.downgraded = Some(why);
     }
 
+    /// The message, and why it only warns.
     pub fn text(&self) -> String {
         match self.downgraded {
             Some(why) => format!("{} ({why})", self.message),
-            None => self.message.clone(),
+            None => self.message.to_string(),
         }
+    }
+
+    /// Whether the value may be a credential, which nothing may show.
+    pub fn is_withheld(&self) -> bool {
+        self.withheld.is_some()
     }
 
     /// Equal for the same fault in two versions of an object. List indexes are left out, so that
@@ -99,17 +105,17 @@ pub struct Findings {
 
 impl Findings {
     /// The ratchet: each denial of the `stored` version turns one equal denial into a warning.
-    pub(super) fn ratcheted_by(stored: Self) -> Self {
+    pub fn ratcheted_by(stored: Self) -> Self {
         Self { stored: stored.denials, ..Self::default() }
     }
 
     /// Reports at the rule's own severity.
-    pub fn add(&mut self, rule: &'static Rule, at: impl Into<Location>, message: impl Into<String>) {
+    pub fn add(&mut self, rule: &'static Rule, at: impl Into<Location>, message: impl Into<Message>) {
         self.add_as(rule.severity, rule, at, message);
     }
 
     /// Reports a case of `rule` that is not certain to fail.
-    pub fn warn(&mut self, rule: &'static Rule, at: impl Into<Location>, message: impl Into<String>) {
+    pub fn warn(&mut self, rule: &'static Rule, at: impl Into<Location>, message: impl Into<Message>) {
         self.add_as(Severity::Warn, rule, at, message);
     }
 
@@ -118,7 +124,7 @@ impl Findings {
         severity: Severity,
         rule: &'static Rule,
         at: impl Into<Location>,
-        message: impl Into<String>,
+        message: impl Into<Message>,
     ) {
         self.push(Finding { severity, ..Finding::new(rule, at.into(), message.into()) });
     }
@@ -129,9 +135,19 @@ impl Findings {
         value: &str,
         rule: &'static Rule,
         at: impl Into<Location>,
-        message: impl Into<String>,
+        message: impl Into<Message>,
     ) {
         self.push(Finding { withheld: Some(digest(value)), ..Finding::new(rule, at.into(), message.into()) });
+    }
+
+    /// Reports a field whose value may be a credential, whatever that value is.
+    pub fn add_withholding(
+        &mut self,
+        rule: &'static Rule,
+        at: impl Into<Location>,
+        message: impl Into<Message>,
+    ) {
+        self.add_about("", rule, at, message);
     }
 
     pub fn push(&mut self, mut finding: Finding) {
@@ -174,6 +190,11 @@ impl Findings {
 
     pub fn denials(&self) -> impl Iterator<Item = &Finding> {
         self.iter().filter(|finding| finding.denies())
+    }
+
+    /// Whether a denial of the same fault was reported, kept or not.
+    pub fn denies_likewise(&self, finding: &Finding) -> bool {
+        self.denials.contains_key(&finding.identity())
     }
 
     /// By rule id, how many findings were not kept.

@@ -1,25 +1,26 @@
 //! A kind's defaults and checks, typed for its author and untyped for their callers.
 
 use serde::de::DeserializeOwned;
-use serde_json::value::RawValue;
 
-use super::{Defaulted, Draft, Facts, Findings, Rule, Severity, general::FIELD_TYPE};
-use crate::object::{Document, Meta, Path, Resource, Stored, Undecodable, WatchSpec, decode};
+use super::{Defaulted, Draft, Facts, Finding, Findings, Rule, Severity, general::FIELD_TYPE};
+use crate::{
+    object::{
+        Document, FieldPath, Lenient, Meta, Path, Resource, Stored, Undecodable, WatchSpec, decode_leniently,
+    },
+    text::Message,
+};
 
+/// An object with its spec decoded.
 pub struct Typed<'a, S> {
     pub meta: &'a Meta,
     pub spec: S,
-    status: Option<&'a RawValue>,
+    object: &'a Document<'a>,
 }
 
-impl<'a, S> Typed<'a, S> {
-    fn new(object: &'a Document<'a>, spec: S) -> Self {
-        Self { meta: object.meta(), spec, status: object.status }
-    }
-
-    /// `None` where there is none, or it cannot be read as `T`.
-    pub fn status<T: DeserializeOwned>(&self) -> Option<T> {
-        decode("status", self.status?.get()).ok()
+impl<S> Typed<'_, S> {
+    /// `None` where it cannot be read as `T`.
+    pub fn status<T: DeserializeOwned + Default>(&self) -> Option<T> {
+        self.object.field("status").ok()
     }
 }
 
@@ -33,14 +34,10 @@ pub struct RuleContext<'a, S> {
     pub facts: &'a Facts<'a>,
 }
 
-impl<S> RuleContext<'_, S> {
-    /// The other objects of `source` that were there before this one.
-    pub fn seniors(&self, source: &WatchSpec) -> impl Iterator<Item = &Stored> {
-        let others = self.facts.objects.all(source).iter().map(|other| &**other);
-        others.filter(|other| {
-            !other.meta.is_same_object(self.meta)
-                && (self.old.is_none() || other.meta.seniority() < self.meta.seniority())
-        })
+impl<'a, S> RuleContext<'a, S> {
+    /// The objects under the index's `key` that were there before this one, from the oldest on.
+    pub fn older(&self, source: &WatchSpec, key: &str) -> impl Iterator<Item = &'a Stored> + use<'a, S> {
+        self.facts.objects.all(source).older(key, self.meta, self.old.is_none())
     }
 }
 
@@ -54,54 +51,78 @@ pub struct Access {
     pub rule: &'static Rule,
     pub field: Path<'static>,
     /// What to tell a requester who lacks it.
-    pub refusal: String,
+    pub refusal: Message,
 }
 
 type AccessCheck = fn(&Document<'_>, Option<&Document<'_>>, &Facts<'_>) -> Option<Access>;
 
+/// The part of an object that a policy's type describes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Root {
+    Spec,
+    /// For a kind without a spec, such as a StorageClass.
+    Object,
+}
+
+/// What becomes of a field of the wrong type.
+#[derive(Clone, Copy)]
+pub enum Decoding {
+    /// It is denied, and no other rule runs.
+    Strict,
+    /// For another project's CRD, which may be older or newer than our type. The field is set aside
+    /// with a warning, and denials in its section only warn. A `pivotal` section bears on all others.
+    Lenient { pivotal: &'static [&'static str] },
+}
+
 pub struct Policy<S: 'static> {
     pub resource: &'static Resource,
-    pub read: fn(&Document<'_>) -> Result<S, Undecodable>,
-    /// The other objects that its checks read.
-    pub sources: &'static [&'static WatchSpec],
+    pub root: Root,
+    pub decoding: Decoding,
     pub defaults: Option<fn(&mut Draft<'_>, &Facts<'_>)>,
     pub checks: &'static [Check<S>],
+    /// The rules of its defaults and checks that read other objects. Its watches follow from these.
+    pub cluster_rules: &'static [&'static Rule],
     /// These can only warn.
     pub deletion_checks: &'static [Check<S>],
+    /// The same as `cluster_rules`, for the deletion checks.
+    pub deletion_rules: &'static [&'static Rule],
     /// Untyped, so that a spec that cannot be read is no way around it.
     pub access: Option<AccessCheck>,
-    /// How to report a spec that does not decode as `S`.
-    pub undecodable: Severity,
 }
 
 impl<S: DeserializeOwned + Default> Policy<S> {
     pub const fn of(resource: &'static Resource) -> Self {
-        Self::reading(resource, |object| object.spec())
-    }
-}
-
-impl<S> Policy<S> {
-    pub const fn reading(
-        resource: &'static Resource,
-        read: fn(&Document<'_>) -> Result<S, Undecodable>,
-    ) -> Self {
         Self {
             resource,
-            read,
-            sources: &[],
+            root: Root::Spec,
+            decoding: Decoding::Strict,
             defaults: None,
             checks: &[],
+            cluster_rules: &[],
             deletion_checks: &[],
+            deletion_rules: &[],
             access: None,
-            undecodable: Severity::Deny,
         }
+    }
+
+    fn read<'a>(&self, object: &'a Document<'a>) -> (Option<Typed<'a, S>>, Vec<Undecodable>) {
+        let Lenient { value, misfits } = match (self.root, object.raw("spec")) {
+            (Root::Object, _) => decode_leniently("", &object.content()),
+            (Root::Spec, Some(spec)) => decode_leniently("spec", spec),
+            (Root::Spec, None) => Lenient { value: Some(S::default()), misfits: Vec::new() },
+        };
+        let is_usable = misfits.is_empty() || matches!(self.decoding, Decoding::Lenient { .. });
+        (value.filter(|_| is_usable).map(|spec| Typed { meta: &object.meta, spec, object }), misfits)
     }
 }
 
 /// A [`Policy`] whose spec type is hidden.
 pub trait DynPolicy: Sync {
     fn resource(&self) -> &'static Resource;
-    fn sources(&self) -> &'static [&'static WatchSpec];
+    fn root(&self) -> Root;
+    /// What a create or an update is compared with.
+    fn sources(&self) -> Vec<&'static WatchSpec>;
+    fn deletion_sources(&self) -> Vec<&'static WatchSpec>;
     #[cfg(test)]
     fn has_defaults(&self) -> bool;
     #[cfg(test)]
@@ -119,13 +140,21 @@ pub trait DynPolicy: Sync {
     fn validate_deletion(&self, object: &Document<'_>, facts: &Facts<'_>) -> Findings;
 }
 
-impl<S> DynPolicy for Policy<S> {
+impl<S: DeserializeOwned + Default> DynPolicy for Policy<S> {
     fn resource(&self) -> &'static Resource {
         self.resource
     }
 
-    fn sources(&self) -> &'static [&'static WatchSpec] {
-        self.sources
+    fn root(&self) -> Root {
+        self.root
+    }
+
+    fn sources(&self) -> Vec<&'static WatchSpec> {
+        Rule::reads_of(self.cluster_rules.iter().copied())
+    }
+
+    fn deletion_sources(&self) -> Vec<&'static WatchSpec> {
+        Rule::reads_of(self.deletion_rules.iter().copied())
     }
 
     #[cfg(test)]
@@ -139,12 +168,9 @@ impl<S> DynPolicy for Policy<S> {
     }
 
     fn mutate(&self, object: &Document<'_>, old: Option<&Document<'_>>, facts: &Facts<'_>) -> Defaulted {
-        let defaulted = self.defaults.and_then(|defaults| {
-            let mut draft = Draft::new(object, old)?;
-            defaults(&mut draft, facts);
-            Some(draft.finish())
-        });
-        defaulted.unwrap_or_default()
+        let mut draft = Draft::new(object, old);
+        self.defaults.into_iter().for_each(|defaults| defaults(&mut draft, facts));
+        draft.finish()
     }
 
     fn access(&self, object: &Document<'_>, old: Option<&Document<'_>>, facts: &Facts<'_>) -> Option<Access> {
@@ -158,26 +184,96 @@ impl<S> DynPolicy for Policy<S> {
         facts: &Facts<'_>,
         findings: &mut Findings,
     ) {
-        let new = match (self.read)(object) {
-            Ok(spec) => Typed::new(object, spec),
-            Err(error) => return findings.add_as(self.undecodable, &FIELD_TYPE, error.field, error.cause),
+        let (new, misfits) = self.read(object);
+        let (severity, pivotal) = match self.decoding {
+            Decoding::Strict => (Severity::Deny, &[][..]),
+            Decoding::Lenient { pivotal } => (Severity::Warn, pivotal),
         };
-        let changed_from = old
-            .filter(|old| !std::ptr::eq(*old, object))
-            .and_then(|old| Some(Typed::new(old, (self.read)(old).ok()?)));
+        for Undecodable { field, cause } in &misfits {
+            findings.add_as(severity, &FIELD_TYPE, field.clone(), cause.clone());
+        }
+        let Some(new) = new else { return };
         // An old version that cannot be read forbids no change, so that it can be corrected.
+        let (changed_from, old_misfits) =
+            match old.filter(|old| !std::ptr::eq(*old, object)).map(|old| self.read(old)) {
+                Some((Some(old), misfits)) => (Some(old), misfits),
+                _ => (None, Vec::new()),
+            };
         let old = old.map(|_| changed_from.as_ref().unwrap_or(&new));
         let cx = RuleContext { meta: new.meta, spec: &new.spec, old, facts };
-        self.checks.iter().for_each(|check| check(&cx, findings));
+        let run = |findings: &mut Findings| self.checks.iter().for_each(|check| check(&cx, findings));
+        if misfits.is_empty() && old_misfits.is_empty() {
+            return run(findings);
+        }
+        // What was set aside looks unset to the checks.
+        let depth = usize::from(self.root == Root::Spec);
+        let section = move |field: &FieldPath| field.leading_names().get(depth).map(ToString::to_string);
+        let unread: Vec<_> =
+            misfits.iter().chain(&old_misfits).filter_map(|misfit| section(&misfit.field)).collect();
+        let doubt = move |finding: &mut Finding| {
+            let own = section(&finding.field);
+            if unread.iter().any(|section| own.as_ref() == Some(section) || pivotal.contains(&&**section)) {
+                finding.severity = Severity::Warn;
+            }
+        };
+        findings.rewriting(doubt, run);
     }
 
     fn validate_deletion(&self, object: &Document<'_>, facts: &Facts<'_>) -> Findings {
         let mut findings = Findings::default();
-        if let Ok(spec) = (self.read)(object) {
-            let old = Typed::new(object, spec);
+        if let (Some(old), _) = self.read(object) {
             let cx = RuleContext { meta: old.meta, spec: &old.spec, old: Some(&old), facts };
             self.deletion_checks.iter().for_each(|check| check(&cx, &mut findings));
         }
         findings
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde::Deserialize;
+    use serde_json::json;
+
+    use super::*;
+    use crate::{policy::rules, testing::Fixture};
+
+    static CLASS: Resource = Resource::built_in("storage.k8s.io", "v1", "StorageClass", "storageclasses");
+    static CLASSES: WatchSpec = WatchSpec::all(&CLASS);
+
+    rules! {
+        /// Only some provisioners will do.
+        PROVISIONER = Deny "provisioner";
+    }
+
+    #[derive(Default, Deserialize)]
+    #[serde(default)]
+    struct Class {
+        provisioner: String,
+    }
+
+    #[test]
+    fn a_kind_without_a_spec_is_defaulted_and_judged() {
+        static POLICY: Policy<Class> = Policy {
+            root: Root::Object,
+            defaults: Some(|draft, _| _ = draft.fill("provisioner", "ours")),
+            checks: &[|cx, findings| {
+                if cx.spec.provisioner != "ours" {
+                    findings.add(RULES[0], "provisioner", "is not ours");
+                }
+            }],
+            ..Policy::of(&CLASS)
+        };
+        let create = |class| Fixture::offline().create(&POLICY, class);
+        assert_eq!(create(Fixture::offline().default(&POLICY, json!({}), None).0), "");
+        assert_eq!(create(json!({"provisioner": "other"})), "deny provisioner provisioner");
+        assert_eq!(create(json!({"provisioner": 1})), "deny field-type provisioner");
+    }
+
+    #[test]
+    #[should_panic = "storageclasses.storage.k8s.io are read, but no rule of the policy declares them"]
+    fn the_fixture_refuses_a_read_that_no_rule_declares() {
+        static POLICY: Policy<Class> =
+            Policy { checks: &[|cx, _| _ = cx.facts.objects.all(&CLASSES)], ..Policy::of(&CLASS) };
+        Fixture::cluster().with(&CLASSES, []).create(&POLICY, json!({}));
     }
 }

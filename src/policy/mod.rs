@@ -11,9 +11,9 @@ mod rule;
 mod verdict;
 
 pub use draft::{Defaulted, Draft};
-pub use facts::{Facts, Operator};
+pub use facts::{Facts, Forced, Operator};
 pub use finding::{Finding, Findings};
-pub use kind::{Access, Check, DynPolicy, Policy, RuleContext};
+pub use kind::{Access, Check, Decoding, DynPolicy, Policy, Root, RuleContext};
 pub(crate) use rule::rules;
 pub use rule::{Basis, Rule, Severity};
 pub use verdict::{Enforcement, Verdict};

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::object::WatchSpec;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Severity {
     Deny,
@@ -23,7 +25,7 @@ pub enum Basis {
     Object,
     /// The time of writing.
     Clock,
-    /// Other objects. The webhook reads them afresh before it denies.
+    /// Other objects, or whose CRD is installed.
     Cluster,
     /// The requester's rights. Never ratcheted, waived or disabled.
     Authorisation,
@@ -34,6 +36,8 @@ pub struct Rule {
     /// The worst that it reports.
     pub severity: Severity,
     pub basis: Basis,
+    /// The other objects that it reads. They are watched, and read afresh before it denies.
+    pub reads: &'static [&'static WatchSpec],
     pub doc: &'static [&'static str],
 }
 
@@ -42,6 +46,11 @@ impl Rule {
     pub fn paragraphs(&self) -> impl Iterator<Item = String> {
         let paragraphs = self.doc.split(|line| line.is_empty());
         paragraphs.map(|lines| lines.concat().trim().to_owned())
+    }
+
+    /// What any of `rules` reads, each once.
+    pub fn reads_of(rules: impl IntoIterator<Item = &'static Self>) -> Vec<&'static WatchSpec> {
+        WatchSpec::distinct(rules.into_iter().flat_map(|rule| rule.reads).copied())
     }
 
     pub fn summary(&self) -> String {
@@ -60,13 +69,16 @@ impl fmt::Debug for Rule {
 macro_rules! rules {
     (@basis) => { $crate::policy::Basis::Object };
     (@basis $basis:ident) => { $crate::policy::Basis::$basis };
-    ($($(#[doc = $doc:literal])+ $name:ident = $severity:ident $id:literal $(on $basis:ident)?;)+) => {
+    (@reads) => { &[] };
+    (@reads $reads:expr) => { &$reads };
+    ($($(#[doc = $doc:literal])+ $name:ident = $severity:ident $id:literal $(on $basis:ident)? $(, reads $reads:expr)?;)+) => {
         $(
             $(#[doc = $doc])+
             pub static $name: $crate::policy::Rule = $crate::policy::Rule {
                 id: $id,
                 severity: $crate::policy::Severity::$severity,
                 basis: $crate::policy::rules!(@basis $($basis)?),
+                reads: $crate::policy::rules!(@reads $($reads)?),
                 doc: &[$($doc),+],
             };
         )+

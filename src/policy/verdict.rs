@@ -4,6 +4,7 @@ use super::{Basis, DynPolicy, Facts, Finding, Findings, Rule, Severity, general:
 use crate::{
     object::{Document, Meta, Path},
     text,
+    text::{Message, fix},
 };
 
 const WAIVER: &str = "stowgate.dev/allow";
@@ -50,8 +51,8 @@ impl Enforcement {
         facts: &Facts<'_>,
     ) -> Verdict {
         let stored =
-            old.map(|old| (old.meta(), move |found: &mut _| policy.validate(old, Some(old), facts, found)));
-        self.judge_with(object.meta(), |found| policy.validate(object, old, facts, found), stored)
+            old.map(|old| (&old.meta, move |found: &mut _| policy.validate(old, Some(old), facts, found)));
+        self.judge_with(&object.meta, |found| policy.validate(object, old, facts, found), stored)
     }
 
     /// Judges a write by what `inspect` finds in it. An update comes with the stored version's
@@ -77,6 +78,11 @@ impl Enforcement {
         self.judge(findings, meta)
     }
 
+    /// Judges an object as it stands: as an update that changes nothing, with no excuse for being stored.
+    pub fn judge_stored(&self, policy: &dyn DynPolicy, object: &Document<'_>, facts: &Facts<'_>) -> Verdict {
+        self.judge(Findings::of(|found| policy.validate(object, Some(object), facts, found)), &object.meta)
+    }
+
     /// For deletions and defaults, which never deny.
     pub fn advise(&self, mut findings: Findings) -> Verdict {
         findings.list.iter_mut().for_each(|finding| finding.severity = Severity::Warn);
@@ -95,22 +101,22 @@ impl Enforcement {
         self.conclude(findings)
     }
 
-    fn why_not_waivable(&self, id: &str) -> Option<String> {
+    fn why_not_waivable(&self, id: &str) -> Option<Message> {
         match self.catalogue.iter().find(|rule| rule.id == id) {
             Some(rule) if rule.basis == Basis::Authorisation => {
-                Some(format!("{id} cannot be waived; remove it"))
+                Some(fix(format!("{id} cannot be waived"), "remove it"))
             }
             Some(_) => None,
             None => Some(Self::no_such_rule(id, &self.catalogue)),
         }
     }
 
-    pub fn no_such_rule(id: &str, catalogue: &[&'static Rule]) -> String {
+    pub fn no_such_rule(id: &str, catalogue: &[&'static Rule]) -> Message {
         let advice = match text::closest(id, catalogue.iter().map(|rule| rule.id)) {
             Some(meant) => format!("did you mean {meant}?"),
             None => "`stowgate rules` lists them".to_owned(),
         };
-        format!("there is no rule {}; {advice}", text::quote(id))
+        fix(format!("there is no rule {}", text::quote(id)), advice)
     }
 
     fn conclude(&self, findings: Findings) -> Verdict {
@@ -157,9 +163,9 @@ mod tests {
 
     use super::*;
     use crate::{
-        kinds::Settings,
         object::Resource,
         policy::{Policy, RuleContext, rules},
+        settings::Settings,
         testing::stored,
     };
 

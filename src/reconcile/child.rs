@@ -1,10 +1,12 @@
 //! An object that a plan wants to exist.
 
-use serde_json::{Value, json};
+use std::sync::Arc;
+
+use serde_json::{Value, json, value::RawValue};
 
 use super::{Owner, Reason};
 use crate::{
-    object::{Key, Meta, Resource, Stored, WatchSpec},
+    object::{Key, Meta, Resource, Stored, WatchSpec, raw},
     text,
 };
 
@@ -23,6 +25,8 @@ pub struct Child {
     pub key: Key,
     /// The fields that we manage, besides type, name and our labels.
     pub body: Value,
+    /// A large part that many children share, and the names of its place.
+    shared: Option<(&'static [&'static str], Arc<RawValue>)>,
     adopts: Option<Test<bool>>,
     gate: Option<Test<Result<(), Reason>>>,
     generator: Option<Generator>,
@@ -30,7 +34,7 @@ pub struct Child {
 
 impl Child {
     pub fn new(source: &'static WatchSpec, key: Key, body: Value) -> Self {
-        Self { source, key, body, adopts: None, gate: None, generator: None }
+        Self { source, key, body, shared: None, adopts: None, gate: None, generator: None }
     }
 
     /// Lets the garbage collector delete it with `parent`. Never for an object that holds data.
@@ -38,6 +42,11 @@ impl Child {
         let references = [parent.owner_reference(resource, true)];
         json_patch::merge(&mut self.body, &json!({"metadata": {"ownerReferences": references}}));
         self
+    }
+
+    /// Adds a field that stays text, and is copied only while the child is being sent or compared.
+    pub fn with_raw(self, names: &'static [&'static str], value: Arc<RawValue>) -> Self {
+        Self { shared: Some((names, value)), ..self }
     }
 
     /// Takes over an unmarked object of this name if it passes `test`. Without this, one is in
@@ -72,13 +81,15 @@ impl Child {
             _ if owner.owns(existing) => return Ok(()),
             None if self.adopts.as_ref().is_some_and(|adopts| adopts(existing)) => return Ok(()),
             None => "was not made by Stowgate".to_owned(),
+            // A cluster-scoped object's owner may be in a namespace that the reader cannot see.
+            Some(_) if self.key.namespace.is_empty() => format!("belongs to another {}", owner.kind()),
             Some(other) => format!("belongs to {other}"),
         };
         Err(Reason::new("NameTaken", format!("{self} {holder}, so it is left alone")))
     }
 
     /// The whole object, as it is sent.
-    pub fn manifest(&self, owner: &Owner) -> Value {
+    pub fn manifest(&self, owner: &Owner) -> Box<RawValue> {
         let resource = self.source.resource;
         let mut labels = Value::from_iter(owner.labels());
         json_patch::merge(&mut labels, &json!({REVISION: self.revision()}));
@@ -93,20 +104,23 @@ impl Child {
         });
         let mut manifest = self.body.clone();
         json_patch::merge(&mut manifest, &identity);
-        manifest
+        self.with_shared(&manifest)
     }
 
     /// The whole object, as it is created.
-    pub fn first_manifest(&self, owner: &Owner, entropy: Entropy) -> Value {
-        let mut manifest = self.manifest(owner);
-        if let Some(generate) = &self.generator {
-            json_patch::merge(&mut manifest, &generate(entropy));
-        }
-        manifest
+    pub fn first_manifest(&self, owner: &Owner, entropy: Entropy) -> Box<RawValue> {
+        let generated = self.generator.iter().map(|generate| raw::of(&generate(entropy)));
+        generated.fold(self.manifest(owner), |manifest, fields| raw::overlay(&manifest, &fields))
     }
 
-    fn revision(&self) -> String {
-        text::digest(&self.body.to_string(), 8)
+    pub(super) fn revision(&self) -> String {
+        text::digest(self.with_shared(&self.body).get(), 8)
+    }
+
+    fn with_shared(&self, body: &Value) -> Box<RawValue> {
+        self.shared
+            .iter()
+            .fold(raw::of(body), |body, (names, value)| raw::overlay(&body, &raw::nested(names, value)))
     }
 }
 

@@ -9,13 +9,12 @@ use tracing::{Instrument, info, info_span};
 use super::{
     Progress, Reason, Reconciler, Trigger, Watch,
     pass::{Memory, Pass},
-    queue::{Cause, Queue},
+    queue::{Cause, Queue, Retry},
 };
 use crate::{
     cluster::{Cache, Change},
-    metrics::Metrics,
     object::{Key, Meta, Snapshot, Stored, WatchSpec},
-    policy::Enforcement,
+    policy::{Enforcement, Forced},
 };
 
 const PASSES_AT_ONCE: usize = 8;
@@ -24,8 +23,9 @@ const PASSES_AT_ONCE: usize = 8;
 pub struct Context {
     pub cache: Arc<Cache>,
     pub enforcement: Arc<Enforcement>,
-    pub metrics: Arc<Metrics>,
     pub identity: String,
+    /// One plan is made at a time, which bounds the memory and the threads that planning takes.
+    pub planning: tokio::sync::Mutex<()>,
 }
 
 /// A subject, or with `None` a singleton's own plan.
@@ -36,7 +36,7 @@ impl Context {
     /// stops every write.
     pub async fn reconcile(&self, reconciler: &'static Reconciler) -> Infallible {
         let resource = reconciler.subjects.resource;
-        let is_forced = self.cache.settings.reconcile.is_forced(resource);
+        let is_forced = Forced::includes(&self.cache.settings, resource);
         let controller = Controller { context: self, reconciler, sources: reconciler.sources() };
         self.cache.while_defined(resource, |crd| crd.ours || is_forced, || controller.run()).await
     }
@@ -81,7 +81,12 @@ impl Controller<'_> {
                         queue.forget(&job);
                     }
                     memories.extend(memory.map(|memory| (job.clone(), memory)));
-                    queue.finish(job, matches!(progress, Progress::Failed(_) | Progress::Raced));
+                    let retry = match progress {
+                        Progress::Failed(_) | Progress::Raced => Retry::WithBackoff,
+                        Progress::Halted(_) => Retry::Later,
+                        Progress::Done | Progress::Waiting(_) => Retry::Never,
+                    };
+                    queue.finish(job, retry);
                 }
                 () = queue.next_retry() => {}
             }
@@ -120,7 +125,7 @@ impl Controller<'_> {
         let pass = Pass { context, reconciler, subject, objects, memory: &mut memory }.run().instrument(span);
         let progress = AssertUnwindSafe(pass).catch_unwind().await;
         let progress = progress.unwrap_or_else(|_| Progress::Failed(Reason::new("Panicked", "")));
-        context.metrics.reconciled(kind, &progress, started.elapsed());
+        context.cache.metrics.reconciled(kind, progress.as_str(), started.elapsed());
         (job, Some(memory), progress)
     }
 
@@ -148,24 +153,29 @@ impl Controller<'_> {
         if self.reconciler.singleton.is_some() {
             queue.add(None, Cause::Other);
         }
+        let is_own_status = source == self.reconciler.subjects
+            && old.zip(new).is_some_and(|(old, new)| is_status_only(&old.meta, &new.meta));
         if source == self.reconciler.subjects {
-            let is_status_only = old.zip(new).is_some_and(|(old, new)| is_status_only(&old.meta, &new.meta));
-            queue.add(Some(changed.meta.key()), if is_status_only { Cause::Status } else { Cause::Other });
+            queue.add(Some(changed.meta.key()), if is_own_status { Cause::Status } else { Cause::Other });
         }
         let subjects = self.context.cache.objects(self.reconciler.subjects).unwrap_or_default();
+        let versions = || old.into_iter().chain(new);
         for Watch(_, trigger) in self.reconciler.watches.iter().filter(|Watch(watched, _)| *watched == source)
         {
-            let is_concerned = |subject: &Stored| match trigger {
-                Trigger::All => true,
-                Trigger::SameNamespace => subject.meta.namespace == changed.meta.namespace,
-                Trigger::Where(concerns) => {
-                    old.into_iter().chain(new).any(|version| concerns(subject, version))
+            let concerned: Vec<_> = match trigger {
+                Trigger::All => subjects.iter().collect(),
+                Trigger::SameNamespace => subjects.in_namespace(&changed.meta.namespace).collect(),
+                Trigger::Indexed(_) if is_own_status => Vec::new(),
+                Trigger::Indexed(keys) => {
+                    let indexed = versions().flat_map(keys).flat_map(|key| subjects.indexed(&key));
+                    indexed.filter(|subject| subject.meta.namespace == changed.meta.namespace).collect()
                 }
+                Trigger::Where(concerns) => subjects
+                    .iter()
+                    .filter(|subject| versions().any(|version| concerns(subject, version)))
+                    .collect(),
             };
-            for subject in subjects
-                .iter()
-                .filter(|subject| subject.meta.uid != changed.meta.uid && is_concerned(subject))
-            {
+            for subject in concerned.into_iter().filter(|subject| subject.meta.uid != changed.meta.uid) {
                 queue.add(Some(subject.meta.key()), Cause::Other);
             }
         }

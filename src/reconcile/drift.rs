@@ -2,62 +2,64 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use serde_json::{Value, json};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
+use serde_json::{json, value::RawValue};
 
-use crate::object::Stored;
+use crate::object::{Meta, Stored, raw};
 
 /// A digest of where `object` departs from `manifest`, or `None` if it nowhere does.
 ///
 /// Fields that the manifest does not name are not drift. Some drift outlasts an apply, since the
 /// API server respells values and others add list entries; the digest lets the runner recognise
 /// that and leave it be.
-pub fn drift(manifest: &Value, object: &Stored) -> Option<u64> {
-    let mut differences = Vec::new();
-    for (name, wanted) in manifest.as_object().into_iter().flatten() {
-        let found = match name.as_str() {
-            "apiVersion" | "kind" => continue,
-            "metadata" => metadata(object, wanted),
-            _ => object.field(name).unwrap_or_default(),
-        };
-        compare(wanted, &found, &mut differences);
+pub fn drift(manifest: &RawValue, object: &Stored) -> Option<u64> {
+    let mut differences = None;
+    for (name, wanted) in raw::fields(manifest).into_iter().flatten() {
+        match name.as_str() {
+            "apiVersion" | "kind" => {}
+            "metadata" => compare(wanted, &metadata(&object.meta, wanted), &mut differences),
+            _ => compare(wanted, object.raw(&name).unwrap_or(RawValue::NULL), &mut differences),
+        }
     }
-    let mut digest = DefaultHasher::new();
-    differences.hash(&mut digest);
-    (!differences.is_empty()).then(|| digest.finish())
+    differences.as_ref().map(DefaultHasher::finish)
 }
 
-fn metadata(object: &Stored, wanted: &Value) -> Value {
-    let meta = &object.meta;
-    let wanted_owners = || wanted.get("ownerReferences").and_then(Value::as_array).into_iter().flatten();
+fn metadata(meta: &Meta, wanted: &RawValue) -> Box<RawValue> {
+    let wanted: Meta = serde_json::from_str(wanted.get()).unwrap_or_default();
     let is_wanted =
-        |uid: &str| wanted_owners().any(|owner| owner.get("uid").is_some_and(|other| other == uid));
-    json!({
+        |owner: &&OwnerReference| wanted.owner_references.iter().any(|other| other.uid == owner.uid);
+    raw::of(&json!({
         "name": meta.name,
         "namespace": meta.namespace,
         "labels": meta.labels,
         "annotations": meta.annotations,
-        "ownerReferences": meta.owner_references.iter().filter(|owner| is_wanted(&owner.uid)).collect::<Vec<_>>(),
-    })
+        "ownerReferences": Vec::from_iter(meta.owner_references.iter().filter(is_wanted)),
+    }))
 }
 
-fn compare(wanted: &Value, found: &Value, differences: &mut Vec<(Value, Value)>) {
-    match (wanted, found) {
-        (Value::Object(wanted), Value::Object(found)) => {
-            for (name, wanted) in wanted {
-                compare(wanted, found.get(name).unwrap_or(&Value::Null), differences);
-            }
+fn compare(wanted: &RawValue, found: &RawValue, differences: &mut Option<DefaultHasher>) {
+    if wanted.get() == found.get() || (wanted.get() == "[]" && raw::is_null(found)) {
+        return;
+    }
+    let text = |raw: &RawValue| serde_json::from_str::<String>(raw.get()).ok();
+    if let Some((wanted, found)) = raw::fields(wanted).zip(raw::fields(found)) {
+        for (name, wanted) in wanted {
+            compare(wanted, found.get(&name).unwrap_or(&RawValue::NULL), differences);
         }
-        (Value::Array(wanted), Value::Array(found)) if wanted.len() == found.len() => {
-            wanted.iter().zip(found).for_each(|(wanted, found)| compare(wanted, found, differences));
-        }
-        (Value::Array(wanted), Value::Null) if wanted.is_empty() => {}
-        _ if wanted == found => {}
-        _ => differences.push((wanted.clone(), found.clone())),
+    } else if let Some((wanted, found)) = raw::entries(wanted).zip(raw::entries(found))
+        && wanted.len() == found.len()
+    {
+        wanted.into_iter().zip(found).for_each(|(wanted, found)| compare(wanted, found, differences));
+    } else if text(wanted).is_none_or(|wanted| text(found) != Some(wanted)) {
+        // Go escapes more characters than we do, so strings are compared by what they mean.
+        (wanted.get(), found.get()).hash(differences.get_or_insert_default());
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use serde_json::Value;
+
     use super::*;
     use crate::testing::stored;
 
@@ -70,7 +72,7 @@ mod tests {
         let owner = |uid| json!({"apiVersion": "v1", "kind": "K", "name": "n", "uid": uid});
         let metadata =
             json!({"name": "a", "labels": {"x": "y"}, "ownerReferences": [owner("0"), owner("1")]});
-        drift(&manifest, &stored(json!({"metadata": metadata, "spec": spec})))
+        drift(&raw::of(&manifest), &stored(json!({"metadata": metadata, "spec": spec})))
     }
 
     #[test]

@@ -1,13 +1,16 @@
 //! Events: the news of a pass, each told once.
 
-use k8s_openapi::{apimachinery::pkg::apis::meta::v1::MicroTime, jiff::Timestamp};
-use serde_json::json;
+use k8s_openapi::{
+    api::{core::v1::ObjectReference, events},
+    apimachinery::pkg::apis::meta::v1::{MicroTime, ObjectMeta},
+    jiff::Timestamp,
+};
 use tracing::{debug, info, warn};
 
 use super::{Progress, Reason, outcome::in_lane, plan::Event, status::Report};
 use crate::{
-    cluster::Api,
-    object::{Meta, Resource},
+    cluster::{Api, Client},
+    object::{Meta, Resource, raw},
 };
 
 static EVENT: Resource = Resource::built_in("events.k8s.io", "v1", "Event", "events");
@@ -41,24 +44,28 @@ pub async fn publish(api: &Api, reporter: &str, resource: &Resource, object: &Me
     let Event { is_warning, note: Reason { reason, message } } = event;
     // The Events of cluster-scoped objects live in `default`.
     let namespace = Some(object.namespace.as_str()).filter(|namespace| !namespace.is_empty());
-    let event = json!({
-        "apiVersion": EVENT.api_version(),
-        "kind": EVENT.kind,
-        "metadata": {"generateName": format!("{}-", resource.kind.to_lowercase())},
-        "regarding": {
-            "apiVersion": resource.api_version(),
-            "kind": resource.kind,
-            "namespace": namespace,
-            "name": object.name,
-            "uid": object.uid,
+    let regarding = ObjectReference {
+        api_version: Some(resource.api_version()),
+        kind: Some(resource.kind.to_owned()),
+        namespace: namespace.map(str::to_owned),
+        name: Some(object.name.clone()),
+        uid: Some(object.uid.clone()),
+        ..ObjectReference::default()
+    };
+    let event = raw::of(&events::v1::Event {
+        metadata: ObjectMeta {
+            generate_name: Some(resource.kind.to_lowercase() + "-"),
+            ..ObjectMeta::default()
         },
-        "type": if *is_warning { "Warning" } else { "Normal" },
-        "action": "Reconcile",
-        "reason": reason,
-        "note": message,
-        "eventTime": MicroTime(Timestamp::now()),
-        "reportingController": "stowgate",
-        "reportingInstance": crate::text::shorten(reporter, 128),
+        regarding: Some(regarding),
+        type_: Some(if *is_warning { "Warning" } else { "Normal" }.to_owned()),
+        action: Some("Reconcile".to_owned()),
+        reason: Some((*reason).to_owned()),
+        note: Some(message.clone()),
+        event_time: Some(MicroTime(Timestamp::now())),
+        reporting_controller: Some("stowgate".to_owned()),
+        reporting_instance: Some(crate::text::shorten(reporter, 128).into_owned()),
+        ..Default::default()
     });
     if let Err(error) = api.create(&EVENT, namespace.unwrap_or("default"), &event).await {
         debug!(%error, "cannot record an Event");

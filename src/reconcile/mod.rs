@@ -16,6 +16,7 @@ mod plan;
 mod queue;
 mod runner;
 mod status;
+mod throttle;
 
 pub use anchor::{Anchor, Cascade};
 pub use child::{Child, Entropy};
@@ -23,6 +24,8 @@ pub use controller::Context;
 pub use outcome::{Outcome, Progress, Reason};
 pub use owner::{OWNED, Owner};
 pub use plan::{Lane, Plan, Step};
+#[cfg(test)]
+pub use runner::{Effects, Runner};
 
 use crate::{
     object::{Stored, WatchSpec},
@@ -66,6 +69,8 @@ pub struct Watch(pub &'static WatchSpec, pub Trigger);
 pub enum Trigger {
     All,
     SameNamespace,
+    /// Those of its namespace that are indexed under any of the keys that this returns for it.
+    Indexed(fn(changed: &Stored) -> Vec<String>),
     Where(fn(subject: &Stored, changed: &Stored) -> bool),
 }
 
@@ -101,12 +106,18 @@ impl Reconciler {
 
     /// What its plans and its rules see.
     pub fn sources(&self) -> Vec<&'static WatchSpec> {
-        let mut sources: Vec<_> = self.watches.iter().map(|Watch(source, _)| *source).collect();
-        for source in self.policy.sources() {
-            if !sources.contains(source) {
-                sources.push(source);
-            }
-        }
-        sources
+        WatchSpec::distinct(self.watches.iter().map(|Watch(source, _)| *source).chain(self.policy.sources()))
+    }
+
+    fn plans_with_siblings(&self) -> bool {
+        self.watches
+            .iter()
+            .any(|watch| matches!(watch, Watch(source, Trigger::SameNamespace) if *source == self.subjects))
+    }
+
+    /// Whether only the subject's own namespace matters of `source`.
+    fn is_local(&self, source: &WatchSpec) -> bool {
+        let is_local = |trigger: &Trigger| matches!(trigger, Trigger::SameNamespace | Trigger::Indexed(_));
+        self.watches.iter().any(|Watch(watched, trigger)| *watched == source && is_local(trigger))
     }
 }

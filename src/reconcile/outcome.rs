@@ -57,6 +57,16 @@ impl Progress {
         matches!(self, Self::Halted(_) | Self::Failed(_))
     }
 
+    pub fn as_str(&self) -> &'static str {
+        match self {
+            Self::Done => "done",
+            Self::Waiting(_) => "waiting",
+            Self::Halted(_) => "halted",
+            Self::Failed(_) => "failed",
+            Self::Raced => "raced",
+        }
+    }
+
     fn gravity(&self) -> u8 {
         match self {
             Self::Done => 0,

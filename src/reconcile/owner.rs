@@ -34,8 +34,17 @@ impl Owner {
         self.kind
     }
 
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
     pub fn owns(&self, object: &Stored) -> bool {
         self.labels().iter().all(|(key, value)| object.meta.label(key) == Some(value))
+    }
+
+    /// Whether `object` is unmarked, or is marked for an owner of this name, of whichever kind.
+    pub fn may_concern(&self, object: &Stored) -> bool {
+        object.meta.label(KIND).is_none() || object.meta.label(OWNED) == Some(&self.id)
     }
 
     /// Describes the owner that `object` is marked with, if any.

@@ -4,17 +4,19 @@ use std::{collections::HashSet, sync::Arc};
 
 use futures::{FutureExt, StreamExt, stream};
 use parking_lot::Mutex;
+use tokio::task::JoinError;
 use tracing::warn;
 
 use super::{
-    Context, Plan, Progress, Reason, Reconciler, events,
+    Context, Owner, Plan, Progress, Reason, Reconciler, events,
     plan::Event,
     runner::{Effects, LastingDrift, Runner},
     status::{self, Report},
+    throttle::Throttle,
 };
 use crate::{
-    cluster,
-    object::{Snapshot, Stored},
+    cluster::{self, Client},
+    object::{Key, Snapshot, Stored, WatchSpec},
     policy::{Facts, Verdict},
 };
 
@@ -29,6 +31,7 @@ pub struct Memory {
     /// Versions of the subject that we replaced, and that the cache may still show.
     superseded: Vec<String>,
     lasting_drift: LastingDrift,
+    throttle: Throttle,
     /// `None` before the first pass.
     published: Option<HashSet<Event>>,
 }
@@ -64,28 +67,34 @@ impl Pass<'_> {
         self.memory.superseded.clear();
 
         let owner = self.reconciler.owner(self.subject.as_deref());
-        let (mut plan, mut verdict) = self.decide();
+        if !self.read_stubs(&owner).await? {
+            return Ok(Progress::Raced);
+        }
+        let (mut plan, mut verdict) = self.decide().await;
         if plan.is_irreversible(self.subject.as_deref(), &self.objects) {
-            if !self.observe_afresh().await? {
+            if !(self.observe_afresh().await? && self.read_stubs(&owner).await?) {
                 return Ok(Progress::Raced);
             }
-            (plan, verdict) = self.decide();
+            (plan, verdict) = self.decide().await;
         }
         if plan.is_skipped {
             return Ok(Progress::Done);
         }
 
+        let mut throttle = std::mem::take(&mut self.memory.throttle);
+        throttle.forget_old();
         let runner = Runner {
             api: &self.context.cache.api,
             resource: self.reconciler.subjects.resource,
             owner: plan.owner.as_ref().unwrap_or(&owner),
             objects: &self.objects,
             lasting_drift: &self.memory.lasting_drift,
-            effects: Mutex::new(Effects { subject: self.subject.clone(), ..Effects::default() }),
+            effects: Mutex::new(Effects { subject: self.subject.clone(), throttle, ..Effects::default() }),
         };
         let outcome = runner.run(&plan).await;
         let effects = runner.effects.into_inner();
         self.memory.lasting_drift = effects.lasting_drift;
+        self.memory.throttle = effects.throttle;
         self.memory.has_advanced = effects.wrote;
         self.move_on_to(effects.subject);
 
@@ -103,16 +112,58 @@ impl Pass<'_> {
         Ok(progress)
     }
 
-    fn decide(&self) -> (Plan, Verdict) {
-        let facts = Facts::in_cluster(&self.context.cache.settings, self.objects.clone());
-        self.reconciler.decide(self.subject.as_deref(), &self.context.enforcement, &facts)
+    /// Plans on a thread of its own, so that however long that takes, the Lease is renewed.
+    async fn decide(&self) -> (Plan, Verdict) {
+        let Context { cache, enforcement, planning, .. } = self.context;
+        let (settings, enforcement) = (Arc::clone(&cache.settings), Arc::clone(enforcement));
+        let (reconciler, subject, objects) = (self.reconciler, self.subject.clone(), self.objects.clone());
+        let _turn = planning.lock().await;
+        let decide = move || {
+            reconciler.decide(subject.as_deref(), &enforcement, &Facts::in_cluster(&settings, objects))
+        };
+        match tokio::task::spawn_blocking(decide).await.map_err(JoinError::try_into_panic) {
+            Ok(decision) => decision,
+            Err(Ok(panic)) => std::panic::resume_unwind(panic),
+            // The runtime is shutting down.
+            Err(Err(_)) => std::future::pending().await,
+        }
+    }
+
+    /// Reads in full what was too large to cache: the subject, and its own among the objects of its
+    /// namespace. Returns whether the subject is still there.
+    async fn read_stubs(&mut self, owner: &Owner) -> Result<bool, cluster::Error> {
+        let (api, subjects) = (&self.context.cache.api, self.reconciler.subjects);
+        let Some(subject) = &mut self.subject else { return Ok(true) };
+        if subject.is_stub {
+            match api.get(subjects.resource, &subject.meta.key()).await? {
+                Some(live) if live.meta.uid == subject.meta.uid => *subject = Arc::new(subjects.trim(live)),
+                _ => return Ok(false),
+            }
+        }
+        // Where siblings are found by index, that tells all that matters of them.
+        let is_found_by_index =
+            |source: &WatchSpec| source == subjects && !self.reconciler.plans_with_siblings();
+        for source in self.reconciler.sources().into_iter().filter(|source| !is_found_by_index(source)) {
+            let mut objects = self.objects.all(source).clone();
+            let stubs = objects
+                .in_namespace(&subject.meta.namespace)
+                .filter(|it| it.is_stub && owner.may_concern(it));
+            for name in stubs.map(|stub| stub.meta.name.clone()).collect::<Vec<_>>() {
+                let live = api.find(source.resource, &Key::new(&subject.meta.namespace, name)).await?;
+                live.into_iter().for_each(|live| drop(objects.insert(Arc::new(source.trim(live)))));
+            }
+            self.objects.learn(source, objects);
+        }
+        Ok(true)
     }
 
     /// Nothing irreversible is done on a cache's word. Returns whether the subject is still as the
     /// cache has it, and so was the same before and after the other objects were read.
     async fn observe_afresh(&mut self) -> Result<bool, cluster::Error> {
         let cache = &self.context.cache;
-        self.objects = cache.fresh_snapshot(&self.reconciler.sources()).await?;
+        let namespace = self.subject.as_ref().map_or("", |subject| &subject.meta.namespace);
+        let within = |source: &_| if self.reconciler.is_local(source) { namespace } else { "" };
+        cache.refresh(&mut self.objects, &self.reconciler.sources(), within).await?;
         let Some(subject) = &self.subject else { return Ok(true) };
         let live = cache.api.get(self.reconciler.subjects.resource, &subject.meta.key()).await?;
         Ok(live.is_some_and(|live| live.meta.resource_version == subject.meta.resource_version))

@@ -4,13 +4,15 @@ use std::{collections::HashMap, sync::Arc};
 
 use futures::{FutureExt, StreamExt, stream};
 use parking_lot::Mutex;
-use serde_json::{Value, json};
+use serde_json::{Value, json, value::RawValue};
 use tracing::info;
 
-use super::{Child, Entropy, Lane, Outcome, Owner, Plan, Progress, Reason, Step, drift::drift};
+use super::{
+    Child, Entropy, Lane, Outcome, Owner, Plan, Progress, Reason, Step, drift::drift, throttle::Throttle,
+};
 use crate::{
-    cluster::{self, Api},
-    object::{Key, Resource, Snapshot, Stored},
+    cluster::{self, Client},
+    object::{Key, Resource, Snapshot, Stored, raw},
 };
 
 const LANES_AT_ONCE: usize = 8;
@@ -18,8 +20,8 @@ const LANES_AT_ONCE: usize = 8;
 /// By uid, the drift that a child still had after we applied it.
 pub type LastingDrift = HashMap<String, u64>;
 
-pub struct Runner<'a> {
-    pub api: &'a Api,
+pub struct Runner<'a, C> {
+    pub api: &'a C,
     pub resource: &'static Resource,
     pub owner: &'a Owner,
     pub objects: &'a Snapshot,
@@ -33,13 +35,14 @@ pub struct Effects {
     /// The subject, as our own writes left it.
     pub subject: Option<Arc<Stored>>,
     pub lasting_drift: LastingDrift,
+    pub throttle: Throttle,
     pub wrote: bool,
 }
 
 /// The error is where the lane stops.
 type StepResult<T = ()> = Result<T, Progress>;
 
-impl Runner<'_> {
+impl<C: Client> Runner<'_, C> {
     pub async fn run(&self, plan: &Plan) -> Outcome {
         let mut outcome = Outcome::default();
         for stage in &plan.stages {
@@ -53,6 +56,8 @@ impl Runner<'_> {
     }
 
     async fn run_lane(&self, lane: &Lane) -> (String, Progress) {
+        // A lane that finds nothing to do never waits, and thousands in a row would hold up the Lease.
+        tokio::task::yield_now().await;
         for step in &lane.steps {
             if let Err(progress) = self.run_step(step).await {
                 return (lane.name.clone(), progress);
@@ -87,7 +92,7 @@ impl Runner<'_> {
         self.require(resource)?;
         let manifest = child.manifest(self.owner);
         if let Some(cached) = self.objects.all(child.source).get(&child.key)
-            && self.is_settled(&manifest, cached)?
+            && self.is_settled(child, &manifest, cached)?
         {
             return Ok(Arc::clone(cached));
         }
@@ -95,17 +100,22 @@ impl Runner<'_> {
         // The cache may lag behind our last write, and may not select an object that is not ours.
         let live = self.api.get(resource, &child.key).await.map_err(failed("read", child))?;
         let applied = match live {
-            None => self.api.apply(resource, &child.key, &manifest).await,
+            None => {
+                self.check_throttle(child)?;
+                self.api.apply(resource, &child.key, &manifest).await
+            }
             Some(live) => {
                 child.check_claim(self.owner, &live).map_err(Progress::Halted)?;
-                if self.is_settled(&manifest, &live)? {
+                if self.is_settled(child, &manifest, &live)? {
                     return Ok(Arc::new(live));
                 }
-                self.repair(child, &live, manifest.clone()).await
+                self.check_throttle(child)?;
+                self.repair(child, &live, &manifest).await
             }
         };
         let applied = applied.map_err(failed("apply", child))?;
         self.wrote("applied", resource, &applied);
+        self.effects.lock().throttle.record(child);
         if let Some(lasting) = drift(&manifest, &applied) {
             self.effects.lock().lasting_drift.insert(applied.meta.uid.clone(), lasting);
         }
@@ -114,6 +124,7 @@ impl Runner<'_> {
 
     async fn create(&self, child: &Child) -> StepResult {
         let resource = child.source.resource;
+        self.check_throttle(child)?;
         let mut entropy = Entropy::default();
         aws_lc_rs::rand::fill(&mut entropy)
             .map_err(|_| Progress::Failed(Reason::new("NoEntropy", "the system gave no random bytes")))?;
@@ -124,7 +135,12 @@ impl Runner<'_> {
             _ => failed("create", child)(error),
         })?;
         self.wrote("created", resource, &created);
+        self.effects.lock().throttle.record(child);
         Ok(())
+    }
+
+    fn check_throttle(&self, child: &Child) -> StepResult {
+        self.effects.lock().throttle.check(child).map_err(Progress::Failed)
     }
 
     async fn expect_absent(&self, resource: &'static Resource, key: &Key) -> StepResult {
@@ -139,10 +155,10 @@ impl Runner<'_> {
         &self,
         child: &Child,
         live: &Stored,
-        mut manifest: Value,
+        manifest: &RawValue,
     ) -> Result<Stored, cluster::Error> {
         let resource = child.source.resource;
-        json_patch::merge(&mut manifest, &json!({"metadata": {"uid": live.meta.uid}}));
+        let manifest = raw::overlay(manifest, &raw::of(&json!({"metadata": {"uid": live.meta.uid}})));
         match (self.api.apply(resource, &child.key, &manifest).await, child.body.get("spec")) {
             (Err(error), Some(spec)) if error.is_invalid() => {
                 self.api.patch(resource, &live.meta, json!({"spec": spec})).await?;
@@ -152,10 +168,9 @@ impl Runner<'_> {
         }
     }
 
-    fn is_settled(&self, manifest: &Value, object: &Stored) -> StepResult<bool> {
+    fn is_settled(&self, child: &Child, manifest: &RawValue, object: &Stored) -> StepResult<bool> {
         if object.meta.is_deleting() {
-            let kind = manifest.get("kind").and_then(Value::as_str).unwrap_or_default();
-            return Err(being_deleted(kind, object));
+            return Err(being_deleted(child.source.resource.kind, object));
         }
         let Some(drift) = drift(manifest, object) else {
             return Ok(true);

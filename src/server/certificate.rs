@@ -2,8 +2,9 @@
 
 use std::{convert::Infallible, fs, path::PathBuf, sync::Arc, time::Duration};
 
-use anyhow::{Context, anyhow};
+use anyhow::{Context, anyhow, ensure};
 use axum_server::tls_rustls::RustlsConfig;
+use k8s_openapi::jiff::Timestamp;
 use rustls::{
     ServerConfig,
     crypto::aws_lc_rs,
@@ -21,6 +22,8 @@ pub struct Certificate {
     files: Files,
     served: Pair,
     config: Arc<ServerConfig>,
+    /// In Unix seconds.
+    expiry: i64,
     metrics: Arc<Metrics>,
 }
 
@@ -39,15 +42,16 @@ impl Certificate {
     pub fn load(chain: PathBuf, key: PathBuf, metrics: Arc<Metrics>) -> anyhow::Result<Self> {
         let files = Files { chain, key };
         let served = files.read()?;
-        let config = files.configure(&served, &metrics)?;
-        Ok(Self { files, served, config, metrics })
+        let (config, expiry) = files.configure(&served)?;
+        metrics.certificate_expiry.set(expiry);
+        Ok(Self { files, served, config, expiry, metrics })
     }
 
     pub(super) fn config(&self) -> Arc<ServerConfig> {
         Arc::clone(&self.config)
     }
 
-    /// A pair that is torn, mismatched or unreadable leaves the last good one in service.
+    /// A pair that is torn, mismatched, unreadable or expired leaves the last good one in service.
     pub(super) async fn keep_current(mut self, tls: RustlsConfig) -> Infallible {
         let mut last_error = String::new();
         loop {
@@ -66,8 +70,12 @@ impl Certificate {
     fn reload(&mut self, tls: &RustlsConfig) -> anyhow::Result<()> {
         let pair = self.files.read()?;
         if pair != self.served {
-            tls.reload_from_config(self.files.configure(&pair, &self.metrics)?);
-            self.served = pair;
+            let (config, expiry) = self.files.configure(&pair)?;
+            let now = Timestamp::now().as_second();
+            ensure!(expiry > now || self.expiry <= now, "--tls-cert {:?} has expired", self.files.chain);
+            tls.reload_from_config(config);
+            self.metrics.certificate_expiry.set(expiry);
+            (self.served, self.expiry) = (pair, expiry);
             info!("reloaded the certificate");
         }
         Ok(())
@@ -81,7 +89,7 @@ impl Files {
     }
 
     /// PEM errors are left out of ours, since they can quote the key.
-    fn configure(&self, pair: &Pair, metrics: &Metrics) -> anyhow::Result<Arc<ServerConfig>> {
+    fn configure(&self, pair: &Pair) -> anyhow::Result<(Arc<ServerConfig>, i64)> {
         let no_certificate = || anyhow!("--tls-cert {:?} holds no PEM certificate", self.chain);
         let chain: Result<Vec<_>, _> = CertificateDer::pem_slice_iter(&pair.chain).collect();
         let chain = chain.map_err(|_| no_certificate())?;
@@ -99,7 +107,6 @@ impl Files {
                 format!("--tls-key {:?} does not go with --tls-cert {:?}", self.key, self.chain)
             })?;
         config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
-        metrics.certificate_expiry.set(i64::try_from(expiry.as_secs()).unwrap_or(i64::MAX));
-        Ok(Arc::new(config))
+        Ok((Arc::new(config), i64::try_from(expiry.as_secs()).unwrap_or(i64::MAX)))
     }
 }

@@ -1,4 +1,4 @@
-//! The two ports: admission over TLS, and probes and metrics in the plain.
+//! The two ports: admission over TLS, and probes and metrics over plain HTTP.
 
 mod body;
 mod certificate;

@@ -10,3 +10,5 @@ pub mod image;
 pub mod names;
 pub mod quantity;
 pub mod regexp;
+pub mod selector;
+pub mod version;

@@ -22,6 +22,11 @@ pub fn is_dns_label(name: &str) -> bool {
     name.len() <= LONGEST_LABEL && is_lowercase_word(name)
 }
 
+pub fn parse_namespace(name: &str) -> Result<String, String> {
+    let problem = || format!("{} is not a namespace's name", text::quote(name));
+    is_dns_label(name).then(|| name.to_owned()).ok_or_else(problem)
+}
+
 /// An RFC 1123 subdomain, as most objects have.
 pub fn is_dns_subdomain(name: &str) -> bool {
     name.len() <= LONGEST_SUBDOMAIN && name.split('.').all(is_lowercase_word)

@@ -111,6 +111,11 @@ impl Cluster {
         Api::new(self.folder.path().join("tenant.kubeconfig"))
     }
 
+    /// What Stowgate connects with.
+    pub fn stowgate_kubeconfig(&self) -> PathBuf {
+        self.folder.path().join("stowgate.kubeconfig")
+    }
+
     /// Starts Stowgate under the shipped RBAC, and points the shipped webhooks at it.
     pub fn serve(&self, flags: &[&str]) -> Server {
         let server = self.replica(flags);
@@ -121,9 +126,7 @@ impl Cluster {
     /// Starts a Stowgate that the API server does not call.
     pub fn replica(&self, flags: &[&str]) -> Server {
         let mut command = stowgate();
-        command
-            .env("KUBECONFIG", self.folder.path().join("stowgate.kubeconfig"))
-            .env("STOWGATE_LOG_LEVEL", "debug");
+        command.env("KUBECONFIG", self.stowgate_kubeconfig()).env("STOWGATE_LOG_LEVEL", "debug");
         let server = Server::start(command, flags, &self.certificates);
         eventually("Stowgate to read the CRDs", || {
             server.daemon.log().contains("read the CRDs").then_some(())

@@ -145,3 +145,28 @@ fn the_alerts_and_the_dashboard_use_metrics_that_exist() {
         }
     }
 }
+
+#[test]
+fn a_family_may_have_its_own_match_conditions_and_failure_policy() {
+    let scratch = tempfile::tempdir().unwrap();
+    let chart = scratch.path().join("chart");
+    run(std::process::Command::new("cp").arg("-R").arg(in_repository("manifests/chart")).arg(&chart), "")
+        .success();
+    let conditions = json!([{"name": "is-ours", "expression": "object.metadata.name.startsWith('ceph')"}]);
+    let resources = json!([{"group": "", "version": "v1", "plural": "persistentvolumeclaims"}]);
+    let entry = json!({"resources": resources, "admission": [], "failurePolicy": "Ignore", "matchConditions": conditions});
+    std::fs::write(chart.join("kinds/rook.yaml"), entry.to_string()).unwrap();
+
+    let rendered =
+        run(tool("helm").env("KUBECONFIG", "/dev/null").args(["template", "stowgate"]).arg(&chart), "");
+    let objects = parse_objects(&rendered.success());
+    let webhooks =
+        &objects.iter().find(|object| object["kind"] == WEBHOOK_CONFIGURATIONS[1].1).unwrap()["webhooks"];
+    let (common, own) = (&webhooks[0], &webhooks[1]);
+    assert_eq!(
+        [&own["name"], &own["failurePolicy"], &common["failurePolicy"]],
+        ["rook.validate.stowgate.dev", "Ignore", "Fail"]
+    );
+    assert_eq!((&own["matchConditions"], &own["rules"][0]["apiGroups"]), (&conditions, &json!([""])));
+    assert!(!common.to_string().contains("persistentvolumeclaims"));
+}

@@ -71,6 +71,15 @@ fn the_certificate_follows_a_symlink_swap_and_outlives_a_bad_one() {
         fs::File::options().write(true).open(folder.join("tls.crt")).unwrap().set_len(200).unwrap()
     });
     eventually("a complaint", || server.daemon.log().contains("holds no PEM certificate").then_some(()));
+    publish("expired", |folder| {
+        let mut sign = tool("openssl");
+        sign.current_dir(folder)
+            .args("x509 -in tls.crt -signkey tls.key -days 0 -out expired.crt".split(' '));
+        run(&mut sign, "").success();
+        fs::rename(folder.join("expired.crt"), folder.join("tls.crt")).unwrap();
+        std::thread::sleep(std::time::Duration::from_secs(2));
+    });
+    eventually("a complaint", || server.daemon.log().contains("expired").then_some(()));
     assert_eq!(served(), first);
     assert!(server.metric("stowgate_certificate_read_errors_total") >= 2.0);
 

@@ -3,7 +3,7 @@ groups:
     rules:
       - alert: StowgateUnreachable
         expr: >-
-          sum(rate(apiserver_admission_webhook_rejection_count{name="validate.stowgate.dev",
+          sum(rate(apiserver_admission_webhook_rejection_count{name=~".*validate.stowgate.dev",
           error_type="calling_webhook_error"}[5m])) > 0
         for: 5m
         labels: {severity: critical}
@@ -40,6 +40,18 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: A review failed on a bug in Stowgate.
+      - alert: StowgateWatchUnhealthy
+        expr: min by (group, resource) (stowgate_watch_healthy) == 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: Stowgate cannot watch a kind, so the rules and reconcilers that read it are idle.
+      - alert: StowgateNotScraped
+        expr: absent(stowgate_certificate_expiry_timestamp_seconds)
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: No replica of Stowgate is scraped, so its other alerts cannot fire.
   - name: stowgate-reconciler
     rules:
       - alert: StowgateNoLeader

@@ -27,7 +27,7 @@ annotations:
     {{- end }}
   rules:
     {{- range .resources }}
-    - apiGroups: [{{ .group }}]
+    - apiGroups: [{{ .group | default `""` }}]
       apiVersions: [{{ .version }}]
       resources: [{{ .plural }}]
       operations: [{{ $.operations }}]

@@ -1,7 +1,9 @@
-{{- $all := list }}{{ $defaulted := list }}{{ $deleted := list }}
-{{- range include "stowgate.families" . | fromYaml }}
+{{- $all := list }}{{ $defaulted := list }}{{ $deleted := list }}{{ $apart := dict }}
+{{- range $name, $family := include "stowgate.families" . | fromYaml }}
+{{- $isApart := or (hasKey . "matchConditions") (hasKey . "failurePolicy") }}
+{{- if $isApart }}{{ $_ := set $apart $name $family }}{{ end }}
 {{- range .resources }}
-{{- $all = append $all . }}
+{{- if not $isApart }}{{ $all = append $all . }}{{ end }}
 {{- if .defaults }}{{ $defaulted = append $defaulted . }}{{ end }}
 {{- if .deletion }}{{ $deleted = append $deleted . }}{{ end }}
 {{- end }}
@@ -23,8 +25,18 @@ kind: ValidatingWebhookConfiguration
 metadata:
   {{- include "stowgate.webhookMetadata" . | nindent 2 }}
 webhooks:
-  {{- include "stowgate.webhook" (dict "root" . "name" "validate" "path" "/validate" "failurePolicy" "Fail" "operations" "CREATE, UPDATE" "resources" $all) | nindent 2 }}
-    {{- include "stowgate.matchConditions" . | nindent 4 }}
+  {{- with $all }}
+  {{- include "stowgate.webhook" (dict "root" $ "name" "validate" "path" "/validate" "failurePolicy" "Fail" "operations" "CREATE, UPDATE" "resources" .) | nindent 2 }}
+    {{- include "stowgate.matchConditions" $ | nindent 4 }}
+  {{- end }}
+  {{- range $name, $family := $apart }}
+  {{- include "stowgate.webhook" (dict "root" $ "name" (printf "%s.validate" $name) "path" "/validate" "failurePolicy" (.failurePolicy | default "Fail") "operations" "CREATE, UPDATE" "resources" .resources) | nindent 2 }}
+    {{- if hasKey . "matchConditions" }}
+    matchConditions: {{ toJson .matchConditions }}
+    {{- else }}
+    {{- include "stowgate.matchConditions" $ | nindent 4 }}
+    {{- end }}
+  {{- end }}
   {{- with $deleted }}
   # Only warns, and fails open: a deletion is never blocked.
   {{- include "stowgate.webhook" (dict "root" $ "name" "delete" "path" "/validate" "failurePolicy" "Ignore" "operations" "DELETE" "resources" .) | nindent 2 }}

@@ -22,8 +22,11 @@ pub fn write(report: &Report, style: Style, out: &mut impl Write) -> io::Result<
 
 fn render(renderer: &Renderer, subject: &Judged, Found { finding, place }: &Found) -> String {
     let level = if finding.denies() { Level::ERROR } else { Level::WARNING };
-    let message = finding.text();
-    let (fault, fix) = split_fix(&message);
+    let why = finding.downgraded.map(|why| format!(" ({why})")).unwrap_or_default();
+    let (fault, fix) = match &finding.message.help {
+        Some(help) => (finding.message.problem.clone(), Some(format!("{help}{why}"))),
+        None => (format!("{}{why}", finding.message.problem), None),
+    };
     let title = level.primary_title(format!("{}: {fault}", finding.field)).id(finding.rule.id);
     let help = fix.map(|fix| Level::HELP.message(fix));
     let Some((file, Place { line, column, excerpt })) = subject.file.as_ref().zip(place.as_ref()) else {
@@ -35,22 +38,4 @@ fn render(renderer: &Renderer, subject: &Judged, Found { finding, place }: &Foun
     let counted = excerpt.text.get(..excerpt.mark.start).unwrap_or_default().chars().count() + 1;
     let rendered = renderer.render(&[title.element(snippet).elements(help)]);
     rendered.replacen(&format!(":{line}:{counted}\n"), &format!(":{line}:{column}\n"), 1)
-}
-
-/// At the first semicolon that is not part of a quoted value.
-fn split_fix(message: &str) -> (&str, Option<&str>) {
-    let is_quoted =
-        |before: &str| before.replace("\\\\", "").replace("\\\"", "").matches('"').count() % 2 == 1;
-    let mut splits = message.match_indices("; ").filter_map(|(at, _)| message.split_at_checked(at));
-    splits
-        .find(|(fault, _)| !is_quoted(fault))
-        .map_or((message, None), |(fault, fix)| (fault, fix.strip_prefix("; ")))
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_semicolon_in_a_value_does_not_begin_the_fix() {
-        assert_eq!(super::split_fix(r#""a\"; b" is bad; mend it"#), (r#""a\"; b" is bad"#, Some("mend it")));
-    }
 }

@@ -12,6 +12,8 @@ use crate::text;
 const DEEPEST: usize = 127;
 /// How many times its own length a document may grow to.
 const MOST_EXPANSION: usize = 100;
+/// In one document, merged fields included. Each takes over a hundred bytes in the tree.
+const MOST_VALUES: usize = 1_000_000;
 
 /// It never quotes the text, which may be a Secret's.
 #[derive(Debug)]
@@ -37,7 +39,8 @@ impl<'a> Document<'a> {
         let mut options = granit::Options::default();
         options.set_emit_comments(false);
         let events = Parser::new_from_str_with_options(self.text, options);
-        let mut builder = Builder { document: self, events, anchors: HashMap::new(), size: 0, deepest: 0 };
+        let mut builder =
+            Builder { document: self, events, anchors: HashMap::new(), size: 0, values: 0, deepest: 0 };
         builder.root().map_err(|error| self.blame(error))
     }
 
@@ -75,6 +78,7 @@ struct Builder<'a> {
     anchors: HashMap<usize, Anchored<'a>>,
     /// Of the tree so far, roughly in bytes of JSON.
     size: usize,
+    values: usize,
     /// The greatest depth reached within the node that is being built.
     deepest: usize,
 }
@@ -126,6 +130,7 @@ impl<'a> Builder<'a> {
     }
 
     fn node(&mut self, event: Event<'a>, mut span: Span, depth: usize) -> Result<Node<'a>, Error> {
+        self.count(1, span)?;
         let (anchor, size_before) = (event.anchor_id(), self.size);
         let deepest_outside = std::mem::replace(&mut self.deepest, depth);
         let content = match event {
@@ -168,6 +173,17 @@ impl<'a> Builder<'a> {
         Ok(())
     }
 
+    fn count(&mut self, values: usize, span: Span) -> Result<(), Error> {
+        self.values += values;
+        if self.values > MOST_VALUES {
+            return fail(
+                span.start,
+                format!("holds more than {MOST_VALUES} values in one document; split it"),
+            );
+        }
+        Ok(())
+    }
+
     fn list(&mut self, whole: &mut Span, depth: usize) -> Result<Content<'a>, Error> {
         self.grow(2, depth, *whole)?;
         let mut entries = Vec::new();
@@ -203,6 +219,8 @@ impl<'a> Builder<'a> {
             let (event, span) = self.next()?;
             let value = self.node(event, span, depth)?;
             if is_merge {
+                let mappings = value.entries().iter().chain([&value]);
+                self.count(mappings.map(|mapping| mapping.fields().len()).sum(), span)?;
                 merge(&value, &mut fields)?;
             } else {
                 fields.push(Field { name, key, value, is_repeated: false, is_merged: false });

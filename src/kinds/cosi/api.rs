@@ -11,7 +11,10 @@ use crate::{
 };
 
 pub static DRIVER: Resource = Resource::custom("ceph.rook.io", "v1", "CephCOSIDriver", "cephcosidrivers");
-pub static DRIVERS: WatchSpec = WatchSpec::all(&DRIVER);
+pub static DRIVERS: WatchSpec = WatchSpec::all(&DRIVER)
+    .indexed_by(|driver| Vec::from_iter((!driver.meta.is_deleting()).then(|| LIVE.to_owned())));
+/// The index key of every driver that is not being deleted.
+pub const LIVE: &str = "live";
 
 pub const DEFAULT_NAME: &str = "ceph-cosi-driver";
 /// On a driver outside `--cosi-namespace`: that namespace, where its Deployment runs.

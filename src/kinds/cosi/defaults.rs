@@ -1,11 +1,10 @@
 //! The driver's name, namespace and strategy.
 
 use clap::ValueEnum;
-use serde_json::Value;
 
 use super::{
     api::{DEFAULT_NAME, DRIVER, DRIVER_NAMESPACE, Strategy},
-    options::{NamespaceRole, driver_namespace},
+    options::{NamespaceRole, default_strategy, driver_namespace},
     rules::{NAMESPACE_REDIRECTED, STRATEGY_DEFAULTED},
 };
 use crate::{
@@ -24,7 +23,7 @@ pub fn apply(draft: &mut Draft<'_>, facts: &Facts<'_>) {
         // A default never changes what a stored object does.
         draft.keep_stored(STRATEGY);
         draft.keep_stored(Path::annotation(DRIVER_NAMESPACE));
-        if draft.get("spec").is_none() {
+        if !draft.has("spec") {
             draft.set("spec", serde_json::Map::new());
         }
     }
@@ -52,22 +51,22 @@ fn namespace(draft: &mut Draft<'_>, facts: &Facts<'_>) {
 }
 
 fn strategy(draft: &mut Draft<'_>, facts: &Facts<'_>) {
-    let default = facts.settings.cosi.cosi_default_strategy.as_str();
+    let default = default_strategy(facts.settings).as_str();
     if draft.fill(STRATEGY, default) {
         draft.findings.add(&STRATEGY_DEFAULTED, STRATEGY, format!("was unset, and is now {default}"));
     }
 }
 
 fn repair_case(draft: &mut Draft<'_>) {
-    let written = draft.get(STRATEGY).and_then(Value::as_str);
-    if let Some(strategy) = written.and_then(|written| Strategy::from_str(written, true).ok()) {
+    let written = draft.get::<String>(STRATEGY);
+    if let Some(strategy) = written.and_then(|written| Strategy::from_str(&written, true).ok()) {
         draft.set(STRATEGY, strategy.as_str());
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
+    use serde_json::{Value, json};
 
     use super::*;
     use crate::{kinds::cosi::POLICY, testing::Fixture};

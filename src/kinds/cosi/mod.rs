@@ -24,7 +24,7 @@ pub static FAMILY: Family = Family {
 };
 
 static POLICY: Policy<api::Spec> = Policy {
-    sources: &[&api::DRIVERS],
+    cluster_rules: &[&rules::SINGLETON],
     defaults: Some(defaults::apply),
     checks: rules::CHECKS,
     access: Some(rules::access),

@@ -1,10 +1,9 @@
 //! Where the driver runs, and who may ask for it.
 
+use std::sync::LazyLock;
+
 use super::api::{DRIVER_NAMESPACE, Strategy};
-use crate::{
-    kinds::{Settings, settings},
-    object::Meta,
-};
+use crate::{object::Meta, settings::Settings, syntax::names};
 
 const DEFAULT_SOURCE: &str = "default";
 
@@ -12,7 +11,7 @@ const DEFAULT_SOURCE: &str = "default";
 #[group(id = "cosi")]
 pub struct Options {
     /// Where the COSI driver runs [default: the same as --namespace]
-    #[arg(long, env = "STOWGATE_COSI_NAMESPACE", value_name = "NAMESPACE", value_parser = settings::namespace)]
+    #[arg(long, env = "STOWGATE_COSI_NAMESPACE", value_name = "NAMESPACE", value_parser = names::parse_namespace)]
     cosi_namespace: Option<String>,
 
     /// Other namespaces in which a CephCOSIDriver is served
@@ -23,7 +22,7 @@ pub struct Options {
     /// The strategy of a CephCOSIDriver that names none, and of a cluster without one
     #[arg(long, env = "STOWGATE_COSI_DEFAULT_STRATEGY", value_name = "STRATEGY")]
     #[arg(value_enum, ignore_case = true, default_value_t)]
-    pub(super) cosi_default_strategy: Strategy,
+    cosi_default_strategy: Strategy,
 }
 
 impl Default for Options {
@@ -36,8 +35,19 @@ impl Default for Options {
     }
 }
 
+impl Options {
+    fn of(settings: &Settings) -> &Self {
+        static DEFAULT: LazyLock<Options> = LazyLock::new(Options::default);
+        settings.get().unwrap_or(&DEFAULT)
+    }
+}
+
+pub fn default_strategy(settings: &Settings) -> Strategy {
+    Options::of(settings).cosi_default_strategy
+}
+
 pub fn driver_namespace(settings: &Settings) -> &str {
-    settings.cosi.cosi_namespace.as_deref().unwrap_or(settings.namespace())
+    Options::of(settings).cosi_namespace.as_deref().unwrap_or(settings.namespace())
 }
 
 /// What a driver's namespace means for it.
@@ -56,7 +66,10 @@ impl NamespaceRole {
         let home = driver_namespace(settings);
         if driver.namespace.is_empty() || driver.namespace == home {
             Self::Home
-        } else if !settings.cosi.cosi_source_namespaces.iter().any(|source| source.trim() == driver.namespace)
+        } else if !Options::of(settings)
+            .cosi_source_namespaces
+            .iter()
+            .any(|source| source.trim() == driver.namespace)
         {
             Self::Elsewhere
         } else if driver.annotation(DRIVER_NAMESPACE) == Some(home) {

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::{
-    api::{DEFAULT_NAME, DRIVER_NAMESPACE, DRIVERS, Spec, Strategy},
+    api::{DEFAULT_NAME, DRIVER_NAMESPACE, DRIVERS, LIVE, Spec, Strategy},
     deployment::{DEPLOYMENT, DEPLOYMENTS, REQUESTED_BY, deployment},
-    options::{NamespaceRole, driver_namespace},
+    options::{NamespaceRole, default_strategy, driver_namespace},
 };
 use crate::{
     object::{Keep, Key, Meta, Resource, Stored, Truth, WatchSpec},
@@ -27,7 +27,10 @@ pub fn for_driver(subject: &Subject<'_>) -> Result<Plan, Reason> {
     if let Some(oldest) = oldest_driver(facts).filter(|oldest| oldest.seniority() < driver.meta.seniority()) {
         return Err(Reason::new(
             "Duplicate",
-            format!("the older driver {} is in force; delete one of them", oldest.key()),
+            format!(
+                "{} is older and in force; delete one of them",
+                facts.mention("driver", oldest, &driver.meta.namespace)
+            ),
         ));
     }
     Ok(plan(Some(&driver.meta), &driver.spec()?, owner, facts))
@@ -42,10 +45,8 @@ pub fn without_driver(owner: &Owner, facts: &Facts<'_>) -> Plan {
 }
 
 fn oldest_driver<'a>(facts: &'a Facts<'_>) -> Option<&'a Meta> {
-    let drivers = facts.objects.all(&DRIVERS).iter().map(|driver| &driver.meta);
-    let served = drivers
-        .filter(|driver| !driver.is_deleting() && NamespaceRole::of(driver, facts.settings).is_served());
-    served.min_by_key(|driver| driver.seniority())
+    let mut by_age = facts.objects.all(&DRIVERS).indexed(LIVE).map(|driver| &driver.meta);
+    by_age.find(|driver| NamespaceRole::of(driver, facts.settings).is_served())
 }
 
 fn plan(driver: Option<&Meta>, spec: &Spec, owner: &Owner, facts: &Facts<'_>) -> Plan {
@@ -58,7 +59,7 @@ fn plan(driver: Option<&Meta>, spec: &Spec, owner: &Owner, facts: &Facts<'_>) ->
     let is_still_asked_for =
         running.is_some_and(|running| driver.is_some() || running.meta.label(REQUESTED_BY).is_none());
 
-    let strategy = spec.deployment_strategy.unwrap_or(facts.settings.cosi.cosi_default_strategy);
+    let strategy = spec.deployment_strategy.unwrap_or(default_strategy(facts.settings));
     let (runs, note) = match strategy {
         Strategy::Never => (false, Reason::new("Disabled", "the strategy is Never, so no driver runs")),
         Strategy::Auto if facts.objects.all(&STORES).is_empty() => without_stores(is_still_asked_for, facts),
@@ -129,7 +130,7 @@ mod tests {
 
     fn running(requested_by: Option<&str>) -> Value {
         let key = Key::new("stowgate-system", DEFAULT_NAME);
-        deployment(key, &Spec::default(), requested_by).manifest(&Owner::singleton(&DRIVER))
+        json!(deployment(key, &Spec::default(), requested_by).manifest(&Owner::singleton(&DRIVER)))
     }
 
     fn fixture(stores: usize, deployment: Option<Value>) -> Fixture {

@@ -1,7 +1,7 @@
 //! What Rook's schema accepts and its Deployment would not survive.
 
 use super::{
-    api::{DEFAULT_NAME, DRIVER, DRIVER_NAMESPACE, DRIVERS, Spec},
+    api::{DEFAULT_NAME, DRIVER, DRIVER_NAMESPACE, DRIVERS, LIVE, Spec},
     options::{NamespaceRole, driver_namespace},
 };
 use crate::{
@@ -9,6 +9,7 @@ use crate::{
     object::{Document, Meta, Path},
     policy::{Access, Check, Facts, Findings, Operator, rules},
     syntax::names,
+    text::fix,
 };
 
 rules! {
@@ -21,7 +22,7 @@ rules! {
     ///
     /// A cluster runs one driver. With two objects Rook reconciles neither, and Stowgate only the
     /// older.
-    SINGLETON = Deny "cosi-singleton" on Cluster;
+    SINGLETON = Deny "cosi-singleton" on Cluster, reads [&DRIVERS];
 
     /// The driver is in a namespace that is not served.
     ///
@@ -54,8 +55,9 @@ pub static CHECKS: &[Check<Spec>] = &[name, namespace, singleton, images, pod];
 fn name(cx: &RuleContext<'_>, findings: &mut Findings) {
     let length = cx.meta.name.len();
     if length > names::LONGEST_LABEL {
-        let message = format!(
-            "has {length} characters and becomes a label value; use at most 63, as in {DEFAULT_NAME}"
+        let message = fix(
+            format!("has {length} characters and becomes a label value"),
+            format!("use at most 63, as in {DEFAULT_NAME}"),
         );
         findings.add(&NAME_LENGTH, "metadata.name", message);
     }
@@ -68,31 +70,39 @@ fn namespace(cx: &RuleContext<'_>, findings: &mut Findings) {
         | (Operator::Unknown, _)
         | (Operator::Stowgate, NamespaceRole::Redirected) => {}
         (Operator::Upstream, _) => {
-            let message = "Rook refuses a driver outside its operator's namespace; check that this is it";
+            let message =
+                fix("Rook refuses a driver outside its operator's namespace", "check that this is it");
             findings.warn(&NAMESPACE, "metadata.namespace", message);
         }
         (Operator::Stowgate, NamespaceRole::NotRedirected) => {
-            let message = format!("the driver is ignored without it; set it to {home}");
+            let message = fix("the driver is ignored without it", format!("set it to {home}"));
             findings.warn(&NAMESPACE, Path::annotation(DRIVER_NAMESPACE), message);
         }
         (Operator::Stowgate, NamespaceRole::Elsewhere) => {
-            let message =
-                format!("a driver in {} is not served; create it in {home}", crate::text::quote(here));
+            let message = fix(
+                format!("a driver in {} is not served", crate::text::quote(here)),
+                format!("create it in {home}"),
+            );
             findings.add(&NAMESPACE, "metadata.namespace", message);
         }
     }
 }
 
 fn singleton(cx: &RuleContext<'_>, findings: &mut Findings) {
-    let counts = |driver: &Meta| {
+    let competes = |driver: &Meta| {
         let is_rooks = cx.facts.operator_of(&DRIVER) == Operator::Upstream;
         !driver.is_deleting() && (is_rooks || NamespaceRole::of(driver, cx.facts.settings).is_served())
     };
-    let is_judged = cx.old.is_none() || counts(cx.meta);
-    if let Some(other) = cx.seniors(&DRIVERS).find(|other| is_judged && counts(&other.meta)) {
-        let message = format!(
-            "the cluster already has the driver {}; edit that one, or delete it first",
-            other.meta.key()
+    if cx.old.is_some() && !competes(cx.meta) {
+        return;
+    }
+    if let Some(other) = cx.older(&DRIVERS, LIVE).find(|other| competes(&other.meta)) {
+        let message = fix(
+            format!(
+                "the cluster already has {}",
+                cx.facts.mention("driver", &other.meta, &cx.meta.namespace)
+            ),
+            "edit that one, or delete it first",
         );
         findings.add(&SINGLETON, "metadata.name", message);
     }
@@ -113,12 +123,12 @@ fn pod(cx: &RuleContext<'_>, findings: &mut Findings) {
 
 /// Beside Rook an annotation does nothing, but it would once Stowgate took over.
 pub fn access(driver: &Document<'_>, old: Option<&Document<'_>>, facts: &Facts<'_>) -> Option<Access> {
-    let target = driver.meta().annotation(DRIVER_NAMESPACE);
+    let target = driver.meta.annotation(DRIVER_NAMESPACE);
     let is_unchanged = old.is_some_and(|old| {
-        old.meta().annotation(DRIVER_NAMESPACE) == target
-            && old.spec.map(|spec| spec.get()) == driver.spec.map(|spec| spec.get())
+        old.meta.annotation(DRIVER_NAMESPACE) == target
+            && old.raw("spec").map(|spec| spec.get()) == driver.raw("spec").map(|spec| spec.get())
     });
-    let could_run = match NamespaceRole::of(driver.meta(), facts.settings) {
+    let could_run = match NamespaceRole::of(&driver.meta, facts.settings) {
         NamespaceRole::Home => false,
         NamespaceRole::Elsewhere => target.is_some(),
         NamespaceRole::Redirected => true,
@@ -131,8 +141,9 @@ pub fn access(driver: &Document<'_>, old: Option<&Document<'_>>, facts: &Facts<'
         namespace: home.to_owned(),
         rule: &NAMESPACE_FORBIDDEN,
         field: Path::new("metadata.namespace"),
-        refusal: format!(
-            "the driver would run in {home}, where you may not create one; ask an administrator"
+        refusal: fix(
+            format!("the driver would run in {home}, where you may not create one"),
+            "ask an administrator",
         ),
     })
 }

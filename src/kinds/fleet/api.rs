@@ -7,17 +7,16 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, de::IgnoredAny};
-use serde_json::{Map, Value};
+use serde_json::value::RawValue;
 
 use crate::{
     crd::{Column, Crd, any_json, schema_of},
     kinds::shared::placement::Placement,
-    object::{Resource, WatchSpec},
+    object::Resource,
     syntax::names::is_dns_subdomain,
 };
 
 pub static FLEET: Resource = Resource::custom("fleet.kurator.dev", "v1alpha1", "Fleet", "fleets");
-pub static FLEETS: WatchSpec = WatchSpec::all(&FLEET);
 
 pub const FINALIZER: &str = "stowgate.dev/releases";
 /// The annotation that names the members from which Ceph may be uninstalled.
@@ -99,7 +98,7 @@ pub struct Plugin {
     /// Helm values for the operator's chart and the cluster's. They win over `storage`.
     #[serde(default)]
     #[schemars(schema_with = "any_json")]
-    pub extra_args: Value,
+    pub extra_args: Option<Box<RawValue>>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -159,7 +158,7 @@ pub struct Daemons {
     pub labels: Option<StringMap>,
     pub annotations: Option<StringMap>,
     #[schemars(with = "Option<Placement>", extend("x-kubernetes-preserve-unknown-fields" = true))]
-    pub placement: Option<Map<String, Value>>,
+    pub placement: Option<BTreeMap<String, Box<RawValue>>>,
 }
 
 fn daemons<const MOST: u8>(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {

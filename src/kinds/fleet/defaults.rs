@@ -2,25 +2,26 @@
 
 use std::collections::HashSet;
 
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{
     api::{Spec, UNINSTALL},
     rules::consent::CONSENT_SPENT,
-    values::{CLUSTER_SPEC, DEFAULT_DATA_DIR, has_entries, lookup},
+    values::has_entries,
 };
 use crate::{
-    object::{Document, Path},
+    kinds::rook::chart::{CLUSTER_SPEC, DEFAULT_DATA_DIR},
+    object::{Document, Path, raw},
     policy::{Draft, Facts},
     text,
+    text::fix,
 };
 
 const PLUGIN: Path<'_> = Path::new("spec.plugin.distributedStorage");
 
 pub fn apply(draft: &mut Draft<'_>, _: &Facts<'_>) {
     // Without `storage` the schema refuses the Fleet. Making one up would claim every empty disk.
-    if !draft.get(PLUGIN.field("storage")).is_some_and(Value::is_object) {
+    if !draft.raw(PLUGIN.field("storage")).is_some_and(|storage| raw::is_object(&storage)) {
         return;
     }
     match draft.old() {
@@ -31,7 +32,8 @@ pub fn apply(draft: &mut Draft<'_>, _: &Facts<'_>) {
 }
 
 fn spell_out(draft: &mut Draft<'_>) {
-    let has_nodes = has_entries(draft.get(PLUGIN.field("storage.storage.nodes")));
+    let has_nodes = has_entries(draft.raw(PLUGIN.field("storage.storage.nodes")).as_deref());
+    let extra = draft.raw(PLUGIN.field("extraArgs"));
     let defaults: [(_, &[_], _); 4] = [
         ("storage.dataDirHostPath", &[CLUSTER_SPEC, "dataDirHostPath"], Some(json!(DEFAULT_DATA_DIR))),
         ("storage.monitor.count", &[CLUSTER_SPEC, "mon", "count"], Some(json!(3))),
@@ -44,8 +46,7 @@ fn spell_out(draft: &mut Draft<'_>) {
     ];
     for (field, keys, default) in defaults {
         // A default that `extraArgs` overrides would only mislead.
-        let is_overridden =
-            draft.get(PLUGIN.field("extraArgs")).and_then(|extra| lookup(extra, keys)).is_some();
+        let is_overridden = extra.as_deref().and_then(|extra| raw::lookup(extra, keys)).is_some();
         if let Some(default) = default.filter(|_| !is_overridden) {
             draft.fill(PLUGIN.field(field), default);
         }
@@ -56,23 +57,27 @@ fn spell_out(draft: &mut Draft<'_>) {
 /// instead would hold up someone who is racing to undo a mistake.
 fn withdraw_spent_consent(draft: &mut Draft<'_>, stored: &Document<'_>) {
     let meta = draft.meta();
-    let (Ok(old), Some(Ok(new))) = (stored.spec::<Spec>(), draft.get("spec").map(Spec::deserialize)) else {
+    let (Ok(old), Some(new)) = (stored.spec::<Spec>(), draft.get::<Spec>("spec")) else {
         return;
     };
     let rejoined = &new.storage_members() - &old.storage_members();
     let spent: HashSet<_> =
-        stored.meta().annotation_list(UNINSTALL).filter(|name| rejoined.contains(name)).collect();
+        stored.meta.annotation_list(UNINSTALL).filter(|name| rejoined.contains(name)).collect();
     let (withdrawn, kept): (Vec<_>, Vec<_>) =
         meta.annotation_list(UNINSTALL).partition(|name| spent.contains(name));
     if !withdrawn.is_empty() && draft.set(Path::annotation(UNINSTALL), kept.join(",")) {
-        let message =
-            format!("no longer names {}, which rejoined; edit your manifest to match", text::list(withdrawn));
+        let message = fix(
+            format!("no longer names {}, which rejoined", text::list(withdrawn)),
+            "edit your manifest to match",
+        );
         draft.findings.add(&CONSENT_SPENT, Path::annotation(UNINSTALL), message);
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use serde_json::Value;
+
     use super::*;
     use crate::{
         kinds::fleet::{POLICY, fixtures::*},

@@ -1,8 +1,10 @@
 //! Flux's objects: those that we write, and what it reports in them.
 
+use std::sync::Arc;
+
 use k8s_openapi::jiff::SignedDuration;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::{Value, json, value::RawValue};
 
 use super::{
     members::Kubeconfig,
@@ -38,7 +40,7 @@ pub struct Installation<'a> {
     pub repository: &'a str,
     pub chart: &'a str,
     pub version: &'a str,
-    pub values: &'a Value,
+    pub values: Option<&'a Arc<RawValue>>,
 }
 
 impl Installation<'_> {
@@ -50,7 +52,7 @@ impl Installation<'_> {
     pub fn release(&self) -> Child {
         let name = self.stage.key(&self.fleet.namespace, self.member).name;
         let source = json!({"kind": REPOSITORY.kind, "name": name});
-        let mut spec = json!({
+        let spec = json!({
             "chart": {"spec": {"chart": self.chart, "version": self.version, "sourceRef": source}},
             "interval": "1m0s",
             "timeout": "15m0s",
@@ -59,13 +61,11 @@ impl Installation<'_> {
             "storageNamespace": ROOK_NAMESPACE,
             "kubeConfig": {"secretRef": self.kubeconfig},
         });
-        // Not merged in as a patch, which would drop the nulls.
-        if let Some(spec) = spec.as_object_mut()
-            && self.values.as_object().is_some_and(|values| !values.is_empty())
-        {
-            spec.insert("values".into(), self.values.clone());
+        let release = self.child(&RELEASES, spec);
+        match self.values.filter(|values| values.get() != "{}") {
+            Some(values) => release.with_raw(&["spec", "values"], Arc::clone(values)),
+            None => release,
         }
-        self.child(&RELEASES, spec)
     }
 
     fn child(&self, source: &'static WatchSpec, spec: Value) -> Child {
@@ -112,6 +112,10 @@ pub struct ChartSpec {
 
 pub fn chart_of(release: &Stored) -> ChartSpec {
     release.spec::<ReleaseSpec>().unwrap_or_default().chart.spec
+}
+
+pub fn values_of(release: &Stored) -> &RawValue {
+    release.raw_at(&["spec", "values"]).unwrap_or(RawValue::NULL)
 }
 
 pub fn is_suspended(release: &Stored) -> bool {

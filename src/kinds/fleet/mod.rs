@@ -5,6 +5,7 @@ mod defaults;
 #[cfg(test)]
 mod fixtures;
 mod flux;
+mod index;
 mod members;
 mod plan;
 mod rules;
@@ -23,17 +24,15 @@ pub static FAMILY: Family = Family {
     policies: &[&POLICY],
     reconcilers: &[&RECONCILER],
     crds: &[&api::CRD, &members::CRD],
-    rules: &[
-        rules::members::RULES,
-        rules::consent::RULES,
-        rules::chart::RULES,
-        rules::cluster::RULES,
-        rules::changes::RULES,
-    ],
+    rules: &[rules::members::RULES, rules::consent::RULES, rules::chart::RULES, rules::cluster::RULES],
 };
 
 static POLICY: Policy<api::Spec> = Policy {
-    sources: &[&api::FLEETS, &flux::RELEASES],
+    cluster_rules: &[
+        &rules::members::MEMBER_SHARED,
+        &rules::chart::VERSION_CHANGE,
+        &rules::cluster::POOL_REMOVED,
+    ],
     defaults: Some(defaults::apply),
     checks: rules::CHECKS,
     deletion_checks: &[rules::consent::deletion],
@@ -41,15 +40,15 @@ static POLICY: Policy<api::Spec> = Policy {
 };
 
 static RECONCILER: Reconciler = Reconciler {
-    subjects: &api::FLEETS,
+    subjects: &index::FLEETS,
     policy: &POLICY,
     watches: &[
-        Watch(&api::FLEETS, Trigger::SameNamespace),
-        Watch(&members::ATTACHED_CLUSTERS, Trigger::SameNamespace),
-        Watch(&members::CLUSTERS, Trigger::SameNamespace),
-        Watch(&flux::REPOSITORIES, Trigger::SameNamespace),
-        Watch(&flux::RELEASES, Trigger::SameNamespace),
-        Watch(&plan::ANCHORS, Trigger::SameNamespace),
+        Watch(&index::FLEETS, Trigger::Indexed(index::of_sibling)),
+        Watch(&members::ATTACHED_CLUSTERS, Trigger::Indexed(index::of_member)),
+        Watch(&members::CLUSTERS, Trigger::Indexed(index::of_member)),
+        Watch(&flux::REPOSITORIES, Trigger::Indexed(index::of_child)),
+        Watch(&flux::RELEASES, Trigger::Indexed(index::of_child)),
+        Watch(&plan::ANCHORS, Trigger::Indexed(index::of_child)),
     ],
     plan: |subject| Ok(plan::converge(subject)),
     teardown: Some(plan::disband),

@@ -1,31 +1,26 @@
 //! From the plugin to Helm values.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value, json, value::RawValue};
 
 use super::{
     api::{Daemons, Plugin, Storage},
     flux::ROOK_NAMESPACE,
 };
+use crate::{kinds::rook::chart::CLUSTER_SPEC, object::raw};
 
-/// The cluster chart ignores the CephCluster's settings anywhere but under this key.
-pub const CLUSTER_SPEC: &str = "cephClusterSpec";
-pub const DEFAULT_DATA_DIR: &str = "/var/lib/rook";
 pub const PLACEMENT_FIELDS: [&str; 5] =
     ["nodeAffinity", "podAffinity", "podAntiAffinity", "tolerations", "topologySpreadConstraints"];
 
 /// The values of the cluster release. Those of the operator's are `extraArgs` alone.
-pub fn cluster(plugin: &Plugin) -> Value {
-    let own = plugin.storage.as_ref().map_or_else(|| json!({}), cluster_spec);
-    let mut values = Value::from_iter([(CLUSTER_SPEC, own)]);
-    if plugin.extra_args.is_object() {
-        overlay(&mut values, &plugin.extra_args);
+pub fn cluster(plugin: &Plugin) -> Box<RawValue> {
+    let own = plugin.storage.as_ref().map_or_else(|| raw::of(&json!({})), cluster_spec);
+    let extra = plugin.extra_args.iter().filter(|extra| raw::is_object(extra));
+    let values = extra.fold(raw::nested(&[CLUSTER_SPEC], &own), |own, extra| raw::overlay(&own, extra));
+    if !has_entries(raw::get(&values, &[CLUSTER_SPEC, "storage", "nodes"])) {
+        return values;
     }
     // The chart's default is true, with which Rook ignores the list and takes every node.
-    let storage = values.get_mut(CLUSTER_SPEC).and_then(|spec| spec.get_mut("storage")?.as_object_mut());
-    if let Some(storage) = storage.filter(|storage| has_entries(storage.get("nodes"))) {
-        storage.entry("useAllNodes").or_insert(false.into());
-    }
-    values
+    raw::overlay(&raw::nested(&[CLUSTER_SPEC, "storage", "useAllNodes"], RawValue::FALSE), &values)
 }
 
 /// What the driver chart must be told to work with Rook. The cluster chart's StorageClasses expect
@@ -47,18 +42,13 @@ pub fn csi_drivers() -> Value {
     })
 }
 
-/// The value below `keys`. `None` leaves the chart's default in force; null removes it.
-pub fn lookup<'v>(values: &'v Value, keys: &[&str]) -> Option<&'v Value> {
-    keys.iter().try_fold(values, |parent, key| if parent.is_null() { Some(parent) } else { parent.get(key) })
+pub fn has_entries(list: Option<&RawValue>) -> bool {
+    list.and_then(raw::entries).is_some_and(|list| !list.is_empty())
 }
 
-pub fn has_entries(list: Option<&Value>) -> bool {
-    list.and_then(Value::as_array).is_some_and(|list| !list.is_empty())
-}
-
-fn cluster_spec(storage: &Storage) -> Value {
+fn cluster_spec(storage: &Storage) -> Box<RawValue> {
+    let daemons = [("mon", &storage.monitor), ("mgr", &storage.manager)];
     let both = |field: fn(&Daemons) -> Value| {
-        let daemons = [("mon", &storage.monitor), ("mgr", &storage.manager)];
         Value::from_iter(daemons.map(|(name, daemons)| (name, daemons.as_ref().map_or(Value::Null, field))))
     };
     let count = |daemons: &Option<Daemons>| json!({"count": daemons.as_ref().and_then(|d| d.count)});
@@ -68,21 +58,24 @@ fn cluster_spec(storage: &Storage) -> Value {
         ("mgr", count(&storage.manager)),
         ("labels", both(|daemons| json!(daemons.labels))),
         ("annotations", both(|daemons| json!(daemons.annotations))),
-        ("placement", both(placement)),
         ("storage", json!(storage.storage)),
     ]);
     drop_unset(&mut spec, 2);
+    let mut spec = raw::of(&spec);
+    for (name, daemons) in daemons {
+        for (field, value) in daemons.iter().flat_map(|daemons| &daemons.placement).flatten() {
+            if PLACEMENT_FIELDS.contains(&field.as_str()) && !raw::is_null(value) {
+                spec = raw::overlay(
+                    &spec,
+                    &raw::nested(&["placement", name, field], &raw::without_nulls(value)),
+                );
+            }
+        }
+    }
     spec
 }
 
-fn placement(daemons: &Daemons) -> Value {
-    let known =
-        daemons.placement.iter().flatten().filter(|(key, _)| PLACEMENT_FIELDS.contains(&key.as_str()));
-    known.map(|(key, value)| (key.clone(), value.clone())).collect::<Map<_, _>>().into()
-}
-
-/// Drops nulls, and empty objects in the top `levels`. Further down an empty object may mean
-/// something: an empty label selector matches everything.
+/// Drops nulls, and empty objects in the top `levels`.
 fn drop_unset(value: &mut Value, levels: u8) {
     match value {
         Value::Object(fields) => fields.retain(|_, field| {
@@ -97,24 +90,12 @@ fn drop_unset(value: &mut Value, levels: u8) {
     }
 }
 
-/// Objects merge at every depth. Anything else replaces, null included: Helm reads it as "no default".
-fn overlay(base: &mut Value, over: &Value) {
-    match (base, over) {
-        (Value::Object(base), Value::Object(over)) => {
-            for (key, value) in over {
-                overlay(base.entry(key).or_insert(Value::Null), value);
-            }
-        }
-        (base, _) => base.clone_from(over),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     fn values_of(plugin: Value) -> Value {
-        cluster(&serde_json::from_value(plugin).unwrap())
+        json!(cluster(&serde_json::from_str(&plugin.to_string()).unwrap()))
     }
 
     #[test]

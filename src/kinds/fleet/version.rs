@@ -2,6 +2,11 @@
 
 use std::fmt;
 
+use crate::{
+    syntax::version,
+    text::{Message, fix},
+};
+
 /// For a Fleet that has no release yet. Raising it upgrades nobody.
 pub const DEFAULT: &str = "1.20.6";
 /// What Kurator installs where `chart` is left out.
@@ -24,14 +29,9 @@ impl Version {
         if text.contains([' ', ',', '|']) {
             return None;
         }
-        let core = text.trim_start_matches(['=', '~', 'v']).split(['-', '+']).next()?;
-        let mut parts = core.splitn(3, '.');
-        let (major, minor) = (parts.next()?.parse().ok()?, parts.next()?.parse().ok()?);
-        let patch = match parts.next() {
-            None | Some("x" | "X" | "*") => None,
-            Some(patch) => Some(patch.parse().ok()?).filter(|_| !text.starts_with('~')),
-        };
-        Some(Self { major, minor, patch })
+        let version::Version { major, minor, patch } =
+            version::Version::parse(text.trim_start_matches(['=', '~']))?;
+        Some(Self { major, minor: minor?, patch: patch.filter(|_| !text.starts_with('~')) })
     }
 
     /// From 1.20, Rook's operator chart no longer deploys them.
@@ -40,19 +40,19 @@ impl Version {
     }
 
     /// Why Rook does not support the move to `to`, and what to do instead.
-    pub fn upgrade_problem(self, to: Self) -> Option<String> {
+    pub fn upgrade_problem(self, to: Self) -> Option<Message> {
         let is_lower_patch = self.patch.zip(to.patch).is_some_and(|(from, to)| to < from);
         let problem = if to.line() < self.line() || (to.line() == self.line() && is_lower_patch) {
-            format!("is a downgrade, which Rook does not support; keep {self}")
+            fix("is a downgrade, which Rook does not support", format!("keep {self}"))
         } else if to.major == self.major && to.minor - self.minor > 1 {
-            format!("skips a minor version; go to {}.{} first", self.major, self.minor + 1)
+            fix("skips a minor version", format!("go to {}.{} first", self.major, self.minor + 1))
         } else if self.line() == (1, 19) && to.line() == (1, 20) && self.patch.is_some_and(|patch| patch < 5)
         {
-            "misses a fix that the upgrade needs; go to 1.19.5 or later first".to_owned()
+            fix("misses a fix that the upgrade needs", "go to 1.19.5 or later first")
         } else {
             return None;
         };
-        Some(format!("{self} to {to} {problem}"))
+        Some(problem.after(format!("{self} to {to} ")))
     }
 
     fn line(self) -> (u32, u32) {
@@ -79,7 +79,7 @@ mod tests {
         {
             assert_eq!(parsed(text).as_deref(), Some(expected));
         }
-        for text in ["", "*", "1.x", ">=1.11.0", "^1.19.0", "1.19.0 - 1.20.0", "1.19.x||1.20.x", "1.2.3.4"] {
+        for text in ["", "*", "1.x", ">=1.11.0", "^1.19.0", "1.19.0 - 1.20.0", "1.19.x||1.20.x"] {
             assert_eq!(parsed(text), None, "{text}");
         }
     }

@@ -20,7 +20,21 @@ pub static MON: Resource = Resource::custom(GROUP, "v1alpha1", "CephMon", "cephm
 
 pub static CLUSTERS: WatchSpec = WatchSpec::all(&CLUSTER);
 pub static MON_CLUSTERS: WatchSpec = WatchSpec::all(&MON_CLUSTER);
-pub static MONS: WatchSpec = WatchSpec::all(&MON);
+pub static MONS: WatchSpec = WatchSpec::all(&MON).indexed_by(|monitor| {
+    let [cluster, id] = ["spec.clusterName", "spec.id"]
+        .map(|field| monitor.value(field).as_str().unwrap_or_default().to_owned());
+    let staying = (!monitor.meta.is_deleting()).then(|| cluster_key(&monitor.meta.namespace, &cluster));
+    staying.into_iter().chain([id_key(&monitor.meta.namespace, &cluster, &id)]).collect()
+});
+
+/// The index key of a cluster's monitors, but for those on their way out.
+pub fn cluster_key(namespace: &str, cluster: &str) -> String {
+    format!("cluster/{namespace}/{cluster}")
+}
+
+pub fn id_key(namespace: &str, cluster: &str, id: &str) -> String {
+    format!("id/{namespace}/{cluster}/{id}")
+}
 
 pub const DEFAULT_REGISTRY: &str = "quay.io/ceph/ceph";
 pub const DEFAULT_TAG: &str = "v19.2.3";

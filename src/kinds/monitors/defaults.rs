@@ -1,18 +1,17 @@
 //! What the three kinds get when they leave it out. Only the fsid is needed: for the rest, rules
 //! and plans assume the same values.
 
-use serde_json::Value;
-
 use super::{
     api::{CLUSTER, DEFAULT_REGISTRY, DEFAULT_TAG, V1_PORT},
-    children::CLAIMS,
     names::{self, CLUSTER_LABEL, DAEMON_TYPE_LABEL, FSID_ANNOTATION},
     rules::FSID_RESUMED,
+    sources::CLAIMS,
 };
 use crate::{
     object::Path,
     policy::{Draft, Facts, Operator},
     syntax::names::is_label_value,
+    text::fix,
 };
 
 const FSID: &str = "spec.fsid";
@@ -26,7 +25,7 @@ pub fn cluster(draft: &mut Draft<'_>, facts: &Facts<'_>) {
     if !draft.is_create() && facts.operator_of(&CLUSTER) != Operator::Stowgate {
         return;
     }
-    if draft.get(FSID).is_none() {
+    if !draft.has(FSID) {
         fsid(draft, facts);
     }
     let name = &draft.meta().name;
@@ -48,19 +47,22 @@ pub fn mon_cluster(draft: &mut Draft<'_>, _: &Facts<'_>) {
 }
 
 pub fn monitor(draft: &mut Draft<'_>, _: &Facts<'_>) {
-    if draft.get("spec").is_some() && draft.get("spec.port").is_none_or(|port| port == 0) {
+    if draft.has("spec") && draft.raw("spec.port").is_none_or(|port| port.get() == "0") {
         draft.set("spec.port", V1_PORT);
     }
     cluster_label(draft);
 }
 
 fn fsid(draft: &mut Draft<'_>, facts: &Facts<'_>) {
-    let configured = draft.get("spec.config.global.fsid").and_then(Value::as_str);
-    if let Some(fsid) = configured.filter(|fsid| names::is_fsid(fsid)).map(str::to_owned) {
+    let configured = draft.get::<String>("spec.config.global.fsid");
+    if let Some(fsid) = configured.filter(|fsid| names::is_fsid(fsid)) {
         draft.set(FSID, fsid);
     } else if let Some(fsid) = fsid_of_stores(draft, facts) {
         draft.set(FSID, fsid);
-        let message = "an earlier cluster of this name left stores, and this one resumes them; rename it to start empty";
+        let message = fix(
+            "an earlier cluster of this name left stores, and this one resumes them",
+            "rename it to start empty",
+        );
         draft.findings.add(&FSID_RESUMED, FSID, message);
     } else if let Some(fsid) = random_uuid() {
         draft.set(FSID, fsid);
@@ -87,26 +89,25 @@ fn random_uuid() -> Option<String> {
 /// What was stored comes first, so that a newer default upgrades nobody's Ceph.
 fn image(draft: &mut Draft<'_>, path: Path<'_>) {
     let (registry, tag) = (path.field("registry"), path.field("tag"));
-    if draft.get(registry).is_none() {
+    if !draft.has(registry) {
         draft.keep_stored(registry);
         draft.fill(registry, DEFAULT_REGISTRY);
     }
     draft.keep_stored(tag);
-    if draft.get(registry).is_some_and(|registry| registry == DEFAULT_REGISTRY) {
+    if draft.get::<String>(registry).is_some_and(|registry| registry == DEFAULT_REGISTRY) {
         draft.fill(tag, DEFAULT_TAG);
     }
 }
 
 fn cluster_label(draft: &mut Draft<'_>) {
-    let name = draft.get(CLUSTER_NAME).filter(|name| name.as_str().is_some_and(is_label_value));
-    if let Some(name) = name.filter(|name| draft.get(Path::label(CLUSTER_LABEL)) != Some(name)).cloned() {
+    if let Some(name) = draft.get::<String>(CLUSTER_NAME).filter(|name| is_label_value(name)) {
         draft.set(Path::label(CLUSTER_LABEL), name);
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
+    use serde_json::{Value, json};
 
     use super::*;
     use crate::{

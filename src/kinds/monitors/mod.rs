@@ -8,15 +8,17 @@ mod api;
 mod children;
 mod config;
 mod defaults;
+mod keyring;
+mod membership;
 mod names;
 mod observed;
 mod plan;
 mod quorum;
 mod roster;
 mod rules;
-mod selector;
 #[cfg(test)]
 mod simulation;
+mod sources;
 mod states;
 
 use super::Family;
@@ -34,7 +36,7 @@ pub static FAMILY: Family = Family {
 };
 
 static CLUSTER_POLICY: Policy<api::ClusterSpec> = Policy {
-    sources: &[&children::CLAIMS],
+    cluster_rules: &[&rules::FSID_RESUMED],
     defaults: Some(defaults::cluster),
     checks: rules::cluster::CHECKS,
     ..Policy::of(&api::CLUSTER)
@@ -47,7 +49,8 @@ static MON_CLUSTER_POLICY: Policy<api::MonClusterSpec> = Policy {
 };
 
 static MON_POLICY: Policy<api::MonSpec> = Policy {
-    sources: &[&api::MONS, &api::CLUSTERS],
+    cluster_rules: &[&rules::ID_DUPLICATE, &rules::QUORUM_NEEDED],
+    deletion_rules: &[&rules::QUORUM_NEEDED],
     defaults: Some(defaults::monitor),
     checks: rules::monitor::CHECKS,
     deletion_checks: &[rules::monitor::deletion],
@@ -59,8 +62,8 @@ static CLUSTER_RECONCILER: Reconciler = Reconciler {
     policy: &CLUSTER_POLICY,
     watches: &[
         Watch(&api::MON_CLUSTERS, SameNamespace),
-        Watch(&children::CONFIG_MAPS, SameNamespace),
-        Watch(&children::SERVICES, SameNamespace),
+        Watch(&sources::CONFIG_MAPS, SameNamespace),
+        Watch(&sources::SERVICES, SameNamespace),
     ],
     plan: plan::cluster::plan,
     teardown: None,
@@ -90,11 +93,11 @@ static WATCHES: &[Watch] = &[
     Watch(&api::CLUSTERS, SameNamespace),
     Watch(&api::MON_CLUSTERS, SameNamespace),
     Watch(&api::MONS, SameNamespace),
-    Watch(&children::SECRETS, SameNamespace),
-    Watch(&children::CONFIG_MAPS, SameNamespace),
-    Watch(&children::BUDGETS, SameNamespace),
-    Watch(&children::SERVICES, SameNamespace),
-    Watch(&children::JOBS, SameNamespace),
-    Watch(&children::PODS, SameNamespace),
-    Watch(&children::CLAIMS, SameNamespace),
+    Watch(&sources::SECRETS, SameNamespace),
+    Watch(&sources::CONFIG_MAPS, SameNamespace),
+    Watch(&sources::BUDGETS, SameNamespace),
+    Watch(&sources::SERVICES, SameNamespace),
+    Watch(&sources::JOBS, SameNamespace),
+    Watch(&sources::PODS, SameNamespace),
+    Watch(&sources::CLAIMS, SameNamespace),
 ];

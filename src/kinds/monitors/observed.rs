@@ -6,9 +6,10 @@ use serde_json::Value;
 
 use super::{
     api::{CLUSTERS, ClusterSpec, MON_CLUSTER, MONS, MonSpec},
-    children::{ANCHOR, CLAIMS, JOBS, PODS, SECRETS, SERVICES, job::Removal, keyring},
-    names::{self, FINALIZER, FOUNDED_ANNOTATION, ID_LABEL},
-    roster::{Member, Membership, Roster},
+    keyring,
+    names::{self, ADDRESS_ANNOTATION, FINALIZER, FOUNDED_ANNOTATION, ID_LABEL},
+    roster::{Member, Membership, Removal, Roster},
+    sources::{ANCHOR, CLAIMS, JOBS, PODS, SECRETS, SERVICES},
 };
 use crate::{
     object::{Key, Meta, Snapshot, Stored, WatchSpec},
@@ -29,7 +30,7 @@ pub struct Observed<'a> {
     pub monitors: BTreeMap<String, Monitor<'a>>,
     /// CephMons whose id is malformed or is another's, and those whose deletion orphans the monitor.
     pub rejected: Vec<Object<'a>>,
-    /// The roster as it is stored. The fields below, and the monitors' seats, move on from it.
+    /// The roster as it is stored. The fields below, and the monitors' membership, move on from it.
     pub recorded: Roster,
     pub founder: Option<String>,
     pub is_founded: bool,
@@ -138,6 +139,32 @@ impl<'a> Observed<'a> {
         }
     }
 
+    /// Adds what the other objects prove. The Secret may be gone, or restored from an old backup.
+    fn recover_roster(&mut self) {
+        for monitor in self.monitors.values_mut() {
+            if monitor.member.is_none() {
+                let on_claim =
+                    monitor.claim.and_then(|claim| claim.meta.annotation(ADDRESS_ANNOTATION)?.parse().ok());
+                let address =
+                    on_claim.or_else(|| monitor.service_address().filter(|_| monitor.was_in_quorum()));
+                let membership =
+                    if monitor.was_in_quorum() { Membership::Member } else { Membership::Joining };
+                monitor.member = address.map(|address| Member { address, membership });
+            }
+            if monitor.membership() == Some(Membership::Joining) && monitor.is_ready() {
+                monitor.set_membership(Membership::Member);
+            }
+        }
+        // Nobody but the founder gets a claim before the first quorum.
+        let founder = self.founder.as_deref();
+        self.is_founded |=
+            self.claims.iter().any(|claim| founder.is_none() || claim.meta.label(ID_LABEL) != founder)
+                || self.monitors.values().any(|monitor| monitor.is_ready() || monitor.was_in_quorum());
+        if self.is_founded {
+            self.founder = None;
+        }
+    }
+
     fn attach(&mut self, objects: Vec<Object<'a>>, put: impl Fn(&mut Monitor<'a>, Object<'a>)) {
         for object in objects {
             if let Some(id) = object.meta.label(ID_LABEL) {
@@ -174,6 +201,10 @@ pub fn is_orphaning(monitor: &Meta, objects: &Snapshot) -> bool {
 impl Monitor<'_> {
     pub fn membership(&self) -> Option<Membership> {
         self.member.map(|member| member.membership)
+    }
+
+    pub fn set_membership(&mut self, membership: Membership) {
+        self.member = self.member.map(|member| Member { membership, ..member });
     }
 
     pub fn is_ready(&self) -> bool {

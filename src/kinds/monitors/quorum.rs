@@ -3,13 +3,12 @@
 use std::fmt;
 
 use super::{
-    children::job::Removal,
     observed::{Monitor, Observed, PodPhase},
-    roster::Membership,
+    roster::{Membership, Removal},
     states::QuorumProgress,
 };
 
-/// Of no monitors, too, it is one: an empty cluster has no quorum.
+/// At least one, so that a cluster without monitors has no quorum.
 pub fn majority(monitors: usize) -> usize {
     monitors / 2 + 1
 }

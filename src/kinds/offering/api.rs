@@ -5,12 +5,13 @@ use serde::Deserialize;
 
 use crate::{
     crd::{Column, Crd, schema_of},
-    object::{Resource, Stored, WatchSpec},
+    object::{Meta, Resource, Snapshot, Stored, WatchSpec},
 };
 
 pub static OFFERING: Resource =
     Resource::custom("misf.ibm.com", "v1alpha1", "ManagedFusionOffering", "managedfusionofferings");
-pub static OFFERINGS: WatchSpec = WatchSpec::all(&OFFERING);
+pub static OFFERINGS: WatchSpec =
+    WatchSpec::all(&OFFERING).indexed_by(|offering| Role::of(offering).claims(&offering.meta));
 
 pub const FINALIZER: &str = "misf.ibm.com/finalizer";
 
@@ -58,6 +59,25 @@ impl Role {
             Self::Provider => "DF",
             Self::Client => "DFC",
         }
+    }
+
+    /// The older offering that would write objects of the same names. One that stays comes first.
+    pub fn older_rival<'a>(
+        self,
+        offering: &'a Meta,
+        is_new: bool,
+        objects: &'a Snapshot,
+    ) -> Option<&'a Meta> {
+        let claims = self.claims(offering);
+        let rivals =
+            || claims.iter().flat_map(|claim| objects.all(&OFFERINGS).older(claim, offering, is_new));
+        rivals().find(|rival| !rival.meta.is_deleting()).or_else(|| rivals().next()).map(|rival| &rival.meta)
+    }
+
+    /// What only one offering can have: its namespace, and being the cluster's client.
+    fn claims(self, offering: &Meta) -> Vec<String> {
+        let client = (self == Self::Client).then(|| "client".to_owned());
+        client.into_iter().chain([format!("namespace/{}", offering.namespace)]).collect()
     }
 
     /// Reads nothing else of the spec, so it holds for one that is otherwise broken.

@@ -132,7 +132,7 @@ impl<'a> Children<'a> {
         self.objects.all(&KMS_CONFIGS).get(&Key::new(&self.offering.namespace, KMS_NAME)).filter(|config| {
             let keys =
                 |field| config.field::<Map<_, _>>(field).unwrap_or_default().into_iter().map(|(key, _)| key);
-            keys("data").chain(keys("binaryData")).all(|key| key == KMS_KEY)
+            !config.is_stub && keys("data").chain(keys("binaryData")).all(|key| key == KMS_KEY)
         })
     }
 

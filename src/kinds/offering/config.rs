@@ -9,6 +9,8 @@ use serde::{
 use serde_json::Value;
 use serde_saphyr::DuplicateKeyPolicy;
 
+use crate::text::{Message, fix};
+
 pub const TICKET: &str = "onboardingTicket";
 pub const ENDPOINT: &str = "providerEndpoint";
 /// A real config has two short lines. These leave room for any honest one.
@@ -20,21 +22,32 @@ const MOST_EVENTS: usize = 10_000;
 pub struct Config(Vec<(String, Value)>);
 
 /// No variant quotes the text, any part of which may be the ticket.
-#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Debug, PartialEq, Eq)]
 pub enum Error {
-    #[error(
-        "is not valid YAML at line {line}, column {column}; check the indentation, and quote a value that starts with ["
-    )]
     Syntax { line: u64, column: u64 },
-    #[error("is not a mapping; write one `key: value` a line, with a space after the colon")]
     NotAMapping,
-    #[error("is too large or too deeply nested; keep only {TICKET} and {ENDPOINT}")]
     TooLarge,
+    NotAScalar,
 }
 
-#[derive(Debug, PartialEq, Eq, thiserror::Error)]
-#[error("is a list or a mapping; write a single value")]
-pub struct NotAScalar;
+impl From<Error> for Message {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Syntax { line, column } => {
+                let problem = format!("is not valid YAML at line {line}, column {column}");
+                let help = "check the indentation, and quote a value that starts with [";
+                Self { line: line.try_into().ok(), ..fix(problem, help) }
+            }
+            Error::NotAMapping => {
+                fix("is not a mapping", "write one `key: value` a line, with a space after the colon")
+            }
+            Error::TooLarge => {
+                fix("is too large or too deeply nested", format!("keep only {TICKET} and {ENDPOINT}"))
+            }
+            Error::NotAScalar => fix("is a list or a mapping", "write a single value"),
+        }
+    }
+}
 
 impl Config {
     pub fn parse(text: &str) -> Result<Self, Error> {
@@ -89,11 +102,11 @@ impl Config {
 
     /// The value of `key`, trimmed; empty if there is none. Keys match in any letter case. Among
     /// several the one that sorts last wins, and among equal ones the last.
-    pub fn get(&self, key: &str) -> Result<String, NotAScalar> {
+    pub fn get(&self, key: &str) -> Result<String, Error> {
         match self.entries(key).max_by_key(|(spelling, _)| spelling).map(|(_, value)| value) {
             None | Some(Value::Null) => Ok(String::new()),
             Some(Value::String(value)) => Ok(value.trim().to_owned()),
-            Some(Value::Array(_) | Value::Object(_)) => Err(NotAScalar),
+            Some(Value::Array(_) | Value::Object(_)) => Err(Error::NotAScalar),
             Some(scalar) => Ok(scalar.to_string()),
         }
     }
@@ -219,6 +232,6 @@ mod tests {
         ] {
             assert_eq!(Config::parse(&text).err(), Some(error), "{text:.60}");
         }
-        assert_eq!(Config::parse("providerEndpoint: [a]").unwrap().get(ENDPOINT), Err(NotAScalar));
+        assert_eq!(Config::parse("providerEndpoint: [a]").unwrap().get(ENDPOINT), Err(Error::NotAScalar));
     }
 }

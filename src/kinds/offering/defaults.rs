@@ -5,7 +5,7 @@ use crate::policy::{Draft, Facts};
 
 pub fn apply(draft: &mut Draft<'_>, _: &Facts<'_>) {
     // No default can stand in for the config, so an offering without a spec is left to be refused.
-    if draft.get("spec").is_some() {
+    if draft.has("spec") {
         for (field, default) in
             [("spec.kind", Role::Client.as_str()), ("spec.release", Release::DEFAULT_TEXT)]
         {

@@ -30,7 +30,7 @@ pub static FAMILY: Family = Family {
 };
 
 static POLICY: Policy<api::Spec> = Policy {
-    sources: &[&api::OFFERINGS],
+    cluster_rules: &[&rules::lifecycle::SINGLETON],
     defaults: Some(defaults::apply),
     checks: rules::CHECKS,
     deletion_checks: &[rules::lifecycle::deletion],

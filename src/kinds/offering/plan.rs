@@ -1,11 +1,11 @@
 //! Connecting: the operator through OLM, then its CSV, the client, the claims and the KMS entry.
 
 use super::{
-    api::{FINALIZER, OFFERINGS, Role, Spec},
+    api::{FINALIZER, Role, Spec},
     children::{ANCHOR, CLAIM, CLIENT, Children, OPERATOR},
     config::{Config, ENDPOINT, TICKET},
     release::Release,
-    rules::{connection, lifecycle::are_rivals},
+    rules::connection,
 };
 use crate::reconcile::{Plan, Reason, Step, Subject};
 
@@ -14,7 +14,7 @@ pub fn connect(subject: &Subject<'_>) -> Result<Plan, Reason> {
         return Ok(Plan::skip());
     }
     let children = Children { offering: &subject.object.meta, objects: &subject.facts.objects };
-    if let Some(yielding) = yield_to_rival(children) {
+    if let Some(yielding) = yield_to_rival(subject) {
         return Ok(Plan::new().then([yielding]));
     }
     let Children { offering, objects } = children;
@@ -58,19 +58,13 @@ fn install(subject: &Subject<'_>, children: Children<'_>) -> Result<(Release, Ve
 }
 
 /// Admission lets two through when their creates race. The older one keeps the names.
-fn yield_to_rival(Children { offering, objects }: Children<'_>) -> Option<Step> {
-    let mut seniors =
-        objects.all(&OFFERINGS).iter().filter(|other| other.meta.seniority() < offering.seniority());
-    let rival = &seniors.find(|other| are_rivals(offering, Role::Client, other))?.meta;
+fn yield_to_rival(subject: &Subject<'_>) -> Option<Step> {
+    let Subject { object: offering, facts, .. } = *subject;
+    let rival = Role::Client.older_rival(&offering.meta, false, &facts.objects)?;
+    let other = facts.mention("offering", rival, &offering.meta.namespace);
     Some(match rival.is_deleting() {
-        true => Step::Wait(Reason::new(
-            "RivalDeleting",
-            format!("waiting for the offering {} to go", rival.key()),
-        )),
-        false => Step::Halt(Reason::new(
-            "Duplicate",
-            format!("the older offering {} is in force; delete one", rival.key()),
-        )),
+        true => Step::Wait(Reason::new("RivalDeleting", format!("waiting for {other} to go"))),
+        false => Step::Halt(Reason::new("Duplicate", format!("{other} is older and in force; delete one"))),
     })
 }
 
@@ -81,8 +75,8 @@ fn connection_of(
     subject: &Subject<'_>,
     children: Children<'_>,
 ) -> Result<(String, String), Reason> {
-    let config =
-        Config::parse(&spec.config).map_err(|error| Reason::invalid_spec(format!("spec.config {error}")))?;
+    let config = Config::parse(&spec.config)
+        .map_err(|error| Reason::invalid_spec(crate::text::Message::from(error).after("spec.config ")))?;
     let value = |key| {
         let value = config.get(key).ok().filter(|value| !value.is_empty());
         value.ok_or_else(|| Reason::invalid_spec(format!("spec.config has no {key}")))
@@ -107,6 +101,7 @@ mod tests {
     use crate::{
         kinds::offering::{
             RECONCILER,
+            api::OFFERINGS,
             children::{CLIENTS, CSVS},
         },
         testing::{Fixture, outline},

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::syntax::version::Version;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Release {
     major: u16,
@@ -23,8 +25,8 @@ impl Release {
         if text.is_empty() {
             return Some(Self::DEFAULT);
         }
-        let mut numbers = text.strip_prefix('v').unwrap_or(text).split(['.', '-', '+']).map(str::parse);
-        Some(Self { major: numbers.next()?.ok()?, minor: numbers.next()?.ok()? })
+        let version = Version::parse(text)?;
+        Some(Self { major: version.major.try_into().ok()?, minor: version.minor?.try_into().ok()? })
     }
 
     /// Whether one upgrade gets from `earlier` to here.

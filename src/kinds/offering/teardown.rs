@@ -128,9 +128,9 @@ mod tests {
         let offering = stored(deleting(&[]));
         let children = Children { offering: &offering.meta, objects: &Default::default() };
         let owner = Owner::of(&OFFERING, &offering.meta);
-        let claims = children.claims().map(|claim| claim.manifest(&owner));
+        let claims = children.claims().map(|claim| json!(claim.manifest(&owner)));
         Fixture::cluster()
-            .with(&CLIENTS, [children.client("a:1", "t").manifest(&owner)])
+            .with(&CLIENTS, [json!(children.client("a:1", "t").manifest(&owner))])
             .with(&CLAIMS, claims.into_iter().chain(more_claims.iter().cloned()))
     }
 

@@ -1,24 +1,26 @@
 //! CephBlockPool: one pool, and its name.
 
 use super::{
-    deletion, namespace,
-    pool::{ClusterInfo, Pool, PoolContext, Role},
-    sources::{BLOCK_POOL, CLUSTERS, NODES, RADOS_NAMESPACES, STORES, ZONES},
-    tolerant::{self, Tolerant},
+    deletion::{DESTROYS, WAITS, neighbours, referrers, waits_for},
+    namespace,
+    pool::{self, ClusterInfo, Pool, PoolContext, Role},
+    sources::{BLOCK_POOL, RADOS_NAMESPACES, STORES, ZONES},
+    store,
 };
 use crate::{
-    object::{Meta, Path},
+    object::{Meta, Path, Stored},
     policy::{Findings, Policy, rules},
-    text::quote,
+    text::{fix, quote},
 };
 
-pub type RuleContext<'a> = tolerant::RuleContext<'a, Pool>;
+pub type RuleContext<'a> = crate::policy::RuleContext<'a, Pool>;
 
-pub static POLICY: Policy<Tolerant<Pool>> = Policy {
-    sources: &[&CLUSTERS, &NODES, &RADOS_NAMESPACES, &STORES, &ZONES],
-    checks: &[|cx, findings| tolerant::judge(&[pool, namespace::has_cluster], cx, findings)],
-    deletion_checks: &[deletion::block_pool],
-    ..tolerant::policy(&BLOCK_POOL)
+pub static POLICY: Policy<Pool> = Policy {
+    cluster_rules: pool::CLUSTER_RULES,
+    checks: &[pool, namespace::has_cluster],
+    deletion_checks: &[deletion],
+    deletion_rules: &[&WAITS, &DESTROYS],
+    ..super::policy(&BLOCK_POOL)
 };
 
 rules! {
@@ -42,17 +44,32 @@ fn pool(cx: &RuleContext<'_>, findings: &mut Findings) {
     let cluster = &ClusterInfo::of(cx);
     let context =
         PoolContext { pool: cx.spec, path: Path::new("spec"), role: Role::Block, built: true, cluster };
-    let old = cx.old.map(|old| &*old.spec);
+    let old = cx.old.map(|old| &old.spec);
     let name = |pool| name_in_ceph(cx.meta, pool);
     let renamed = old.filter(|old| name(old) != name(context.pool));
     context.check(old.filter(|_| renamed.is_none()), findings);
     if let Some(old) = renamed.filter(|old| context.could_have_existed(old)) {
-        let message = format!(
-            "Rook would abandon pool {} with its data and take over {}; keep the name, and create another CephBlockPool",
-            quote(name(old)),
-            quote(name(context.pool))
+        let message = fix(
+            format!(
+                "Rook would abandon pool {} with its data and take over {}",
+                quote(name(old)),
+                quote(name(context.pool))
+            ),
+            "keep the name, and create another CephBlockPool",
         );
         findings.add(&NAME_IMMUTABLE, "spec.name", message);
+    }
+}
+
+fn deletion(cx: &RuleContext<'_>, findings: &mut Findings) {
+    waits_for(referrers(cx, &RADOS_NAMESPACES, "spec.blockPoolName"), findings);
+    let name = name_in_ceph(cx.meta, cx.spec);
+    let shares =
+        |other: &Stored| other.spec::<store::Spec>().is_ok_and(|spec| spec.shared_pools.include(name));
+    if let Some(stores) = neighbours(cx, &[&STORES, &ZONES], shares) {
+        let message =
+            fix(format!("is a shared pool of {stores}"), "Rook deletes it with the objects that it holds");
+        findings.add(&DESTROYS, "metadata.name", message);
     }
 }
 

@@ -6,31 +6,31 @@ use k8s_openapi::api::core::v1::ResourceRequirements;
 use serde::Deserialize;
 
 use super::{
-    deletion,
+    deletion::{DESTROYS, WAITS, referrers, waits_for},
     interval::StatusCheck,
     namespace,
-    pool::{ClusterInfo, Pool, PoolContext, Role},
+    pool::{self, ClusterInfo, Pool, PoolContext, Role},
     repeats,
-    sources::{CLUSTERS, FILESYSTEM, NODES, SUBVOLUME_GROUPS},
-    tolerant::{self, Tolerant},
+    sources::{FILESYSTEM, SUBVOLUME_GROUPS},
 };
 use crate::{
     kinds::shared::resources::shortfalls,
     object::Path,
     policy::{Check, Findings, Policy, Severity, rules},
-    text::quote,
+    text::{fix, quote},
 };
 
-pub type RuleContext<'a> = tolerant::RuleContext<'a, Spec>;
+pub type RuleContext<'a> = crate::policy::RuleContext<'a, Spec>;
 
-pub static POLICY: Policy<Tolerant<Spec>> = Policy {
-    sources: &[&CLUSTERS, &NODES, &SUBVOLUME_GROUPS],
-    checks: &[|cx, findings| tolerant::judge(CHECKS, cx, findings)],
-    deletion_checks: &[deletion::filesystem],
-    ..tolerant::policy(&FILESYSTEM)
+pub static POLICY: Policy<Spec> = Policy {
+    cluster_rules: pool::CLUSTER_RULES,
+    checks: CHECKS,
+    deletion_checks: &[deletion],
+    deletion_rules: &[&WAITS, &DESTROYS],
+    ..super::policy(&FILESYSTEM)
 };
 
-const CHECKS: &[Check<Tolerant<Spec>>] =
+const CHECKS: &[Check<Spec>] =
     &[name, data_pools, each_pool, abandoned_pools, preservation, servers, namespace::has_cluster];
 
 /// What a volume's name, `rook-ceph-mds-<name>-a-keyring`, leaves of a label's 63 characters.
@@ -76,10 +76,10 @@ rules! {
 #[serde(default, rename_all = "camelCase")]
 pub struct Spec {
     metadata_pool: Pool,
-    pub data_pools: Vec<Pool>,
+    data_pools: Vec<Pool>,
     preserve_pool_names: bool,
     preserve_pools_on_delete: bool,
-    pub preserve_filesystem_on_delete: bool,
+    preserve_filesystem_on_delete: bool,
     metadata_server: MetadataServer,
     status_check: StatusCheck,
 }
@@ -134,7 +134,7 @@ fn name(cx: &RuleContext<'_>, findings: &mut Findings) {
     } else {
         return;
     };
-    let message = format!("{} {problem}, so no metadata server can run; {advice}", quote(name));
+    let message = fix(format!("{} {problem}, so no metadata server can run", quote(name)), advice);
     findings.add(&NAME, "metadata.name", message);
 }
 
@@ -142,19 +142,22 @@ fn data_pools(cx: &RuleContext<'_>, findings: &mut Findings) {
     let pools = &cx.spec.data_pools;
     match pools.first() {
         None => {
-            let message =
-                "Rook creates no filesystem without data pools; add one, unless it already exists in Ceph";
+            let message = fix(
+                "Rook creates no filesystem without data pools",
+                "add one, unless it already exists in Ceph",
+            );
             findings.add(&NO_DATA_POOLS, DATA_POOLS, message);
         }
         Some(first) if first.is_erasure_coded() => {
-            let message = "Ceph refuses a new filesystem on this pool; list a replicated pool before it";
+            let message =
+                fix("Ceph refuses a new filesystem on this pool", "list a replicated pool before it");
             findings.add(&FIRST_POOL, DATA_POOLS.entry(0, "").field("erasureCoded"), message);
         }
         Some(_) => {}
     }
     let names = pools.iter().map(|pool| pool.name.as_str());
     for (path, name) in repeats(&DATA_POOLS, names).filter(|(_, name)| !name.is_empty()) {
-        let message = format!("Rook rejects two pools named {}; rename one", quote(name));
+        let message = fix(format!("Rook rejects two pools named {}", quote(name)), "rename one");
         findings.add(&POOL_NAME_REPEATED, path.field("name"), message);
     }
 }
@@ -178,9 +181,9 @@ fn abandoned_pools(cx: &RuleContext<'_>, findings: &mut Findings) {
     let Some(old) = cx.old else { return };
     let kept = cx.spec.pools_by_name(&cx.meta.name);
     for gone in old.spec.members(&cx.meta.name).filter(|member| !kept.contains_key(&member.name_in_ceph)) {
-        let message = format!(
-            "pool {} stays in Ceph with its data, unmanaged; keep its entry and its name",
-            quote(&gone.name_in_ceph)
+        let message = fix(
+            format!("pool {} stays in Ceph with its data, unmanaged", quote(&gone.name_in_ceph)),
+            "keep its entry and its name",
         );
         findings.add(
             &POOL_ABANDONED,
@@ -192,7 +195,7 @@ fn abandoned_pools(cx: &RuleContext<'_>, findings: &mut Findings) {
 
 fn preservation(cx: &RuleContext<'_>, findings: &mut Findings) {
     if cx.spec.preserve_pools_on_delete && !cx.spec.preserve_filesystem_on_delete {
-        let message = "a deletion still removes the filesystem; set preserveFilesystemOnDelete";
+        let message = fix("a deletion still removes the filesystem", "set preserveFilesystemOnDelete");
         findings.add(&NOT_PRESERVED, "spec.preservePoolsOnDelete", message);
     }
 }
@@ -202,6 +205,14 @@ fn servers(cx: &RuleContext<'_>, findings: &mut Findings) {
         shortfall.report(Severity::Deny, Path::new("spec.metadataServer.resources"), findings);
     }
     cx.spec.status_check.check(Path::new("spec"), findings);
+}
+
+fn deletion(cx: &RuleContext<'_>, findings: &mut Findings) {
+    waits_for(referrers(cx, &SUBVOLUME_GROUPS, "spec.filesystemName"), findings);
+    if !cx.spec.data_pools.is_empty() && !cx.spec.preserve_filesystem_on_delete {
+        let message = "is not true, so Rook removes the filesystem from Ceph";
+        findings.add(&DESTROYS, "spec.preserveFilesystemOnDelete", message);
+    }
 }
 
 #[cfg(test)]

@@ -6,7 +6,7 @@ use crate::{
     object::Path,
     policy::{Findings, rules},
     syntax::duration,
-    text::quote,
+    text::{fix, quote},
 };
 
 rules! {
@@ -35,9 +35,9 @@ impl Periodic {
         if let Some(interval) = &self.interval
             && let Err(error) = duration::parse(interval)
         {
-            let message = format!(
-                "{} {error}, which keeps Rook from reading any object of this kind; write one such as 60s",
-                quote(interval)
+            let message = fix(
+                format!("{} {error}, which keeps Rook from reading any object of this kind", quote(interval)),
+                "write one such as 60s",
             );
             findings.add(&INTERVAL_FORMAT, path.field("interval"), message);
         }

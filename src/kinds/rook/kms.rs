@@ -8,6 +8,7 @@ use super::shown;
 use crate::{
     object::Path,
     policy::{Findings, rules},
+    text::fix,
 };
 
 rules! {
@@ -58,9 +59,9 @@ impl Kms {
                 &["AZURE_VAULT_URL", "AZURE_TENANT_ID", "AZURE_CLIENT_ID", "AZURE_CERT_SECRET_NAME"]
             }
             _ => {
-                let message = format!(
-                    "is {}, so Rook rejects the spec; use vault, ibmkeyprotect, kmip or azure-kv",
-                    shown(provider)
+                let message = fix(
+                    format!("is {}, so Rook rejects the spec", shown(provider)),
+                    "use vault, ibmkeyprotect, kmip or azure-kv",
                 );
                 return findings.add(&CONNECTION, detail("KMS_PROVIDER"), message);
             }
@@ -69,18 +70,21 @@ impl Kms {
             findings.add(
                 &CONNECTION,
                 detail(key),
-                format!("Rook cannot reach {provider} without it; set it"),
+                fix(format!("Rook cannot reach {provider} without it"), "set it"),
             );
         }
         let needs_token =
             provider != "azure-kv" && !matches!(self.detail("VAULT_AUTH_METHOD"), "kubernetes" | "agent");
         if needs_token && self.token_secret_name.is_empty() {
-            let message =
-                format!("Rook cannot log in to {provider} without it; name the Secret with the credentials");
+            let message = fix(
+                format!("Rook cannot log in to {provider} without it"),
+                "name the Secret with the credentials",
+            );
             findings.add(&CONNECTION, path.field("tokenSecretName"), message);
         }
         if provider == "vault" && !self.detail("VAULT_CAPATH").is_empty() {
-            let message = "Rook rejects a directory of certificates; name a Secret in VAULT_CACERT instead";
+            let message =
+                fix("Rook rejects a directory of certificates", "name a Secret in VAULT_CACERT instead");
             findings.add(&CONNECTION, detail("VAULT_CAPATH"), message);
         }
     }
@@ -92,7 +96,7 @@ impl Kms {
         self.check(path, findings);
         let uses_agent = self.detail("VAULT_AUTH_METHOD") == "agent";
         if purpose == Purpose::SseS3 && uses_agent && !self.token_secret_name.is_empty() {
-            let message = "Rook starts no gateway with both a token and Vault's agent; remove one";
+            let message = fix("Rook starts no gateway with both a token and Vault's agent", "remove one");
             findings.add(&CONNECTION, path.field("tokenSecretName"), message);
         }
         let (key, advice) = match (purpose, self.detail("VAULT_SECRET_ENGINE"), self.detail("VAULT_BACKEND"))
@@ -102,7 +106,10 @@ impl Kms {
             (Purpose::SseKms, ..) => ("VAULT_SECRET_ENGINE", "transit or kv"),
             (Purpose::SseS3, ..) => ("VAULT_SECRET_ENGINE", "transit"),
         };
-        let message = format!("is {}, so Rook starts no gateway; use {advice}", shown(self.detail(key)));
+        let message = fix(
+            format!("is {}, so Rook starts no gateway", shown(self.detail(key))),
+            format!("use {advice}"),
+        );
         findings.add(&ENGINE, path.field("connectionDetails").key(key), message);
     }
 }

@@ -4,6 +4,7 @@
 //! empty string, null and absent all mean "unset".
 
 mod block_pool;
+pub mod chart;
 pub mod cluster;
 mod deletion;
 mod filesystem;
@@ -15,12 +16,16 @@ mod sources;
 mod store;
 #[cfg(test)]
 mod tables;
-mod tolerant;
 
 use std::collections::HashSet;
 
+use serde::de::DeserializeOwned;
+
 use super::Family;
-use crate::{object::Path, policy::Findings};
+use crate::{
+    object::{Path, Resource},
+    policy::{Decoding, Findings, Policy},
+};
 
 pub static FAMILY: Family = Family {
     name: "rook",
@@ -38,6 +43,7 @@ pub static FAMILY: Family = Family {
         store::pools::RULES,
         cluster::lifecycle::RULES,
         cluster::daemons::RULES,
+        cluster::pods::RULES,
         cluster::network::RULES,
         cluster::storage::RULES,
         cluster::selection::RULES,
@@ -49,6 +55,13 @@ pub static FAMILY: Family = Family {
         deletion::RULES,
     ],
 };
+
+/// The installed CRD may be older or newer than our types, so a field of another type only warns.
+const fn policy<S: DeserializeOwned + Default>(resource: &'static Resource) -> Policy<S> {
+    let pivotal =
+        &["external", "replicated", "erasureCoded", "zone", "sharedPools", "gateway", "preservePoolNames"];
+    Policy { decoding: Decoding::Lenient { pivotal }, ..Policy::of(resource) }
+}
 
 /// The entries of the list at `path` that repeat an earlier one.
 fn repeats<'a>(
@@ -67,4 +80,56 @@ fn would_deny(check: impl FnOnce(&mut Findings)) -> bool {
 /// A value for a message, where the empty string means that there is none.
 fn shown(value: &str) -> String {
     if value.is_empty() { "unset".to_owned() } else { crate::text::quote(value) }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::tables::*;
+    use crate::testing::Fixture;
+
+    #[test]
+    fn an_odd_field_leaves_the_other_rules_at_work() {
+        CLUSTER.creates(&[
+            ("future: {a: [1]}, mon: {count: 3, future: 1}", ""),
+            (
+                "mgr: {modules: [rook]}, mon: {count: three}, dataDirHostPath: /rook",
+                "deny data-dir-reserved spec.dataDirHostPath\n\
+                 warn field-type spec.mgr.modules[0]\n\
+                 warn field-type spec.mon.count",
+            ),
+        ]);
+    }
+
+    #[test]
+    fn nothing_is_denied_for_what_could_not_be_read() {
+        CLUSTER.creates(&[
+            (
+                "cephVersion: {image: {name: ceph}}",
+                "warn field-type spec.cephVersion.image\nwarn cluster-image-missing spec.cephVersion.image",
+            ),
+            (
+                "external: {enable: 'true'}, cephVersion: null",
+                "warn field-type spec.external.enable\nwarn cluster-image-missing spec.cephVersion.image",
+            ),
+        ]);
+        BLOCK_POOL.updates(&[("name: [.mgr]", "name: .mgr", "warn pool-name-immutable spec.name")]);
+    }
+
+    #[test]
+    fn a_spec_beyond_reading_only_warns() {
+        let create = |spec| Fixture::offline().create(FILESYSTEM.policy, json!({"spec": spec}));
+        assert_eq!(create(json!("text")), "warn field-type spec");
+        let found = create(json!({"dataPools": vec![json!({"name": 1}); 21]}));
+        assert!(found.lines().all(|line| line.starts_with("warn field-type spec")), "{found}");
+    }
+
+    #[test]
+    fn null_is_unset() {
+        let mut pool = BLOCK_POOL.with("");
+        pool["spec"]["parameters"] = json!(null);
+        pool["spec"]["statusCheck"] = json!({"mirror": null});
+        assert_eq!(Fixture::offline().create(BLOCK_POOL.policy, pool), "");
+    }
 }

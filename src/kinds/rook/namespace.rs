@@ -1,14 +1,10 @@
 //! What a pool, a filesystem or a store expects to find in its namespace.
 
-use super::{
-    sources::{CLUSTERS, ZONES},
-    store,
-    tolerant::RuleContext,
-};
+use super::sources::{CLUSTERS, ZONES};
 use crate::{
     object::Key,
-    policy::{Findings, rules},
-    text::quote,
+    policy::{Findings, RuleContext, rules},
+    text::{fix, quote},
 };
 
 rules! {
@@ -16,31 +12,31 @@ rules! {
     ///
     /// Rook leaves the object alone until there is one. Objects may be applied in any order, so
     /// this only warns.
-    CLUSTER_MISSING = Warn "rook-cluster-missing" on Cluster;
+    CLUSTER_MISSING = Warn "rook-cluster-missing" on Cluster, reads [&CLUSTERS];
 
     /// A store names a CephObjectZone that its namespace does not hold.
     ///
     /// Rook starts no gateway until the zone is there.
-    ZONE_MISSING = Warn "store-zone-missing" on Cluster;
+    ZONE_MISSING = Warn "store-zone-missing" on Cluster, reads [&ZONES];
 }
 
 pub fn has_cluster<S>(cx: &RuleContext<'_, S>, findings: &mut Findings) {
     let (namespace, clusters) = (&cx.meta.namespace, cx.facts.objects.known(&CLUSTERS));
     if clusters.is_some_and(|clusters| clusters.in_namespace(namespace).next().is_none()) {
-        let message = format!(
-            "{} has no CephCluster, so Rook waits; create one, or use its namespace",
-            quote(namespace)
+        let message = fix(
+            format!("{} has no CephCluster, so Rook waits", quote(namespace)),
+            "create one, or use its namespace",
         );
         findings.add(&CLUSTER_MISSING, "metadata.namespace", message);
     }
 }
 
-pub fn has_zone(cx: &store::RuleContext<'_>, findings: &mut Findings) {
-    let (zone, zones) = (&cx.spec.zone.name, cx.facts.objects.known(&ZONES));
+pub fn has_zone<S>(cx: &RuleContext<'_, S>, zone: &str, findings: &mut Findings) {
+    let zones = cx.facts.objects.known(&ZONES);
     if !zone.is_empty() && zones.is_some_and(|zones| zones.get(&Key::new(&cx.meta.namespace, zone)).is_none())
     {
         let message =
-            format!("this namespace has no CephObjectZone {}, so Rook waits; create it", quote(zone));
+            fix(format!("this namespace has no CephObjectZone {}, so Rook waits", quote(zone)), "create it");
         findings.add(&ZONE_MISSING, "spec.zone.name", message);
     }
 }

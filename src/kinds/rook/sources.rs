@@ -1,6 +1,13 @@
 //! Rook's kinds, and the little that rules keep in memory of each.
 
-use crate::object::{Keep, Resource, WatchSpec};
+use std::fmt;
+
+use crate::{
+    kinds::shared::cluster::clean_path,
+    object::{Keep, Resource, Stored, WatchSpec},
+};
+
+pub const HOSTNAME: &str = "kubernetes.io/hostname";
 
 const fn rook(kind: &'static str, plural: &'static str) -> Resource {
     Resource::custom("ceph.rook.io", "v1", kind, plural)
@@ -19,9 +26,11 @@ pub static BLOCK_POOL: Resource = rook("CephBlockPool", "cephblockpools");
 pub static FILESYSTEM: Resource = rook("CephFilesystem", "cephfilesystems");
 pub static STORE: Resource = rook("CephObjectStore", "cephobjectstores");
 
-pub static NODES: WatchSpec = metadata_of(&Resource::built_in("", "v1", "Node", "nodes").cluster_scoped());
+pub static NODES: WatchSpec = metadata_of(&Resource::built_in("", "v1", "Node", "nodes").cluster_scoped())
+    .indexed_by(|node| Vec::from_iter(node.meta.label(HOSTNAME).map(str::to_owned)));
 pub static CLUSTERS: WatchSpec =
-    fields_of(&CLUSTER, &["spec.dataDirHostPath", "spec.external.enable", "spec.mon.stretchCluster.zones"]);
+    fields_of(&CLUSTER, &["spec.dataDirHostPath", "spec.external.enable", "spec.mon.stretchCluster.zones"])
+        .indexed_by(ClusterKey::all_of);
 pub static BLOCK_POOLS: WatchSpec = metadata_of(&BLOCK_POOL);
 pub static STORES: WatchSpec = fields_of(&STORE, &["spec.sharedPools"]);
 pub static ZONES: WatchSpec = fields_of(&rook("CephObjectZone", "cephobjectzones"), &["spec.sharedPools"]);
@@ -34,10 +43,8 @@ pub static SUBVOLUME_GROUPS: WatchSpec = fields_of(
     &["spec.filesystemName"],
 );
 
-/// What a CephCluster's rules read: its peers, the Nodes, and then its [`dependents`].
-pub static AROUND_A_CLUSTER: [&WatchSpec; 17] = [
-    &CLUSTERS,
-    &NODES,
+/// The kinds that hold up a cluster's deletion.
+pub static DEPENDENTS: [&WatchSpec; 15] = [
     &BLOCK_POOLS,
     &metadata_of(&FILESYSTEM),
     &STORES,
@@ -55,8 +62,34 @@ pub static AROUND_A_CLUSTER: [&WatchSpec; 17] = [
     &metadata_of(&rook("CephRBDMirror", "cephrbdmirrors")),
 ];
 
-/// The kinds that hold up a cluster's deletion.
-pub fn dependents() -> &'static [&'static WatchSpec] {
-    let [_peers, _nodes, dependents @ ..] = &AROUND_A_CLUSTER;
-    dependents
+/// The index keys of [`CLUSTERS`].
+pub enum ClusterKey<'a> {
+    /// By namespace.
+    Live(&'a str),
+    Deleting(&'a str),
+    DataDir(&'a str),
+}
+
+impl ClusterKey<'_> {
+    fn all_of(cluster: &Stored) -> Vec<String> {
+        let state = if cluster.meta.is_deleting() { ClusterKey::Deleting } else { ClusterKey::Live };
+        let (directory, is_local) =
+            (cluster.value("spec.dataDirHostPath"), cluster.value("spec.external.enable") != true);
+        let directory = directory.as_str().filter(|directory| is_local && !directory.is_empty());
+        [state(&cluster.meta.namespace)]
+            .into_iter()
+            .chain(directory.map(ClusterKey::DataDir))
+            .map(|key| key.to_string())
+            .collect()
+    }
+}
+
+impl fmt::Display for ClusterKey<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Live(namespace) => write!(f, "live/{namespace}"),
+            Self::Deleting(namespace) => write!(f, "deleting/{namespace}"),
+            Self::DataDir(directory) => f.write_str(&clean_path(directory)),
+        }
+    }
 }

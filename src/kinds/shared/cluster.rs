@@ -1,10 +1,10 @@
-//! Rules for a Rook cluster's settings, whether a CephCluster holds them or a Fleet.
+//! Rules for a Ceph cluster's data directory and its number of monitors.
 
-use super::{DATA_DIR_RESERVED, MON_COUNT_EVEN, STORAGE_NO_NODES, STORAGE_NODES_IGNORED};
+use super::{DATA_DIR_RESERVED, MON_COUNT_EVEN};
 use crate::{
     object::Path,
     policy::{Findings, Severity},
-    text::quote,
+    text::{fix, quote},
 };
 
 /// Rook mounts these in its own containers.
@@ -33,7 +33,7 @@ pub fn check_data_dir(directory: &str, path: Path<'_>, findings: &mut Findings) 
             }
             _ => continue,
         };
-        let message = format!("{} {effect}; use one such as /var/lib/rook", quote(directory));
+        let message = fix(format!("{} {effect}", quote(directory)), "use one such as /var/lib/rook");
         findings.add_as(severity, &DATA_DIR_RESERVED, path, message);
     }
 }
@@ -41,31 +41,8 @@ pub fn check_data_dir(directory: &str, path: Path<'_>, findings: &mut Findings) 
 pub fn check_mon_count(count: i64, path: Path<'_>, findings: &mut Findings) {
     if count > 0 && count % 2 == 0 {
         let message =
-            format!("{count} monitors survive no more failures than {}; use an odd number", count - 1);
+            fix(format!("{count} monitors survive no more failures than {}", count - 1), "use an odd number");
         findings.add(&MON_COUNT_EVEN, path, message);
-    }
-}
-
-/// Which nodes give their disks to Ceph.
-pub struct NodeSelection {
-    pub use_all_nodes: bool,
-    pub has_nodes: bool,
-    pub has_device_sets: bool,
-}
-
-impl NodeSelection {
-    /// `path` is the section that holds `nodes`, and `ignored` is how to report a list without effect.
-    pub fn check(&self, path: Path<'_>, ignored: Severity, findings: &mut Findings) {
-        if self.use_all_nodes && self.has_nodes {
-            let message = "Rook ignores this list and takes disks on every node; set useAllNodes to false";
-            findings.add_as(ignored, &STORAGE_NODES_IGNORED, path.field("nodes"), message);
-        } else if !(self.use_all_nodes || self.has_nodes || self.has_device_sets) {
-            findings.add(
-                &STORAGE_NO_NODES,
-                path,
-                "selects no storage, so no OSD appears; list nodes, or set useAllNodes",
-            );
-        }
     }
 }
 
@@ -94,23 +71,5 @@ mod tests {
     fn an_even_number_of_monitors_warns() {
         let table = [(json!(0), ""), (json!(1), ""), (json!(2), "warn mon-count-even c"), (json!(3), "")];
         assert_table(table, |count, findings| check_mon_count(*count, Path::new("c"), findings));
-    }
-
-    #[test]
-    fn exactly_one_way_selects_the_nodes() {
-        let table = [
-            (json!([true, false, false]), ""),
-            (json!([false, true, false]), ""),
-            (json!([false, false, true]), ""),
-            (json!([true, true, false]), "deny storage-nodes-ignored s.nodes"),
-            (json!([false, false, false]), "warn storage-no-nodes s"),
-        ];
-        assert_table(table, |&(use_all_nodes, has_nodes, has_device_sets), findings| {
-            NodeSelection { use_all_nodes, has_nodes, has_device_sets }.check(
-                Path::new("s"),
-                Severity::Deny,
-                findings,
-            );
-        });
     }
 }

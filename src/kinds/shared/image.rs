@@ -1,17 +1,22 @@
 //! Rules for a field that names a container image.
 
 use super::{IMAGE_FORMAT, IMAGE_UNPINNED};
-use crate::{object::Path, policy::Findings, syntax::image::Image, text::quote};
+use crate::{
+    object::Path,
+    policy::Findings,
+    syntax::image::Image,
+    text::{fix, quote},
+};
 
 pub fn check(reference: &str, path: Path<'_>, findings: &mut Findings) {
     match Image::parse(reference) {
         Err(error) => {
-            let message = format!("{} {error}; write it as registry/repository:tag", quote(reference));
+            let message = fix(format!("{} {error}", quote(reference)), "write it as registry/repository:tag");
             findings.add(&IMAGE_FORMAT, path, message);
         }
         Ok(image) if image.floats() => {
             let message =
-                format!("{} may change on any restart; pin a version or a digest", quote(reference));
+                fix(format!("{} may change on any restart", quote(reference)), "pin a version or a digest");
             findings.add(&IMAGE_UNPINNED, path, message);
         }
         Ok(_) => {}

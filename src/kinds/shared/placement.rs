@@ -18,7 +18,7 @@ use crate::{
     object::Path,
     policy::{Findings, Rule},
     syntax::names::{is_label_value, is_qualified_name},
-    text::quote,
+    text::{Message, fix, quote},
 };
 
 const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
@@ -71,7 +71,7 @@ pub fn check(placement: &Placement, path: Path<'_>, findings: &mut Findings) {
 }
 
 impl Reporter<'_> {
-    fn deny(&mut self, path: Path<'_>, message: impl Into<String>) {
+    fn deny(&mut self, path: Path<'_>, message: Message) {
         self.1.add(self.0, path, message);
     }
 
@@ -81,26 +81,30 @@ impl Reporter<'_> {
                 .map(|field| field.as_deref().unwrap_or_default());
         match operator {
             "Exists" if !value.is_empty() => {
-                let message =
-                    format!("{} cannot go with Exists; remove it, or use the operator Equal", quote(value));
+                let message = fix(
+                    format!("{} cannot go with Exists", quote(value)),
+                    "remove it, or use the operator Equal",
+                );
                 self.deny(path.field("value"), message);
             }
             "" | "Equal" if key.is_empty() => {
                 self.deny(
                     path.field("operator"),
-                    "a toleration without a key needs Exists; set one or the other",
+                    fix("a toleration without a key needs Exists", "set one or the other"),
                 );
             }
             "" | "Equal" if !is_label_value(value) => {
                 self.deny(
                     path.field("value"),
-                    format!("no taint can have {}; write a label value", quote(value)),
+                    fix(format!("no taint can have {}", quote(value)), "write a label value"),
                 );
             }
             "" | "Equal" | "Exists" | "Lt" | "Gt" => {}
             _ => {
-                let message =
-                    format!("{} is not an operator that we know; use Equal or Exists", quote(operator));
+                let message = fix(
+                    format!("{} is not an operator that we know", quote(operator)),
+                    "use Equal or Exists",
+                );
                 self.1.warn(self.0, path.field("operator"), message);
             }
         }
@@ -113,7 +117,7 @@ impl Reporter<'_> {
         if toleration.toleration_seconds.is_some() && effect != "NoExecute" {
             self.deny(
                 path.field("tolerationSeconds"),
-                "works only with the effect NoExecute; set that, or remove this",
+                fix("works only with the effect NoExecute", "set that, or remove this"),
             );
         }
     }
@@ -126,23 +130,25 @@ impl Reporter<'_> {
                 [("maxSkew", Some(constraint.max_skew)), ("minDomains", constraint.min_domains)]
             {
                 if let Some(number) = number.filter(|number| *number < 1) {
-                    self.deny(path.field(field), format!("{number} is too low; write 1 or more"));
+                    self.deny(path.field(field), fix(format!("{number} is too low"), "write 1 or more"));
                 }
             }
             if constraint.min_domains.is_some() && action == "ScheduleAnyway" {
                 self.deny(
                     path.field("minDomains"),
-                    "works only with DoNotSchedule; set that, or remove this",
+                    fix("works only with DoNotSchedule", "set that, or remove this"),
                 );
             }
             if key.is_empty() {
                 self.deny(
                     path.field("topologyKey"),
-                    "is empty; name a node label, such as kubernetes.io/hostname",
+                    fix("is empty", "name a node label, such as kubernetes.io/hostname"),
                 );
             } else if !seen.insert((key, action)) {
-                let message =
-                    format!("{} is repeated with the same whenUnsatisfiable; merge the two", quote(key));
+                let message = fix(
+                    format!("{} is repeated with the same whenUnsatisfiable", quote(key)),
+                    "merge the two",
+                );
                 self.deny(path.field("topologyKey"), message);
             }
             self.one_of(action, &["DoNotSchedule", "ScheduleAnyway"], path.field("whenUnsatisfiable"));
@@ -155,7 +161,7 @@ impl Reporter<'_> {
             let parent = path.field(REQUIRED);
             let path = parent.field("nodeSelectorTerms");
             if required.node_selector_terms.is_empty() {
-                self.deny(path, "is empty; add a term, or remove its parent");
+                self.deny(path, fix("is empty", "add a term, or remove its parent"));
             }
             path.entries(&required.node_selector_terms).for_each(|(path, term)| self.node_term(term, path));
         }
@@ -211,30 +217,36 @@ impl Reporter<'_> {
 
     fn expression(&mut self, key: &str, operator: &str, values: Option<&[String]>, path: Path<'_>) {
         self.label_key(key, path.field("key"));
-        let fix = match (operator, values.unwrap_or_default().len()) {
-            ("In" | "NotIn", 0) => "needs values; list at least one",
-            ("Exists" | "DoesNotExist", 1..) => "takes no values; remove them",
-            ("Gt" | "Lt", 0 | 2..) => "compares with one value; list exactly one",
+        let message = match (operator, values.unwrap_or_default().len()) {
+            ("In" | "NotIn", 0) => fix("needs values", "list at least one"),
+            ("Exists" | "DoesNotExist", 1..) => fix("takes no values", "remove them"),
+            ("Gt" | "Lt", 0 | 2..) => fix("compares with one value", "list exactly one"),
             _ => return,
         };
-        self.deny(path.field("values"), format!("the operator {operator} {fix}"));
+        self.deny(path.field("values"), message.after(format!("the operator {operator} ")));
     }
 
     fn weight(&mut self, weight: i32, path: Path<'_>) {
         if !(1..=100).contains(&weight) {
-            self.deny(path.field("weight"), format!("{weight} is out of range; write 1 to 100"));
+            self.deny(path.field("weight"), fix(format!("{weight} is out of range"), "write 1 to 100"));
         }
     }
 
     fn label_key(&mut self, key: &str, path: Path<'_>) {
         if !is_qualified_name(key) {
-            self.deny(path, format!("{} is not a label key; write one such as example.com/role", quote(key)));
+            self.deny(
+                path,
+                fix(format!("{} is not a label key", quote(key)), "write one such as example.com/role"),
+            );
         }
     }
 
     fn one_of(&mut self, value: &str, allowed: &[&str], path: Path<'_>) {
         if !allowed.contains(&value) {
-            self.deny(path, format!("{} is not allowed; use one of {}", quote(value), allowed.join(", ")));
+            self.deny(
+                path,
+                fix(format!("{} is not allowed", quote(value)), format!("use one of {}", allowed.join(", "))),
+            );
         }
     }
 }

@@ -11,7 +11,7 @@ use crate::{
     object::Path,
     policy::{Findings, Severity},
     syntax::{names, quantity::Quantity},
-    text::{closest, quote},
+    text::{closest, fix, quote},
 };
 
 const STANDARD: [&str; 3] = ["cpu", "memory", "ephemeral-storage"];
@@ -29,7 +29,11 @@ pub fn check(resources: &ResourceRequirements, path: Path<'_>, findings: &mut Fi
     check_limits(resources, path, |_, _| Severity::Deny, findings);
     check_exclusive(resources, path, findings);
     if resources.claims.as_ref().is_some_and(|claims| !claims.is_empty()) {
-        findings.add(&RESOURCES_CLAIMS, path.field("claims"), "the pod declares no claims; remove them");
+        findings.add(
+            &RESOURCES_CLAIMS,
+            path.field("claims"),
+            fix("the pod declares no claims", "remove them"),
+        );
     }
 }
 
@@ -65,9 +69,12 @@ impl Shortfall<'_> {
     /// and that may not make an old fault new.
     pub fn report(&self, severity: Severity, path: Path<'_>, findings: &mut Findings) {
         let Self { name, limit, request } = self;
-        let message = format!(
-            "the {} limit of {limit} is below the request of {request}, so no pod can be made; raise the limit or lower the request",
-            quote(name)
+        let message = fix(
+            format!(
+                "the {} limit of {limit} is below the request of {request}, so no pod can be made",
+                quote(name)
+            ),
+            "raise the limit or lower the request",
         );
         findings.add_as(severity, &RESOURCES_LIMIT_BELOW_REQUEST, path, message);
     }
@@ -80,10 +87,10 @@ fn amount(amounts: &Option<BTreeMap<String, Amount>>, name: &str) -> Option<Quan
 fn check_amount(Amount(amount): &Amount, path: Path<'_>, findings: &mut Findings) {
     let problem = match Quantity::parse(amount) {
         Ok(quantity) if quantity >= Quantity::ZERO => return,
-        Ok(_) => "is negative; write 0 or more".to_owned(),
-        Err(error) => format!("{error}; write one such as 500m or 512Mi"),
+        Ok(_) => fix("is negative", "write 0 or more"),
+        Err(error) => fix(error.to_string(), "write one such as 500m or 512Mi"),
     };
-    findings.add(&RESOURCES_QUANTITY, path, format!("{} {problem}", quote(amount)));
+    findings.add(&RESOURCES_QUANTITY, path, problem.after(quote(amount) + " "));
 }
 
 fn check_name(name: &str, path: Path<'_>, findings: &mut Findings) {
@@ -93,7 +100,7 @@ fn check_name(name: &str, path: Path<'_>, findings: &mut Findings) {
         findings.add(
             &RESOURCES_NAME,
             path,
-            format!("containers have no resource {}; use {meant}", quote(name)),
+            fix(format!("containers have no resource {}", quote(name)), format!("use {meant}")),
         );
     }
 }
@@ -107,8 +114,10 @@ fn check_exclusive(resources: &ResourceRequirements, path: Path<'_>, findings: &
         if is_exclusive
             && Quantity::parse(request).is_ok_and(|request| limit.is_none_or(|limit| limit > request))
         {
-            let message =
-                format!("{} cannot be overcommitted; set its limit to {}", quote(name), quote(request));
+            let message = fix(
+                format!("{} cannot be overcommitted", quote(name)),
+                format!("set its limit to {}", quote(request)),
+            );
             findings.add(&RESOURCES_NAME, path.field("limits").key(name), message);
         }
     }

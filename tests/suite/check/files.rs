@@ -164,7 +164,7 @@ fn a_clash_between_files_only_warns_however_many_there_are() {
     folder.write("many.yaml", (0..301).map(named).collect::<Vec<_>>().join("---\n"));
     let finished = folder.check(&["many.yaml", "-o", "json"]);
     assert_eq!(findings_in(&finished).len(), 301);
-    assert!(finished.stderr.contains("so rules compared with only some"), "{}", finished.stderr);
+    assert_eq!(finished.stderr, "");
 }
 
 #[test]

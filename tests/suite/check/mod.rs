@@ -4,6 +4,7 @@ mod agreement;
 mod audit;
 mod files;
 mod history;
+mod limits;
 mod reports;
 
 use std::fs;

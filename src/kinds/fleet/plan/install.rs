@@ -1,8 +1,11 @@
 //! The lane of a listed member: Rook's operator, the CSI drivers, then the cluster.
 
-use std::collections::{BTreeMap, HashMap};
+use std::{
+    collections::{BTreeMap, HashMap},
+    sync::Arc,
+};
 
-use serde_json::Value;
+use serde_json::{Value, value::RawValue};
 
 use super::{
     releases::{OwnedReleases, is_owned_by_fleet},
@@ -12,21 +15,20 @@ use super::{
 use crate::{
     kinds::{
         fleet::{
-            api::{FLEETS, Plugin, Reference, Spec},
+            api::{Plugin, Reference, Spec},
             flux::{self, Health, Installation, RELEASES, REPOSITORIES},
+            index,
             members::{self, Kubeconfig},
-            rules::{
-                changes,
-                cluster::{DATA_DIR_FORMAT, EXTRA_ARGS},
-            },
+            rules::cluster::{Cluster, DATA_DIR_FORMAT, EXTRA_ARGS},
             stage::{FLEET_LABEL, Stage, shadowed_by},
-            values::{self, CLUSTER_SPEC, lookup},
+            values,
             version::{self, Version},
         },
+        rook::chart::CLUSTER_SPEC,
         shared::{DATA_DIR_RESERVED, STORAGE_NODES_IGNORED},
     },
-    object::{Meta, Stored},
-    policy::Findings,
+    object::{Meta, Stored, decode, raw},
+    policy::general::FIELD_TYPE,
     reconcile::{Lane, Reason, Step, Subject},
     syntax::names::is_dns_subdomain,
     text::quote,
@@ -40,10 +42,12 @@ pub struct Installer<'a> {
     /// More than one reference where a duplicate got past admission.
     members: BTreeMap<&'a str, Vec<&'a Reference>>,
     /// The members of older Fleets, each with that Fleet's name.
-    spoken_for: HashMap<String, &'a str>,
+    spoken_for: HashMap<&'a str, &'a str>,
     versions: Versions,
-    cluster_values: Value,
-    csi_values: Value,
+    cluster: Cluster<'a>,
+    operator_values: Option<Arc<RawValue>>,
+    cluster_values: Arc<RawValue>,
+    csi_values: Arc<RawValue>,
     /// A broken rule that would leave a member with disks or a directory that cannot be taken back.
     hazard: Option<Reason>,
 }
@@ -60,17 +64,19 @@ impl<'a> Installer<'a> {
             members.entry(reference.name()).or_default().push(reference);
         }
         let versions = Versions::of(&subject.object.meta, plugin, releases, members.keys().copied());
-        let hazards = [&STORAGE_NODES_IGNORED, &DATA_DIR_RESERVED, &DATA_DIR_FORMAT];
+        let hazards = [&STORAGE_NODES_IGNORED, &DATA_DIR_RESERVED, &DATA_DIR_FORMAT, &FIELD_TYPE];
         let hazard = subject.denials().find(|denial| hazards.iter().any(|rule| rule.id == denial.rule.id));
         Self {
             subject,
             plugin,
             releases,
             members,
-            spoken_for: members_of_older_fleets(subject),
+            spoken_for: members_of_older_fleets(subject, spec),
             versions,
-            cluster_values: values::cluster(plugin),
-            csi_values: values::csi_drivers(),
+            cluster: Cluster::of(plugin, subject.facts),
+            operator_values: plugin.extra_args.clone().map(Arc::from),
+            cluster_values: values::cluster(plugin).into(),
+            csi_values: raw::of(&values::csi_drivers()).into(),
             hazard: hazard.map(Reason::invalid_spec),
         }
     }
@@ -112,9 +118,9 @@ impl<'a> Installer<'a> {
     }
 
     fn check_extra_args(&self) -> Result<(), Reason> {
-        match self.plugin.extra_args {
-            Value::Null | Value::Object(_) => Ok(()),
-            _ => Err(Reason::invalid_spec(format!("extraArgs is not an object [{}]", EXTRA_ARGS.id))),
+        match self.plugin.extra_args.as_deref().is_none_or(raw::is_object) {
+            true => Ok(()),
+            false => Err(Reason::invalid_spec(format!("extraArgs is not an object [{}]", EXTRA_ARGS.id))),
         }
     }
 
@@ -157,7 +163,7 @@ impl<'a> Installer<'a> {
             repository: self.plugin.repository().unwrap_or(Stage::Operator.default_repository()),
             chart: self.plugin.chart_name().unwrap_or(Stage::Operator.default_chart()),
             version,
-            values: &self.plugin.extra_args,
+            values: self.operator_values.as_ref(),
         };
         self.add_stage(&operator, steps);
 
@@ -183,22 +189,25 @@ impl<'a> Installer<'a> {
                 repository: url.as_ref().and_then(Value::as_str).unwrap_or(stage.default_repository()),
                 chart: stage.default_chart(),
                 version: version.as_deref().unwrap_or(version::CSI_DRIVERS),
-                values: &self.csi_values,
+                values: Some(&self.csi_values),
                 ..operator
             };
             self.add_stage(&drivers, steps);
         }
 
         let stage = Stage::Cluster;
-        let cluster =
-            Installation { stage, chart: stage.default_chart(), values: &self.cluster_values, ..operator };
+        let cluster = Installation {
+            stage,
+            chart: stage.default_chart(),
+            values: Some(&self.cluster_values),
+            ..operator
+        };
         let running = existing(&RELEASES, stage);
-        steps.extend(
-            self.hazard
-                .clone()
-                .filter(|_| !running.is_some_and(|release| self.has_our_disks(release)))
-                .map(Step::Halt),
-        );
+        if let Some(hazard) = &self.hazard
+            && !running.is_some_and(|release| self.has_our_disks(release))
+        {
+            steps.push(Step::Halt(hazard.clone()));
+        }
         // Where only others have edited the release, applying it is a repair and no change.
         let outdated = running.filter(|release| !cluster.release().is_revision_of(release));
         steps.extend(outdated.and_then(|release| self.unsafe_change(release)).map(Step::Halt));
@@ -207,9 +216,8 @@ impl<'a> Installer<'a> {
 
     /// Admission compares a Fleet with its last version, which a new or restored one does not have.
     fn unsafe_change(&self, release: &Stored) -> Option<Reason> {
-        let findings =
-            Findings::of(|found| changes::check(&release.value("spec.values"), self.plugin, found));
-        let denial = findings.denials().find(|denial| !denial.rule.is_waived_on(self.fleet()))?;
+        let denials = self.cluster.denials_of_change(flux::values_of(release));
+        let denial = denials.iter().find(|denial| !denial.rule.is_waived_on(self.fleet()))?;
         Some(Reason::new(
             "UnsafeChange",
             format!("HelmRelease {} is left as it is: {denial}", release.meta.name),
@@ -217,9 +225,9 @@ impl<'a> Installer<'a> {
     }
 
     fn has_our_disks(&self, release: &Stored) -> bool {
-        let running = release.value("spec.values");
         ["storage", "dataDirHostPath"].into_iter().all(|key| {
-            lookup(&running, &[CLUSTER_SPEC, key]) == lookup(&self.cluster_values, &[CLUSTER_SPEC, key])
+            let setting = |values| raw::get(values, &[CLUSTER_SPEC, key]).map(|raw| decode::<Value>("", raw));
+            setting(flux::values_of(release)) == setting(&self.cluster_values)
         })
     }
 
@@ -257,16 +265,10 @@ fn is_ready_at(operator: &Stored, version: &str) -> bool {
     matches!(flux::health(Stage::Operator, operator), Health::Ready) && flux::version_of(operator) == version
 }
 
-fn members_of_older_fleets<'a>(subject: &'a Subject<'a>) -> HashMap<String, &'a str> {
-    let fleet = &subject.object.meta;
-    let neighbours = subject.facts.objects.all(&FLEETS).in_namespace(&fleet.namespace);
-    let mut members = HashMap::new();
-    for older in
-        neighbours.filter(|other| other.meta.seniority() < fleet.seniority() && !other.meta.is_deleting())
-    {
-        let spec: Spec = older.spec().unwrap_or_default();
-        members
-            .extend(spec.storage_members().into_iter().map(|member| (member.to_owned(), &*older.meta.name)));
-    }
-    members
+fn members_of_older_fleets<'a>(subject: &'a Subject<'a>, spec: &'a Spec) -> HashMap<&'a str, &'a str> {
+    let (fleet, members) = (&subject.object.meta, spec.storage_members());
+    index::sharing(fleet, &members, &subject.facts.objects)
+        .filter(|(other, _)| other.seniority() < fleet.seniority() && !other.is_deleting())
+        .flat_map(|(older, shared)| shared.into_iter().map(|member| (member, &*older.name)))
+        .collect()
 }

@@ -3,9 +3,9 @@ use serde_json::{Value, json};
 use crate::{
     kinds::fleet::{
         RECONCILER,
-        api::FLEETS,
         fixtures::*,
         flux::{RELEASES, REPOSITORIES},
+        index::FLEETS,
         members::{ATTACHED_CLUSTERS, CLUSTERS},
         stage::Stage::{self, Cluster, CsiDrivers, Operator},
     },

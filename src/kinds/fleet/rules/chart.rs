@@ -12,7 +12,7 @@ use crate::{
     },
     object::Path,
     policy::{Findings, rules},
-    text::quote,
+    text::{fix, quote},
 };
 
 rules! {
@@ -30,7 +30,7 @@ rules! {
     ///
     /// Rook upgrades one minor version at a time. Where the field was unset, it is compared with
     /// the versions that the members' releases have.
-    VERSION_CHANGE = Warn "fleet-chart-version";
+    VERSION_CHANGE = Warn "fleet-chart-version", reads [&RELEASES];
 
     /// Kurator reconciles this Fleet, and mishandles its `chart`.
     ///
@@ -49,21 +49,24 @@ pub fn source(cx: &RuleContext<'_>, findings: &mut Findings) {
     };
     if let Some(url) = plugin.repository().filter(|url| !is_url(url)) {
         // Not quoted, since a URL may hold a password.
-        let message = "is not a chart repository's URL; begin it with https://, http:// or oci://";
+        let message = fix("is not a chart repository's URL", "begin it with https://, http:// or oci://");
         findings.add_about(url, &REPOSITORY, CHART.field("repository"), message);
     }
     if let Some(old) = running_plugin(cx)
         && operator_chart(old) != operator_chart(plugin)
     {
         let (from, to) = (quote(operator_chart(old)), quote(operator_chart(plugin)));
-        let message = format!("cannot change from {from} to {to}, as Flux would uninstall Rook; keep {from}");
+        let message = fix(
+            format!("cannot change from {from} to {to}, as Flux would uninstall Rook"),
+            format!("keep {from}"),
+        );
         findings.add(&NAME_IMMUTABLE, CHART.field("name"), message);
     }
     if plugin.has_chart() && is_beside_kurator(cx) {
         findings.add(
             &KURATOR_CHART,
             CHART,
-            "Kurator installs this one chart as operator and as cluster; remove it",
+            fix("Kurator installs this one chart as operator and as cluster", "remove it"),
         );
     }
 }
@@ -79,14 +82,14 @@ pub fn version(cx: &RuleContext<'_>, findings: &mut Findings) {
     let Some(written) = plugin.version().or(by_default) else { return };
     let Some(to) = Version::parse(written) else {
         let message =
-            format!("{} names no minor version, so Flux may skip one; pin a version", quote(written));
+            fix(format!("{} names no minor version, so Flux may skip one", quote(written)), "pin a version");
         return findings.add(&VERSION_CHANGE, path, message);
     };
     if to.needs_csi_drivers() && is_beside_kurator(cx) {
         findings.add(
             &KURATOR_CHART,
             path,
-            "Kurator installs no CSI driver for Rook 1.20 and later; add ceph-csi-drivers",
+            fix("Kurator installs no CSI driver for Rook 1.20 and later", "add ceph-csi-drivers"),
         );
     }
     let before = cx.old.and_then(|old| old.spec.storage_plugin()?.version().or(by_default));

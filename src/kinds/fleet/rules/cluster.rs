@@ -1,24 +1,28 @@
-//! Rules for the Ceph cluster, judged on the values that its chart gets.
+//! Rook's own rules, run on the objects that the cluster's chart makes of a Fleet's values.
 
-use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::value::RawValue;
 
-use super::{RuleContext, is_beside_kurator};
+use super::{
+    RuleContext, is_beside_kurator,
+    origin::{EXTRA, Origins, STORAGE},
+    running_plugin,
+};
 use crate::{
     kinds::{
         fleet::{
-            api::{Device, Storage},
-            values::{self, CLUSTER_SPEC, DEFAULT_DATA_DIR, PLACEMENT_FIELDS, has_entries, lookup},
+            api::{Device, Plugin},
+            flux::{self, RELEASES},
+            stage::Stage,
+            values::{self, PLACEMENT_FIELDS},
         },
-        shared::{
-            cluster::{NodeSelection, check_data_dir, check_mon_count},
-            placement,
+        rook::{
+            chart::{CLUSTER_SPEC, Rendering},
+            cluster::{daemons, lifecycle, pods},
         },
     },
-    object::{Location, Path, Undecodable, decode},
-    policy::{Findings, Severity, general::FIELD_TYPE, rules},
-    syntax::names::{is_label_value, is_qualified_name},
-    text::quote,
+    object::{Path, raw},
+    policy::{Facts, Finding, Findings, Rule, Severity, general::FIELD_TYPE, rules},
+    text::{fix, quote},
 };
 
 rules! {
@@ -57,222 +61,170 @@ rules! {
     /// Rook then takes disks on every node. Put the whole selection, `nodes` included, under
     /// `extraArgs.cephClusterSpec.storage`, which Kurator passes on as it is.
     KURATOR_ALL_NODES = Warn "fleet-kurator-all-nodes";
+
+    /// The data directory changed, in `storage` or through `extraArgs`.
+    ///
+    /// The monitors keep their data there. Rook refuses the change, so every upgrade would fail.
+    DATA_DIR_IMMUTABLE = Deny "fleet-data-dir-immutable";
+
+    /// An edit to `extraArgs` drops a pool, a filesystem or an object store.
+    ///
+    /// Helm deletes it from every member. A list replaces the chart's default list whole.
+    POOL_REMOVED = Warn "fleet-pool-removed", reads [&RELEASES];
 }
 
-pub(super) const STORAGE: Path<'_> = Path::new("spec.plugin.distributedStorage.storage");
-pub(super) const EXTRA: Path<'_> = Path::new("spec.plugin.distributedStorage.extraArgs");
-pub(super) const EXTRA_SPEC: Path<'_> = Path::new("spec.plugin.distributedStorage.extraArgs.cephClusterSpec");
+/// The rules of a CephCluster that have an id of their own on a Fleet.
+static FLEET_IDS: [(&Rule, &Rule); 4] = [
+    (&lifecycle::DATA_DIR_FORMAT, &DATA_DIR_FORMAT),
+    (&lifecycle::DATA_DIR_IMMUTABLE, &DATA_DIR_IMMUTABLE),
+    (&daemons::COUNT, &COUNT),
+    (&pods::METADATA, &METADATA),
+];
+
+/// A plugin, and the objects that its values become.
+pub struct Cluster<'a> {
+    plugin: &'a Plugin,
+    rendering: Rendering,
+    facts: &'a Facts<'a>,
+}
 
 pub fn values(cx: &RuleContext<'_>, findings: &mut Findings) {
     let Some(plugin) = cx.spec.storage_plugin() else { return };
-    if !(plugin.extra_args.is_object() || plugin.extra_args.is_null()) {
+    if let Some(extra) = plugin.extra_args.as_ref().filter(|extra| !raw::is_object(extra)) {
         findings.add_about(
-            &plugin.extra_args.to_string(),
+            extra.get(),
             &EXTRA_ARGS,
             EXTRA,
-            "is not an object; write Helm values as keys",
+            fix("is not an object", "write Helm values as keys"),
         );
     }
-    let values = values::cluster(plugin);
-    let Some(spec) = values.get(CLUSTER_SPEC) else { return };
-    let mut cluster = Cluster { spec, extra: plugin.extra_args.get(CLUSTER_SPEC), findings };
-    cluster.sections();
-    cluster.data_dir();
-    cluster.counts();
-    cluster.pod_metadata();
-    cluster.placements();
-    cluster.disks(is_beside_kurator(cx));
-    plugin.storage.iter().for_each(|storage| unknown_keys(storage, findings));
-}
-
-/// The CephCluster's spec after the overlay. A finding points at the field that its value came from.
-struct Cluster<'a> {
-    spec: &'a Value,
-    extra: Option<&'a Value>,
-    findings: &'a mut Findings,
+    let cluster = Cluster::of(plugin, cx.facts);
+    let release_of = |member| {
+        cx.facts
+            .objects
+            .all(&RELEASES)
+            .get(&Stage::Cluster.key(&cx.meta.namespace, member))
+            .filter(|release| !release.is_stub)
+    };
+    if let Some(old) = running_plugin(cx) {
+        let changed = (!std::ptr::eq(old, plugin)).then(|| Rendering::of(&values::cluster(old)));
+        cluster.check(Some(changed.as_ref().unwrap_or(&cluster.rendering)), findings);
+    } else if let Some(release) = cx.spec.storage_members().into_iter().find_map(release_of) {
+        // Releases outlive their Fleet and its plugin. Where it matters the reconciler halts, so a change only warns.
+        let is_about_change = cluster.tell_changes_apart();
+        let soften = move |finding: &mut Finding| {
+            if is_about_change(finding) {
+                finding.severity = Severity::Warn;
+            }
+        };
+        findings.rewriting(soften, |findings| {
+            cluster.check(Some(&Rendering::of(flux::values_of(release))), findings)
+        });
+    } else {
+        cluster.check(None, findings);
+    }
+    cluster.in_fleet_terms(findings, |findings| cluster.listed_nodes(is_beside_kurator(cx), findings));
 }
 
 impl<'a> Cluster<'a> {
-    fn is_from_extra_args(&self, keys: &[&str]) -> bool {
-        self.extra.and_then(|extra| lookup(extra, keys)).is_some()
+    pub fn of(plugin: &'a Plugin, facts: &'a Facts<'a>) -> Self {
+        Self { plugin, rendering: Rendering::of(&values::cluster(plugin)), facts }
     }
 
-    /// Where the user wrote the first `depth` of `keys`, in the half of the plugin that sets them all.
-    fn origin<'k>(&self, keys: &'k [&'k str], depth: usize) -> Path<'k> {
-        const DAEMONS: [[Path<'_>; 4]; 2] = {
-            const fn of(daemon: &'static Path<'static>) -> [Path<'static>; 4] {
-                [*daemon, daemon.field("labels"), daemon.field("annotations"), daemon.field("placement")]
-            }
-            [of(const { &STORAGE.field("monitor") }), of(const { &STORAGE.field("manager") })]
-        };
-        let shown = keys.get(..depth).unwrap_or(keys);
-        let [monitor, manager] = &DAEMONS;
-        let fields = |daemon| if daemon == "mon" { monitor } else { manager };
-        let (start, rest) = match shown {
-            _ if self.is_from_extra_args(keys) => (&EXTRA_SPEC, shown),
-            [daemon @ ("mon" | "mgr"), rest @ ..] => (&fields(*daemon)[0], rest),
-            ["labels", daemon, rest @ ..] => (&fields(*daemon)[1], rest),
-            ["annotations", daemon, rest @ ..] => (&fields(*daemon)[2], rest),
-            ["placement", daemon, rest @ ..] => (&fields(*daemon)[3], rest),
-            _ => (&STORAGE, shown),
-        };
-        start.keys(rest)
-    }
-
-    fn path<'k>(&self, keys: &'k [&'k str]) -> Path<'k> {
-        self.origin(keys, keys.len())
-    }
-
-    /// The value at `keys`, if it is set. One of another type is reported.
-    fn get<T: DeserializeOwned>(&mut self, keys: &[&'a str]) -> Option<T> {
-        let value = lookup(self.spec, keys).filter(|value| !value.is_null())?;
-        T::deserialize(value).ok().or_else(|| self.decode(value, self.path(keys)))
-    }
-
-    fn decode<T: DeserializeOwned>(&mut self, value: &Value, path: Path<'_>) -> Option<T> {
-        let report = |error: Undecodable| {
-            let mut field = Location::from(path).field;
-            field.0.extend(error.field.0.into_iter().skip(1));
-            self.findings.add(&FIELD_TYPE, field, error.cause);
-        };
-        decode("", &value.to_string()).map_err(report).ok()
-    }
-
-    fn entries(&self, keys: &[&str]) -> impl Iterator<Item = (&'a String, &'a Value)> + use<'a> {
-        lookup(self.spec, keys).and_then(Value::as_object).into_iter().flatten()
-    }
-
-    fn sections(&mut self) {
-        let sections: [&[_]; 7] =
-            [&[], &["mon"], &["mgr"], &["labels"], &["annotations"], &["placement"], &["storage"]];
-        for keys in sections {
-            if lookup(self.spec, keys).is_some_and(|section| !section.is_object() && !section.is_null()) {
-                self.findings.add(&FIELD_TYPE, self.path(keys), "must be an object");
-            }
+    /// What forbids the move from the `running` values to these.
+    pub fn denials_of_change(&self, running: &RawValue) -> Vec<Finding> {
+        let findings = Findings::of(|findings| self.check(Some(&Rendering::of(running)), findings));
+        if findings.denials().next().is_none() {
+            return Vec::new();
         }
+        let is_about_change = self.tell_changes_apart();
+        findings.denials().filter(|denial| is_about_change(denial)).cloned().collect()
     }
 
-    fn data_dir(&mut self) {
-        const KEYS: &[&str] = &["dataDirHostPath"];
-        let path = self.path(KEYS);
-        if let Some(directory) = self.get::<String>(KEYS) {
-            if !directory.starts_with('/') || directory == "/" || directory.contains(char::is_whitespace) {
-                let message = format!(
-                    "{} is not an absolute path without spaces; write one such as {DEFAULT_DATA_DIR}",
-                    quote(&directory)
+    /// A finding is about a change unless the values are denied for it even when they stay as they are.
+    fn tell_changes_apart(&self) -> impl Fn(&Finding) -> bool + use<> {
+        let standing = Findings::of(|findings| self.check(Some(&self.rendering), findings));
+        move |finding| !standing.denies_likewise(finding)
+    }
+
+    fn check(&self, running: Option<&Rendering>, findings: &mut Findings) {
+        self.in_fleet_terms(findings, |findings| {
+            self.rendering.validate(running, self.facts, findings);
+            for (list, name) in running.into_iter().flat_map(|running| running.dropped_in(&self.rendering)) {
+                let message = fix(
+                    format!("Helm deletes {} from every member", quote(name)),
+                    "list it to keep its data",
                 );
-                self.findings.add(&DATA_DIR_FORMAT, path, message);
-            } else {
-                check_data_dir(&directory, path, self.findings);
+                findings.add(&POOL_REMOVED, *list, message);
             }
-        }
+        });
     }
 
-    fn counts(&mut self) {
-        for (daemon, most) in [("mon", 9), ("mgr", 5)] {
-            let keys = [daemon, "count"];
-            match self.get::<i64>(&keys) {
-                Some(count) if !(0..=most).contains(&count) => {
-                    self.findings.add(
-                        &COUNT,
-                        self.path(&keys),
-                        format!("{count} is out of Rook's range; write 1 to {most}"),
-                    );
-                }
-                Some(count) if daemon == "mon" => check_mon_count(count, self.path(&keys), self.findings),
-                _ => {}
+    /// `checks` report paths in the values, and a CephCluster's rule ids.
+    fn in_fleet_terms(&self, findings: &mut Findings, checks: impl FnOnce(&mut Findings)) {
+        let origins = Origins::of(self.plugin);
+        let rewrite = move |finding: &mut Finding| {
+            if let Some((_, own)) = FLEET_IDS.iter().find(|(rooks, _)| rooks.id == finding.rule.id) {
+                finding.rule = own;
             }
-        }
+            if finding.rule.id == DATA_DIR_FORMAT.id
+                || (finding.rule.id == FIELD_TYPE.id && has_fixed_type(&finding.field.leading_names()))
+            {
+                finding.severity = Severity::Deny;
+            }
+            origins.relocate(&mut finding.field);
+        };
+        findings.rewriting(rewrite, checks);
     }
 
-    fn pod_metadata(&mut self) {
-        for section in ["labels", "annotations"] {
-            for (daemon, _) in self.entries(&[section]) {
-                for (key, _) in self.entries(&[section, daemon]) {
-                    let keys = [section, daemon, key];
-                    let Some(value) = self.get::<String>(&keys) else { continue };
-                    let is_label = section == "labels";
-                    // Only an annotation's prefix may have capitals.
-                    let message = if !(is_qualified_name(key)
-                        || (!is_label && is_qualified_name(&key.to_lowercase())))
-                    {
-                        format!("{} is not a valid key; write one such as example.com/role", quote(key))
-                    } else if is_label && !is_label_value(&value) {
-                        format!(
-                            "{} is not a label value; use up to 63 letters, digits, '-', '_' or '.'",
-                            quote(&value)
-                        )
-                    } else {
-                        continue;
-                    };
-                    self.findings.add(&METADATA, self.path(&keys), message);
-                }
-            }
-        }
-    }
-
-    /// Field by field, since each may come from either half of the plugin.
-    fn placements(&mut self) {
-        for (daemon, _) in self.entries(&["placement"]) {
-            for (field, value) in self.entries(&["placement", daemon]) {
-                let keys = ["placement", daemon, field];
-                let path = self.origin(&keys, 2);
-                if let Some(placement) = self.decode(&Value::from_iter([(field, value.clone())]), path) {
-                    placement::check(&placement, path, self.findings);
-                }
-            }
-        }
-    }
-
-    fn disks(&mut self, is_beside_kurator: bool) {
-        const ALL_NODES: &[&str] = &["storage", "useAllNodes"];
-        const NODES: &[&str] = &["storage", "nodes"];
-        let spec = self.spec;
-        let storage = |key| lookup(spec, &["storage", key]);
-        let use_all_nodes =
-            self.get(ALL_NODES).unwrap_or(storage("useAllNodes").is_none_or(|set| !set.is_null()));
-        let has_nodes = has_entries(storage("nodes"));
-        let is_external = lookup(spec, &["external", "enable"]).is_some_and(|enable| enable == true);
-        let has_device_sets = is_external || has_entries(storage("storageClassDeviceSets"));
-        let section = self.origin(if has_nodes { NODES } else { ALL_NODES }, 1);
-        NodeSelection { use_all_nodes, has_nodes, has_device_sets }.check(
-            section,
-            Severity::Deny,
-            self.findings,
-        );
-        if use_all_nodes {
-            return;
-        }
-        if is_beside_kurator && !self.is_from_extra_args(ALL_NODES) {
-            let message = "Kurator loses false, so Rook takes every node; move this section to extraArgs.cephClusterSpec";
-            self.findings.add(&KURATOR_ALL_NODES, self.path(ALL_NODES), message);
-        }
-        if spec.get("storage").is_some_and(limits_devices) {
-            return;
-        }
-        let nodes = storage("nodes").and_then(Value::as_array).into_iter().flatten();
-        for (path, node) in self.path(NODES).entries(nodes).filter(|(_, node)| !limits_devices(node)) {
-            let name = quote(node.get("name").and_then(Value::as_str).unwrap_or_default());
-            self.findings.add(
-                &NODE_ALL_DEVICES,
-                path,
-                format!("Ceph takes every empty disk on {name}; list its devices"),
+    fn listed_nodes(&self, is_beside_kurator: bool, findings: &mut Findings) {
+        const SECTION: Path<'_> = Path::new("cephClusterSpec.storage");
+        let storage = self.rendering.storage().filter(|storage| !storage.use_all_nodes);
+        let (Some(storage), false) = (storage, self.rendering.is_external()) else { return };
+        let all_nodes = SECTION.field("useAllNodes");
+        if is_beside_kurator && !Origins::of(self.plugin).is_from_extra_args(&all_nodes.names()) {
+            let message = fix(
+                "Kurator loses false, so Rook takes every node",
+                "move this section to extraArgs.cephClusterSpec",
             );
+            findings.add(&KURATOR_ALL_NODES, all_nodes, message);
+        }
+        let is_limited = |devices: &[_], filters: [&String; 2]| !devices.is_empty() || filters != ["", ""];
+        if is_limited(&storage.devices, [&storage.device_filter, &storage.device_path_filter]) {
+            return;
+        }
+        for (path, node) in SECTION.field("nodes").entries(&storage.nodes) {
+            if node.use_all_devices.unwrap_or(storage.use_all_devices)
+                && !is_limited(&node.devices, [&node.device_filter, &node.device_path_filter])
+            {
+                let message =
+                    fix(format!("Ceph takes every empty disk on {}", quote(&node.name)), "list its devices");
+                findings.add(&NODE_ALL_DEVICES, path, message);
+            }
         }
     }
 }
 
-fn limits_devices(selection: &Value) -> bool {
-    let is_set = |filter| selection.get(filter).and_then(Value::as_str).is_some_and(|text| !text.is_empty());
-    has_entries(selection.get("devices"))
-        || is_set("deviceFilter")
-        || is_set("devicePathFilter")
-        || selection.get("useAllDevices").is_some_and(|all| all == false || all.is_null())
+/// Whether every version of Rook wants the same type here.
+fn has_fixed_type(names: &[&str]) -> bool {
+    matches!(
+        names,
+        [CLUSTER_SPEC]
+            | [CLUSTER_SPEC, "dataDirHostPath" | "mon" | "mgr" | "storage"]
+            | [CLUSTER_SPEC, "mon" | "mgr", "count"]
+            | [CLUSTER_SPEC, "storage", "useAllNodes"]
+            | [CLUSTER_SPEC, "labels" | "annotations" | "placement", ..]
+    )
 }
 
-fn unknown_keys(storage: &Storage, findings: &mut Findings) {
+pub fn unknown_keys(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let Some(storage) = cx.spec.storage_plugin().and_then(|plugin| plugin.storage.as_ref()) else { return };
     let mut report = |path: Path<'_>, key: &String| {
-        findings.add(&UNKNOWN_KEY, path.key(key), "never reaches Rook; check its spelling, or use extraArgs");
+        findings.add(
+            &UNKNOWN_KEY,
+            path.key(key),
+            fix("never reaches Rook", "check its spelling, or use extraArgs"),
+        );
     };
     for (field, daemons) in [("monitor.placement", &storage.monitor), ("manager.placement", &storage.manager)]
     {

@@ -7,7 +7,7 @@ use crate::{
     kinds::fleet::api::UNINSTALL,
     object::Path,
     policy::{Findings, rules},
-    text::{self, quote},
+    text::{self, Message, fix, quote},
 };
 
 rules! {
@@ -65,12 +65,14 @@ pub fn departures(cx: &RuleContext<'_>, findings: &mut Findings) {
             false => format!(", or to leave Ceph running, set stowgate.dev/allow: {}", CONSENT_MISSING.id),
         };
         let names = text::list(unnamed);
-        let message =
-            format!("drops {names} without consent; to uninstall Ceph and lose its data, {consent}{or_keep}");
+        let message = fix(
+            format!("drops {names} without consent"),
+            format!("to uninstall Ceph and lose its data, {consent}{or_keep}"),
+        );
         findings.add(&CONSENT_MISSING, field, message);
     }
 
-    let mut advise = |rule, names: BTreeSet<&str>, message: fn(String) -> String| {
+    let mut advise = |rule, names: BTreeSet<&str>, message: fn(String) -> Message| {
         if !names.is_empty() {
             findings.add(
                 rule,
@@ -80,13 +82,16 @@ pub fn departures(cx: &RuleContext<'_>, findings: &mut Findings) {
         }
     };
     advise(&CONSENT_GIVEN, &consented & &leaving, |names| {
-        format!("Ceph and its data are now removed from {names}")
+        format!("Ceph and its data are now removed from {names}").into()
     });
     advise(&CONSENT_GIVEN, &consented & &members, |names| {
-        format!("{names} will lose Ceph on leaving, or with the Fleet; remove the entry to prevent that")
+        fix(
+            format!("{names} will lose Ceph on leaving, or with the Fleet"),
+            "remove the entry to prevent that",
+        )
     });
     advise(&CONSENT_SPENT, &(&consented - &members) - &leaving, |names| {
-        format!("{names} is not a member; remove the entry once its releases are gone")
+        fix(format!("{names} is not a member"), "remove the entry once its releases are gone")
     });
 }
 
@@ -146,7 +151,7 @@ mod tests {
     fn the_denial_gives_the_whole_annotation() {
         let verdict =
             Fixture::offline().verdict(&POLICY, consenting(fleet(&[]), "z"), Some(fleet(&["b", "a"])));
-        assert!(verdict.findings[0].message.contains("stowgate.dev/uninstall: a,b,z,"), "{verdict:?}");
+        assert!(verdict.findings[0].text().contains("stowgate.dev/uninstall: a,b,z,"), "{verdict:?}");
     }
 
     #[test]

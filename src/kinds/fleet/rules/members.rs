@@ -5,14 +5,15 @@ use std::collections::HashSet;
 use super::RuleContext;
 use crate::{
     kinds::fleet::{
-        api::{FLEETS, Reference, Spec},
+        api::Reference,
+        index::{self, FLEETS},
         members::source_of,
         stage::{Stage, shadowed_by},
     },
     object::Path,
     policy::{Findings, Severity, rules},
     syntax::names::{LONGEST_LABEL, is_dns_subdomain},
-    text::{self, quote},
+    text::{self, fix, quote},
 };
 
 rules! {
@@ -51,16 +52,20 @@ rules! {
     /// Another Fleet installs storage on the same member.
     ///
     /// Its releases belong to one Fleet. The other reports `MemberTaken` and writes nothing for it.
-    MEMBER_SHARED = Warn "fleet-member-shared" on Cluster;
+    MEMBER_SHARED = Warn "fleet-member-shared" on Cluster, reads [&FLEETS];
 }
 
 const CLUSTERS: Path<'_> = Path::new("spec.clusters");
+const MOST_RIVALS_NAMED: usize = 5;
 const LONGEST_MEMBER: usize = LONGEST_LABEL - Stage::Cluster.prefix().len();
 
 pub fn name(cx: &RuleContext<'_>, findings: &mut Findings) {
     let length = cx.meta.name.len();
     if length > LONGEST_LABEL && cx.spec.storage_plugin().is_some() {
-        let message = format!("has {length} characters and must fit in a label; use {LONGEST_LABEL} at most");
+        let message = fix(
+            format!("has {length} characters and must fit in a label"),
+            format!("use {LONGEST_LABEL} at most"),
+        );
         findings.add(&NAME_LENGTH, "metadata.name", message);
     }
 }
@@ -81,29 +86,37 @@ pub fn references(cx: &RuleContext<'_>, findings: &mut Findings) {
                 severity,
                 &MEMBER_NAME,
                 path.field("name"),
-                format!("{fault}; name an AttachedCluster or a Cluster"),
+                fix(fault, "name an AttachedCluster or a Cluster"),
             );
         } else if !names.insert(name) {
-            let message = format!("{} is listed twice; remove one", quote(name));
+            let message = fix(format!("{} is listed twice", quote(name)), "remove one");
             findings.add_as(severity, &MEMBER_DUPLICATE, path.field("name"), message);
         } else if has_storage && name.len() > LONGEST_MEMBER {
-            let message =
-                format!("is too long for the labels that Flux adds; use {LONGEST_MEMBER} characters at most");
+            let message = fix(
+                "is too long for the labels that Flux adds",
+                format!("use {LONGEST_MEMBER} characters at most"),
+            );
             findings.warn(&MEMBER_NAME, path.field("name"), message);
         }
         if source_of(kind).is_none() {
-            let message = format!("{} is not a kind of member; use AttachedCluster or Cluster", quote(kind));
+            let message =
+                fix(format!("{} is not a kind of member", quote(kind)), "use AttachedCluster or Cluster");
             findings.add_as(severity, &MEMBER_KIND, path.field("kind"), message);
         }
         if let Some(namespace) = foreign_namespace(reference, &cx.meta.namespace) {
-            let message = format!("{} is ignored; a member lives in the Fleet's namespace", quote(namespace));
+            let message =
+                fix(format!("{} is ignored", quote(namespace)), "a member lives in the Fleet's namespace");
             findings.add(&MEMBER_NAMESPACE, path.field("namespace"), message);
         }
     }
-    for (path, reference) in CLUSTERS.entries(cx.spec.references()).filter(|_| has_storage) {
+    if !has_storage {
+        return;
+    }
+    for (path, reference) in CLUSTERS.entries(cx.spec.references()) {
         let name = reference.name();
         if let Some(other) = shadowed_by(name).filter(|other| names.contains(other)) {
-            let message = format!("{} and {} would share a release; rename one", quote(name), quote(other));
+            let message =
+                fix(format!("{} and {} would share a release", quote(name), quote(other)), "rename one");
             findings.add(&MEMBER_COLLISION, path.field("name"), message);
         }
     }
@@ -115,23 +128,13 @@ fn foreign_namespace<'a>(reference: &'a Reference, own: &str) -> Option<&'a str>
 }
 
 pub fn rivals(cx: &RuleContext<'_>, findings: &mut Findings) {
-    if cx.spec.storage_plugin().is_none() {
-        return;
-    }
-    let neighbours = cx.facts.objects.all(&FLEETS).in_namespace(&cx.meta.namespace);
-    for other in neighbours.filter(|other| other.meta.name != cx.meta.name) {
-        let spec: Spec = other.spec().unwrap_or_default();
-        let theirs = spec.storage_members();
-        let mut shared =
-            cx.spec.references().iter().map(Reference::name).filter(|name| theirs.contains(name)).peekable();
-        if shared.peek().is_some() {
-            let message = format!(
-                "the Fleet {} also has {}; list each member in one Fleet",
-                other.meta.name,
-                text::list(shared)
-            );
-            findings.add(&MEMBER_SHARED, CLUSTERS, message);
-        }
+    let members = cx.spec.storage_members();
+    for (other, shared) in index::sharing(cx.meta, &members, &cx.facts.objects).take(MOST_RIVALS_NAMED) {
+        let message = fix(
+            format!("the Fleet {} also has {}", other.name, text::list(shared)),
+            "list each member in one Fleet",
+        );
+        findings.add(&MEMBER_SHARED, CLUSTERS, message);
     }
 }
 

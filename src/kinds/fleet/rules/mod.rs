@@ -1,10 +1,10 @@
 //! What a Fleet must be for its members to get a working Ceph, and to keep it.
 
-pub mod changes;
 pub mod chart;
 pub mod cluster;
 pub mod consent;
 pub mod members;
+mod origin;
 
 use super::api::{FLEET, Plugin, Spec};
 use crate::policy::{Check, Operator};
@@ -19,7 +19,7 @@ pub const CHECKS: &[Check<Spec>] = &[
     chart::source,
     chart::version,
     cluster::values,
-    changes::edit,
+    cluster::unknown_keys,
 ];
 
 fn is_beside_kurator(cx: &RuleContext<'_>) -> bool {

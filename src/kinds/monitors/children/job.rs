@@ -2,43 +2,25 @@
 
 use serde_json::json;
 
-use super::{JOBS, labels, mon_host, pod::Template};
+use super::{labels, mon_host, pod::Template};
 use crate::{
     kinds::monitors::{
         api::MON_CLUSTER,
         names,
         observed::{Monitor, Observed},
+        roster::{Removal, STEP_LABEL},
+        sources::JOBS,
     },
     object::{Meta, Stored},
     reconcile::Child,
 };
-
-const STEP_LABEL: &str = "stowgate.dev/removal";
 
 /// Readiness lags by seconds, so Ceph has the last word. Both commands pass for a monitor that is out.
 const SCRIPT: &str = r#"for verb in ok-to-rm rm; do
   timeout 60 ceph --mon-host "$MON_HOST" --keyring /keyrings/client.admin/keyring mon "$verb" "$MON_ID"
 done"#;
 
-/// The same commands run twice: while the monitor still votes, and again once it has stopped.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Removal {
-    Remove,
-    Confirm,
-}
-
 impl Removal {
-    pub fn of(job: &Stored) -> Self {
-        if job.meta.label(STEP_LABEL) == Some(Self::Confirm.verb()) { Self::Confirm } else { Self::Remove }
-    }
-
-    fn verb(self) -> &'static str {
-        match self {
-            Self::Remove => "remove",
-            Self::Confirm => "confirm",
-        }
-    }
-
     pub fn job(
         self,
         observed: &Observed<'_>,

@@ -4,7 +4,6 @@
 //! without its keys, or at another address.
 
 pub mod job;
-pub mod keyring;
 pub mod pod;
 
 use std::net::{IpAddr, SocketAddr};
@@ -12,38 +11,17 @@ use std::net::{IpAddr, SocketAddr};
 use serde_json::{Value, json};
 
 use super::{
-    api::{MON, MON_CLUSTER, V1_PORT, V2_PORT},
+    api::{MON_CLUSTER, V1_PORT, V2_PORT},
     names::{self, ADDRESS_ANNOTATION, CLUSTER_LABEL, FSID_ANNOTATION, ID_LABEL, MONITOR_LABEL},
     observed::{Declared, Monitor, Observed},
     quorum::majority,
-    selector::Selector,
+    sources::{BUDGETS, CLAIMS, CONFIG_MAPS, SERVICES},
 };
 use crate::{
-    object::{Keep, Meta, Resource, WatchSpec},
-    reconcile::{Anchor, Child, Reason},
+    object::Meta,
+    reconcile::{Child, Reason},
+    syntax::selector::Selector,
 };
-
-const OURS: &str = "stowgate.dev/owner-kind in (CephCluster,CephMonCluster,CephMon)";
-
-const fn ours(resource: &'static Resource) -> WatchSpec {
-    WatchSpec::all(resource).with_labels(OURS)
-}
-
-pub static SECRETS: WatchSpec =
-    ours(&Resource::built_in("", "v1", "Secret", "secrets")).keeping(Keep::Metadata);
-pub static CONFIG_MAPS: WatchSpec = ours(&Resource::built_in("", "v1", "ConfigMap", "configmaps"));
-pub static SERVICES: WatchSpec = ours(&Resource::built_in("", "v1", "Service", "services"));
-pub static CLAIMS: WatchSpec =
-    ours(&Resource::built_in("", "v1", "PersistentVolumeClaim", "persistentvolumeclaims"))
-        .keeping(Keep::Only(&["spec.volumeName"]));
-pub static PODS: WatchSpec =
-    ours(&Resource::built_in("", "v1", "Pod", "pods")).keeping(Keep::Only(&["status"]));
-pub static JOBS: WatchSpec =
-    ours(&Resource::built_in("batch", "v1", "Job", "jobs")).keeping(Keep::Only(&["status.conditions"]));
-pub static BUDGETS: WatchSpec =
-    ours(&Resource::built_in("policy", "v1", "PodDisruptionBudget", "poddisruptionbudgets"));
-
-pub static ANCHOR: Anchor = Anchor { owner: &MON, source: &CONFIG_MAPS, name: names::anchor };
 
 /// Selects the pods of all of a cluster's monitors.
 pub fn all_pods(cluster: &str) -> Value {

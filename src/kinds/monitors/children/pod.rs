@@ -4,12 +4,13 @@ use std::net::IpAddr;
 
 use serde_json::{Value, json};
 
-use super::{PODS, all_pods, keyring, one_pod, without_nulls};
+use super::{all_pods, one_pod, without_nulls};
 use crate::{
     kinds::monitors::{
         api::{V1_PORT, V2_PORT},
-        names,
+        keyring, names,
         observed::{Declared, Observed},
+        sources::PODS,
     },
     object::Stored,
     reconcile::Child,

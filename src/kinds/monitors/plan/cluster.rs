@@ -6,9 +6,10 @@ use super::with_status;
 use crate::{
     kinds::monitors::{
         api::{CLUSTER, ClusterSpec, ClusterStatus, MON_CLUSTERS, MonClusterStatus},
-        children::{self, CONFIG_MAPS, SERVICES},
+        children::{self},
         config,
         names::{self, CLUSTER_LABEL, DAEMON_TYPE_LABEL, FOUNDED_ANNOTATION},
+        sources::{CONFIG_MAPS, SERVICES},
         states::{ClusterState, QuorumState, State},
     },
     object::{Key, Stored},

@@ -9,13 +9,13 @@ use crate::{
     kinds::monitors::{
         api::MON,
         children::{
-            self, CLAIMS, JOBS, PODS, SERVICES,
-            job::{self, Removal},
+            self, job,
             pod::{self, Template},
         },
         names::FINALIZER,
         observed::{Declared, Monitor, Observed, PodPhase},
-        roster::Membership,
+        roster::{Membership, Removal},
+        sources::{CLAIMS, JOBS, PODS, SERVICES},
     },
     object::{Meta, Stored, WatchSpec},
     reconcile::{Anchor, Child, Reason, Step},

@@ -6,9 +6,10 @@ use super::{lanes::Lanes, reasons, with_status};
 use crate::{
     kinds::monitors::{
         api::{MonClusterSpec, MonClusterStatus},
-        children::{self, CLAIMS, CONFIG_MAPS, SECRETS, job, keyring, pod::Template},
-        config, names,
+        children::{self, job, pod::Template},
+        config, keyring, names,
         observed::Observed,
+        sources::{CLAIMS, CONFIG_MAPS, SECRETS},
         states::{QuorumProgress, QuorumState, State},
     },
     object::{Stored, Truth},
@@ -198,8 +199,8 @@ mod tests {
         kinds::monitors::{
             MON_CLUSTER_RECONCILER,
             api::{CLUSTERS, MON_CLUSTER, MONS},
-            children::SERVICES,
             roster::Roster,
+            sources::{PODS, SERVICES},
         },
         reconcile::Owner,
         testing::{Fixture, outline, stored},
@@ -268,15 +269,15 @@ mod tests {
         let fixture = || fixture().with(&CLAIMS, [claim.clone()]).with(&CONFIG_MAPS, [config.clone()]);
         let pod_steps = |plan: Plan| {
             let steps = plan.stages.into_iter().flatten().flat_map(|lane| lane.steps);
-            steps.filter(|step| matches!(step, Step::Create(child) if child.source == &children::PODS))
+            steps.filter(|step| matches!(step, Step::Create(child) if child.source == &PODS))
         };
         let Some(Step::Create(wanted)) = pod_steps(plan_in(fixture())).next() else { panic!("no pod") };
         let owner = Owner::of(&MON_CLUSTER, &stored(object("main", json!({}))).meta);
         let mut pod =
-            wanted.controlled_by(MONS.resource, &stored(object("b", json!({}))).meta).manifest(&owner);
+            json!(wanted.controlled_by(MONS.resource, &stored(object("b", json!({}))).meta).manifest(&owner));
         pod["status"] = json!({"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]});
 
-        let mut steps = outline(&plan_in(fixture().with(&children::PODS, [pod])));
+        let mut steps = outline(&plan_in(fixture().with(&PODS, [pod])));
         steps.retain(|step| step.contains(" Pod ") || step.contains("Updating"));
         assert_eq!(steps, ["patch Pod ceph/ceph-b"]);
     }

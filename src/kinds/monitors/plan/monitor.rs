@@ -8,10 +8,10 @@ use super::{reasons, with_status};
 use crate::{
     kinds::monitors::{
         api::{MON, MON_CLUSTERS, MonSpec, MonStatus},
-        children::{ANCHOR, PODS},
         names::{self, CLUSTER_LABEL, FINALIZER},
         observed::{Monitor, Observed, PodPhase, is_orphaning, owner_of},
         roster::Membership,
+        sources::{ANCHOR, PODS},
         states::{MonState, State},
     },
     object::Key,

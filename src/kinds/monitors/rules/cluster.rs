@@ -13,7 +13,7 @@ use crate::{
     object::Path,
     policy::{Check, Findings, RuleContext},
     syntax::names::{LONGEST_LABEL, is_dns_label},
-    text::quote,
+    text::{fix, quote},
 };
 
 const CONFIG: Path<'_> = Path::new("spec.config");
@@ -23,15 +23,15 @@ pub static CHECKS: &[Check<ClusterSpec>] = &[names, fsid, settings, mon_image];
 fn names(cx: &RuleContext<'_, ClusterSpec>, findings: &mut Findings) {
     let length = cx.meta.name.len();
     if length > LONGEST_LABEL {
-        let message = format!("has {length} characters and becomes a label value; use at most 63");
+        let message = fix(format!("has {length} characters and becomes a label value"), "use at most 63");
         findings.add(&NAME, "metadata.name", message);
     }
     let service = &cx.spec.mon_service_name;
     let is_valid = is_dns_label(service) && service.starts_with(|c: char| c.is_ascii_lowercase());
     if !service.is_empty() && !is_valid {
-        let message = format!(
-            "{} cannot name a Service; use up to 63 lower-case letters, digits and dashes, a letter first",
-            quote(service)
+        let message = fix(
+            format!("{} cannot name a Service", quote(service)),
+            "use up to 63 lower-case letters, digits and dashes, a letter first",
         );
         findings.add(&NAME, "spec.monServiceName", message);
     }
@@ -43,38 +43,50 @@ fn fsid(cx: &RuleContext<'_, ClusterSpec>, findings: &mut Findings) {
     if stored.is_some() {
         forbid_change("spec.fsid", stored.filter(|old| !old.eq_ignore_ascii_case(fsid)), fsid, findings);
     } else if fsid.is_empty() {
-        findings.add(&FSID, "spec.fsid", "is unset, and none was generated; set it to the output of uuidgen");
+        findings.add(
+            &FSID,
+            "spec.fsid",
+            fix("is unset, and none was generated", "set it to the output of uuidgen"),
+        );
     } else if !is_fsid(fsid) {
-        let message = format!("{} is not a usable UUID; leave it out to have one generated", quote(fsid));
+        let message =
+            fix(format!("{} is not a usable UUID", quote(fsid)), "leave it out to have one generated");
         findings.add(&FSID, "spec.fsid", message);
     }
 }
 
 fn settings(cx: &RuleContext<'_, ClusterSpec>, findings: &mut Findings) {
-    let misnamed =
-        |what| format!(r"cannot be a {what} in ceph.conf; use a name without [ ] = # ; \ or line breaks");
+    let misnamed = |what| {
+        fix(format!(r"cannot be a {what} in ceph.conf"), r"use a name without [ ] = # ; \ or line breaks")
+    };
     for (section, settings) in &cx.spec.config {
         let path = CONFIG.key(section);
         if !config::is_name(section) {
-            findings.add(&CONFIG_SYNTAX, path, misnamed("section"));
+            findings.add_withholding(&CONFIG_SYNTAX, path, misnamed("section"));
         }
         for (key, value) in settings {
             let path = path.key(key);
             if !config::is_name(key) {
-                findings.add(&CONFIG_SYNTAX, path, misnamed("key"));
+                findings.add_withholding(&CONFIG_SYNTAX, path, misnamed("key"));
             }
             // Not quoted, since a setting may be a password.
             if !config::is_value(value) {
-                let message =
-                    "would spill into the next line; remove control characters and any final backslash";
+                let message = fix(
+                    "would spill into the next line",
+                    "remove control characters and any final backslash",
+                );
                 findings.add_about(value, &CONFIG_SYNTAX, path, message);
             }
             match config::normal_key(key).as_str() {
                 "fsid" if !value.trim().eq_ignore_ascii_case(&cx.spec.fsid) => {
-                    findings.add(&CONFIG_FSID, path, format!("{} is not spec.fsid; remove it", quote(value)));
+                    findings.add(
+                        &CONFIG_FSID,
+                        path,
+                        fix(format!("{} is not spec.fsid", quote(value)), "remove it"),
+                    );
                 }
                 config::INITIAL_MEMBERS => {
-                    let message = "could found a second cluster, so Stowgate leaves it out; remove it";
+                    let message = fix("could found a second cluster, so Stowgate leaves it out", "remove it");
                     findings.add(&CONFIG_IGNORED, path, message);
                 }
                 _ => {}
@@ -93,8 +105,10 @@ pub fn mon_cluster(cx: &RuleContext<'_, MonClusterSpec>, findings: &mut Findings
     if stored.is_some() {
         forbid_change("spec.clusterName", stored, cluster, findings);
     } else if !cluster.is_empty() && cluster != name {
-        let message =
-            format!("{} creates its own CephMonCluster, of its own name; edit that one", quote(cluster));
+        let message = fix(
+            format!("{} creates its own CephMonCluster, of its own name", quote(cluster)),
+            "edit that one",
+        );
         findings.add(&NAME, "spec.clusterName", message);
     }
     image(&cx.spec.image, "spec.image", findings);

@@ -3,7 +3,14 @@
 pub mod cluster;
 pub mod monitor;
 
-use crate::{policy::Findings, text::quote};
+use super::{
+    api::{CLUSTERS, MONS},
+    sources::CLAIMS,
+};
+use crate::{
+    policy::Findings,
+    text::{fix, quote},
+};
 
 crate::policy::rules! {
     /// The fsid is missing, or is not a UUID.
@@ -14,7 +21,7 @@ crate::policy::rules! {
     /// The cluster got the fsid of stores that an earlier one of its name left.
     ///
     /// Claims and keys outlive a CephCluster, so applying it again brings its data back.
-    FSID_RESUMED = Warn "monitor-fsid-resumed";
+    FSID_RESUMED = Warn "monitor-fsid-resumed", reads [&CLAIMS];
 
     /// An fsid, a monitor's id or its cluster's name was changed.
     ///
@@ -52,7 +59,7 @@ crate::policy::rules! {
     /// Another CephMon of the cluster has this id.
     ///
     /// Only the older one would run.
-    ID_DUPLICATE = Deny "monitor-id-duplicate" on Cluster;
+    ID_DUPLICATE = Deny "monitor-id-duplicate" on Cluster, reads [&MONS];
 
     /// A monitor's port is not 6789.
     ///
@@ -78,13 +85,14 @@ crate::policy::rules! {
     ///
     /// Disabling it stops the cluster until enough monitors are back. A deletion waits until the
     /// rest can do without it.
-    QUORUM_NEEDED = Warn "monitor-quorum-needed" on Cluster;
+    QUORUM_NEEDED = Warn "monitor-quorum-needed" on Cluster, reads [&MONS, &CLUSTERS];
 }
 
 /// A stored value that could never have worked may be corrected, so pass only one that could.
 fn forbid_change(field: &str, old: Option<&str>, new: &str, findings: &mut Findings) {
     if let Some(old) = old.filter(|old| *old != new) {
-        let message = format!("cannot change from {} to {}; put the old value back", quote(old), quote(new));
+        let message =
+            fix(format!("cannot change from {} to {}", quote(old), quote(new)), "put the old value back");
         findings.add(&IMMUTABLE, field, message);
     }
 }

@@ -4,10 +4,9 @@ use super::{ID, ID_DUPLICATE, NAME, PORT, QUORUM_NEEDED, SELECTOR, STORAGE, STOR
 use crate::{
     kinds::{
         monitors::{
-            api::{CLUSTERS, MONS, MonSpec, MonStatus, V1_PORT},
+            api::{CLUSTERS, MONS, MonSpec, MonStatus, V1_PORT, cluster_key, id_key},
             names,
             quorum::majority,
-            selector::Selector,
             states::{MonState, State},
         },
         shared::{cluster::check_mon_count, placement, resources},
@@ -17,8 +16,9 @@ use crate::{
     syntax::{
         names::{LONGEST_LABEL, is_dns_subdomain},
         quantity::Quantity,
+        selector::Selector,
     },
-    text::quote,
+    text::{fix, quote},
 };
 
 type RuleContext<'a> = crate::policy::RuleContext<'a, MonSpec>;
@@ -35,16 +35,16 @@ fn identity(cx: &RuleContext<'_>, findings: &mut Findings) {
         findings.add(
             &NAME,
             "metadata.name",
-            "is too long to go into its pod's name; use at most 248 characters",
+            fix("is too long to go into its pod's name", "use at most 248 characters"),
         );
     }
     if !is_cluster_name(cluster) {
         let message =
-            format!("{} cannot be a CephCluster's name; name one in this namespace", quote(cluster));
+            fix(format!("{} cannot be a CephCluster's name", quote(cluster)), "name one in this namespace");
         findings.add(&NAME, "spec.clusterName", message);
     }
     if !names::is_id(id) {
-        let message = format!("{} cannot be a monitor's id; use a short word, such as a", quote(id));
+        let message = fix(format!("{} cannot be a monitor's id", quote(id)), "use a short word, such as a");
         findings.add(&ID, "spec.id", message);
     }
     if let Some(old) = cx.old.map(|old| &old.spec) {
@@ -55,10 +55,13 @@ fn identity(cx: &RuleContext<'_>, findings: &mut Findings) {
 }
 
 fn duplicate(cx: &RuleContext<'_>, findings: &mut Findings) {
-    let has_same_id = |other: &&Stored| is_of_cluster(cx, other) && other.value("spec.id") == cx.spec.id;
-    if let Some(other) = cx.seniors(&MONS).find(has_same_id) {
-        let message =
-            format!("{} is the id of the CephMon {}; choose another", quote(&cx.spec.id), other.meta.name);
+    if let Some(other) =
+        cx.older(&MONS, &id_key(&cx.meta.namespace, &cx.spec.cluster_name, &cx.spec.id)).next()
+    {
+        let message = fix(
+            format!("{} is the id of the CephMon {}", quote(&cx.spec.id), other.meta.name),
+            "choose another",
+        );
         findings.add(&ID_DUPLICATE, "spec.id", message);
     }
 }
@@ -66,17 +69,17 @@ fn duplicate(cx: &RuleContext<'_>, findings: &mut Findings) {
 fn storage(cx: &RuleContext<'_>, findings: &mut Findings) {
     let MonSpec { storage, pv_selector_string: selector, .. } = cx.spec;
     if let Err(problem) = Selector::parse(selector) {
-        findings.add(&SELECTOR, "spec.pvSelectorString", format!("{problem}; write it as disk=ssd,rack=a"));
+        findings.add(&SELECTOR, "spec.pvSelectorString", fix(problem, "write it as disk=ssd,rack=a"));
     }
     if !storage.size.is_empty() && !Quantity::parse(&storage.size).is_ok_and(|size| size > Quantity::ZERO) {
-        let message = format!("{} is not a size; write one such as 10Gi", quote(&storage.size));
+        let message = fix(format!("{} is not a size", quote(&storage.size)), "write one such as 10Gi");
         findings.add(&STORAGE, "spec.storage.size", message);
     }
     if let Some(class) =
         storage.storage_class_name.as_ref().filter(|name| !name.is_empty() && !is_dns_subdomain(name))
     {
         let message =
-            format!("{} cannot be a StorageClass's name; `kubectl get sc` lists them", quote(class));
+            fix(format!("{} cannot be a StorageClass's name", quote(class)), "`kubectl get sc` lists them");
         findings.add(&STORAGE, "spec.storage.storageClassName", message);
     }
     let Some(old) = cx.old.map(|old| &old.spec) else { return };
@@ -88,7 +91,7 @@ fn storage(cx: &RuleContext<'_>, findings: &mut Findings) {
         findings.add(
             &STORAGE_CHANGED,
             field,
-            "does not change a claim that exists; edit the claim, or replace the monitor",
+            fix("does not change a claim that exists", "edit the claim, or replace the monitor"),
         );
     }
 }
@@ -99,7 +102,7 @@ fn pod(cx: &RuleContext<'_>, findings: &mut Findings) {
         findings.add(
             &PORT,
             "spec.port",
-            format!("monitors listen on {V1_PORT}, not on {port}; leave it out"),
+            fix(format!("monitors listen on {V1_PORT}, not on {port}"), "leave it out"),
         );
     }
     placement::check(&cx.spec.placement, Path::new("spec.placement"), findings);
@@ -116,9 +119,9 @@ fn disabling(cx: &RuleContext<'_>, findings: &mut Findings) {
     if cx.spec.disabled && cx.old.is_some_and(|old| !old.spec.disabled) && own_status(cx).is_member {
         let (members, up) = other_members(cx);
         if up < majority(members + 1) {
-            let message = format!(
-                "leaves {up} of {} monitors up, so Ceph stops; first bring the others back, or add more",
-                members + 1
+            let message = fix(
+                format!("leaves {up} of {} monitors up, so Ceph stops", members + 1),
+                "first bring the others back, or add more",
             );
             findings.add(&QUORUM_NEEDED, "spec.disabled", message);
         }
@@ -132,7 +135,10 @@ pub fn deletion(cx: &RuleContext<'_>, findings: &mut Findings) {
     }
     let (members, up) = other_members(cx);
     if own_status(cx).is_member && up < majority(members) {
-        let message = "the rest would have no quorum, so the deletion waits; bring up more, or delete the CephCluster too";
+        let message = fix(
+            "the rest would have no quorum, so the deletion waits",
+            "bring up more, or delete the CephCluster too",
+        );
         findings.add(&QUORUM_NEEDED, "metadata.name", message);
     }
     warn_if_even(peers(cx).count(), findings);
@@ -142,16 +148,10 @@ fn warn_if_even(monitors: usize, findings: &mut Findings) {
     check_mon_count(monitors.try_into().unwrap_or_default(), Path::new("spec.clusterName"), findings);
 }
 
-fn is_of_cluster(cx: &RuleContext<'_>, other: &Stored) -> bool {
-    other.meta.namespace == cx.meta.namespace && other.value("spec.clusterName") == cx.spec.cluster_name
-}
-
 /// The cluster's other monitors, but for those on their way out.
 fn peers<'a>(cx: &'a RuleContext<'_>) -> impl Iterator<Item = &'a Stored> {
-    let all = cx.facts.objects.all(&MONS).in_namespace(&cx.meta.namespace).map(|other| &**other);
-    all.filter(|other| {
-        other.meta.name != cx.meta.name && !other.meta.is_deleting() && is_of_cluster(cx, other)
-    })
+    let all = cx.facts.objects.all(&MONS).indexed(&cluster_key(&cx.meta.namespace, &cx.spec.cluster_name));
+    all.map(|other| &**other).filter(|other| other.meta.name != cx.meta.name)
 }
 
 fn own_status(cx: &RuleContext<'_>) -> MonStatus {

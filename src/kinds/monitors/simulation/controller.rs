@@ -2,17 +2,20 @@
 
 use std::{collections::HashMap, sync::Arc};
 
+use futures::{FutureExt, StreamExt, channel::mpsc, future::BoxFuture};
 use serde_json::json;
 
-use super::server::{Server, text};
+use super::{
+    client::{Remote, Request, Verb},
+    server::Server,
+};
 use crate::{
-    kinds::{
-        Settings,
-        monitors::{FAMILY, WATCHES},
-    },
-    object::{Objects, Resource, Snapshot, Stored, WatchSpec},
+    kinds::monitors::{FAMILY, WATCHES},
+    object::{Definition, Definitions, Objects, Resource, Snapshot, Stored, WatchSpec},
     policy::{Enforcement, Facts},
-    reconcile::{Outcome, Owner, Plan, Reconciler, Step, Watch},
+    reconcile::{Effects, Outcome, Owner, Plan, Progress, Reconciler, Runner, Watch},
+    settings::Settings,
+    testing::assert_children_fit_their_types,
 };
 
 #[derive(Default)]
@@ -28,8 +31,11 @@ pub struct Controller {
 pub struct Pass {
     source: &'static WatchSpec,
     subject: Arc<Stored>,
-    pub plan: Plan,
-    is_blocked: bool,
+    pub plan: Arc<Plan>,
+    run: BoxFuture<'static, (Outcome, Effects)>,
+    requests: mpsc::UnboundedReceiver<Request>,
+    /// One for each lane that is under way.
+    waiting: Vec<Request>,
 }
 
 pub fn sources() -> impl Iterator<Item = &'static WatchSpec> {
@@ -65,35 +71,39 @@ impl Controller {
         self.seen.insert(subject.meta.uid.clone(), self.progress());
         let settings = Settings::default();
         let decide = |subject: &Stored, list: &dyn Fn(&'static WatchSpec) -> Objects| {
-            let mut objects = Snapshot::default();
+            let mut objects = Snapshot::new(Some(Arc::new(definitions())));
             reconciler.sources().into_iter().for_each(|source| objects.learn(source, list(source)));
-            reconciler
-                .decide(Some(subject), &Enforcement::default(), &Facts::in_cluster(&settings, objects))
-                .0
+            let facts = Facts::in_cluster(&settings, objects);
+            (reconciler.decide(Some(subject), &Enforcement::default(), &facts).0, facts.objects)
         };
-        let mut plan = decide(&subject, &|source| self.caches[source.resource.kind].0.clone());
-        if plan.is_irreversible(Some(&subject), &Snapshot::default()) {
+        let (mut plan, mut objects) = decide(&subject, &|source| self.caches[source.resource.kind].0.clone());
+        if plan.is_irreversible(Some(&subject), &objects) {
             let live = server.list(reconciler.subjects).get(&subject.meta.key()).cloned();
-            subject = live.filter(|live| live.meta.uid == subject.meta.uid)?;
-            plan = decide(&subject, &|source| server.list(source));
+            subject = live.filter(|live| live.meta.resource_version == subject.meta.resource_version)?;
+            (plan, objects) = decide(&subject, &|source| server.list(source));
+            assert_children_fit_their_types(&plan);
         }
-        self.passes.push(Pass { source: reconciler.subjects, subject, plan, is_blocked: false });
+        self.passes.push(Pass::new(reconciler.subjects, subject, plan, objects));
         self.passes.last()
     }
 
-    /// Runs a pass up to its next write. `before` sees each step first.
-    pub fn proceed(&mut self, server: &mut Server, choice: usize, mut before: impl FnMut(&Server, &Step)) {
+    /// Runs a pass up to its next write. `before` sees each request first.
+    pub fn proceed(&mut self, server: &mut Server, choice: usize, mut before: impl FnMut(&Server, &Request)) {
         let Some(index) = choice.checked_rem(self.passes.len()) else { return };
         let (version, mut pass) = (server.version, self.passes.swap_remove(index));
         while server.version == version {
-            let Some((lane, step)) = pass.next_step(choice / 8) else {
-                pass.report(server);
-                return;
-            };
-            before(server, &step);
-            if !self.run(server, &pass, &step) {
-                pass.is_blocked = true;
-                pass.plan.stages[0][lane].steps.clear();
+            if let Some((outcome, effects)) = (&mut pass.run).now_or_never() {
+                return pass.report(server, &outcome, effects);
+            }
+            pass.waiting.extend(std::iter::from_fn(|| pass.requests.next().now_or_never()?));
+            if let Some(lane) = (choice / 8).checked_rem(pass.waiting.len()) {
+                let request = pass.waiting.swap_remove(lane);
+                before(server, &request);
+                drop(request.reply.send(server.serve(
+                    source_of(request.resource),
+                    &request.name,
+                    request.verb,
+                )));
             }
         }
         self.passes.push(pass);
@@ -121,89 +131,41 @@ impl Controller {
         };
         subjects.filter(is_due).collect()
     }
+}
 
-    /// Whether the lane goes on.
-    fn run(&self, server: &mut Server, pass: &Pass, step: &Step) -> bool {
-        let own = Owner::of(pass.source.resource, &pass.subject.meta);
-        let owner = pass.plan.owner.as_ref().unwrap_or(&own);
-        match step {
-            Step::Apply(child) => {
-                let cached = self.caches[child.source.resource.kind].0.get(&child.key);
-                if !cached.is_some_and(|cached| child.is_revision_of(cached))
-                    && !server.create(child.source, child.manifest(owner))
-                {
-                    server.patch(child.source, &child.key.name, &child.manifest(owner));
-                }
-                true
-            }
-            Step::Create(child) => {
-                let entropy = u128::from(server.version).to_le_bytes();
-                server.create(child.source, child.first_manifest(owner, entropy))
-            }
-            Step::ExpectAbsent(resource, key) => server.get(source_of(resource), &key.name).is_none(),
-            Step::Patch(resource, seen, patch) => patch_unchanged(server, source_of(resource), seen, patch),
-            Step::Delete(resource, seen) => {
-                assert!(owner.owns(seen), "{seen:?} is not ours to delete");
-                let live = server.get(source_of(resource), &seen.meta.name);
-                if live.is_some_and(|live| live["metadata"]["uid"] == seen.meta.uid) {
-                    server.delete(source_of(resource), &seen.meta.name);
-                }
-                false
-            }
-            Step::RemoveFinalizer(_) => patch_unchanged(
-                server,
-                pass.source,
-                &pass.subject,
-                &json!({"metadata": {"finalizers": null}}),
-            ),
-            Step::Annotate(key, value) => {
-                let patch = json!({"metadata": {"annotations": {*key: value}}});
-                pass.subject.meta.annotation(key) == value.as_deref()
-                    || patch_unchanged(server, pass.source, &pass.subject, &patch)
-            }
-            Step::Wait(_) | Step::Halt(_) => false,
-            Step::Require(_) | Step::AddFinalizer(_) => unreachable!("these plans have no such step"),
-        }
-    }
+fn definitions() -> Definitions {
+    let ours = Definition { ours: true, namespaced: true, ..Definition::default() };
+    FAMILY.crds.iter().map(|crd| (crd.resource, ours.clone())).collect()
 }
 
 impl Pass {
-    fn next_step(&mut self, choice: usize) -> Option<(usize, Step)> {
-        loop {
-            let lanes = self.plan.stages.first_mut()?;
-            lanes.retain(|lane| !lane.steps.is_empty());
-            if let Some(lane) = choice.checked_rem(lanes.len()) {
-                return Some((lane, lanes[lane].steps.remove(0)));
-            } else if self.is_blocked {
-                return None;
-            }
-            self.plan.stages.remove(0);
-        }
+    fn new(source: &'static WatchSpec, subject: Arc<Stored>, plan: Plan, objects: Snapshot) -> Self {
+        let (sender, requests) = mpsc::unbounded();
+        let owner = plan.owner.clone().unwrap_or_else(|| Owner::of(source.resource, &subject.meta));
+        let effects = Effects { subject: Some(Arc::clone(&subject)), ..Effects::default() };
+        let plan = Arc::new(plan);
+        let steps = Arc::clone(&plan);
+        let run = async move {
+            let runner = Runner {
+                api: &Remote(sender),
+                resource: source.resource,
+                owner: &owner,
+                objects: &objects,
+                lasting_drift: &HashMap::new(),
+                effects: effects.into(),
+            };
+            (runner.run(&steps).await, runner.effects.into_inner())
+        };
+        Self { source, subject, plan, run: run.boxed(), requests, waiting: Vec::new() }
     }
 
-    fn report(&self, server: &mut Server) {
-        if let Some(status) = &self.plan.status {
-            patch_unchanged(
-                server,
-                self.source,
-                &self.subject,
-                &json!({"status": status(&Outcome::default())}),
-            );
+    fn report(&self, server: &mut Server, outcome: &Outcome, effects: Effects) {
+        if let (Some(status), Some(subject)) = (&self.plan.status, effects.subject)
+            && outcome.overall() != Progress::Raced
+        {
+            let resource_version = subject.meta.resource_version.clone();
+            let patch = Verb::Patch { resource_version, patch: json!({"status": status(outcome)}) };
+            drop(server.serve(self.source, &subject.meta.name, patch));
         }
     }
-}
-
-fn patch_unchanged(
-    server: &mut Server,
-    source: &WatchSpec,
-    seen: &Stored,
-    patch: &serde_json::Value,
-) -> bool {
-    let live = server.get(source, &seen.meta.name);
-    let is_unchanged =
-        live.is_some_and(|live| text(&live["metadata"]["resourceVersion"]) == seen.meta.resource_version);
-    if is_unchanged {
-        server.patch(source, &seen.meta.name, patch);
-    }
-    is_unchanged
 }

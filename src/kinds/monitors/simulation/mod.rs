@@ -1,9 +1,10 @@
-//! Runs the real plans against a model of Kubernetes and Ceph, through seeded histories of faults.
+//! Runs the real plans and the real runner against a model of Kubernetes and Ceph, through seeded histories of faults.
 //!
 //! Passes see lagging caches, everything else moves between any two of their writes, and a crash
 //! can end them there. Assertions in `world` and `ceph` hold what must never happen.
 
 mod ceph;
+mod client;
 mod controller;
 mod server;
 mod world;

@@ -4,7 +4,9 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use serde_json::{Value, json};
 
+use super::client::Verb;
 use crate::{
+    cluster::Error,
     object::{Objects, Stored, WatchSpec},
     testing::stored,
 };
@@ -36,6 +38,29 @@ impl Server {
         let mut objects = Objects::default();
         self.entries(source).for_each(|(_, object)| drop(objects.insert(Arc::clone(object))));
         objects
+    }
+
+    pub fn serve(&mut self, source: &WatchSpec, name: &str, verb: Verb) -> Result<Option<Stored>, Error> {
+        let live = self.get(source, name).cloned();
+        let holds =
+            |field: &str, value: &str| live.as_ref().is_some_and(|live| live["metadata"][field] == value);
+        match (verb, &live) {
+            (Verb::Get, _) | (Verb::Patch { .. } | Verb::Delete { .. }, None) => {}
+            (Verb::Create(body) | Verb::Apply(body), None) if body["metadata"]["uid"].is_null() => {
+                _ = self.create(source, body)
+            }
+            (Verb::Apply(body), Some(_))
+                if body["metadata"]["uid"].as_str().is_none_or(|uid| holds("uid", uid)) =>
+            {
+                self.patch(source, name, &body)
+            }
+            (Verb::Patch { resource_version, patch }, _) if holds("resourceVersion", &resource_version) => {
+                self.patch(source, name, &patch)
+            }
+            (Verb::Delete { uid }, _) if holds("uid", &uid) => self.delete(source, name),
+            _ => return Err(Error::new(409, "conflict")),
+        }
+        Ok(self.get(source, name).cloned().or(live).map(stored))
     }
 
     /// False if the name is taken.
@@ -96,7 +121,7 @@ impl Server {
     fn put(&mut self, source: &WatchSpec, mut object: Value) {
         self.version += 1;
         object["metadata"]["resourceVersion"] = json!(self.version.to_string());
-        let watched = stored(object.clone()).trimmed(source.keep);
+        let watched = source.trim(stored(object.clone()));
         let key = (source.resource.kind, watched.meta.name.clone());
         if watched.meta.is_deleting() && watched.meta.finalizers.is_empty() {
             self.objects.remove(&key);

@@ -6,16 +6,17 @@ use serde_json::{Value, json};
 
 use super::{
     ceph::Ceph,
+    client::{Request, Verb},
     controller::{Controller, sources},
     server::{Server, is_deleting, name_of, text},
 };
 use crate::{
     kinds::monitors::{
         api::{CLUSTERS, MON_CLUSTERS, MONS},
-        children::{CLAIMS, CONFIG_MAPS, JOBS, PODS, SECRETS, SERVICES},
         names::{self, ID_LABEL},
         quorum::majority,
         roster::Roster,
+        sources::{CLAIMS, CONFIG_MAPS, JOBS, PODS, SECRETS, SERVICES},
     },
     reconcile::Step,
     testing::stored,
@@ -137,7 +138,7 @@ impl World {
                 0..=1 => self.start_pass(choice),
                 2..=7 => self
                     .controller
-                    .proceed(&mut self.server, choice, |server, step| check(server, &self.ceph, step)),
+                    .proceed(&mut self.server, choice, |server, request| check(server, &self.ceph, request)),
                 8..=9 => {
                     let caught_up = sources().enumerate().filter(|(index, _)| choice >> index & 1 == 1);
                     caught_up.for_each(|(_, source)| self.controller.refresh(&self.server, source));
@@ -345,22 +346,19 @@ impl World {
     }
 }
 
-/// Looks at each step just before it runs.
-fn check(server: &Server, ceph: &Ceph, step: &Step) {
-    match step {
-        Step::Create(child)
-            if child.source == &SECRETS && server.get(&SECRETS, &child.key.name).is_none() =>
-        {
-            assert!(ceph.stores.is_empty(), "a new key for {child}, though there are stores");
+/// Looks at each request just before it is served.
+fn check(server: &Server, ceph: &Ceph, Request { resource, name, verb, .. }: &Request) {
+    let (is_secret, is_claim) = (*resource == SECRETS.resource, *resource == CLAIMS.resource);
+    match verb {
+        Verb::Create(_) if is_secret && server.get(&SECRETS, name).is_none() => {
+            assert!(ceph.stores.is_empty(), "a new key in {name}, though there are stores");
         }
-        Step::Apply(child) => assert!(child.source != &SECRETS && child.source != &CLAIMS),
-        Step::Patch(_, _, patch) => assert!(patch.as_object().unwrap().keys().eq(["metadata"])),
-        Step::Delete(resource, object) => {
-            assert_ne!(*resource, SECRETS.resource);
-            let is_needed =
-                ceph.map.contains(&object.meta.name) && ceph.stores.contains_key(&object.meta.name);
-            assert!(*resource != CLAIMS.resource || !is_needed, "{object:?} is deleted while in Ceph's map");
+        Verb::Apply(_) => assert!(!is_secret && !is_claim),
+        Verb::Patch { patch, .. } => assert!(patch.as_object().unwrap().keys().eq(["metadata"])),
+        Verb::Delete { .. } => {
+            let is_needed = ceph.map.contains(name) && ceph.stores.contains_key(name);
+            assert!(!(is_secret || is_claim && is_needed), "{name} is deleted while Ceph needs it");
         }
-        _ => {}
+        Verb::Create(_) | Verb::Get => {}
     }
 }

@@ -3,6 +3,7 @@
 use super::RuleContext;
 use crate::{
     kinds::offering::{
+        Options,
         api::Role,
         config::{Config, ENDPOINT, TICKET},
         release::Release,
@@ -11,7 +12,7 @@ use crate::{
     object::Path,
     policy::{Findings, Rule, rules},
     syntax::endpoint::{self, Endpoint},
-    text::{self, quote},
+    text::{self, fix, quote},
 };
 
 rules! {
@@ -83,7 +84,7 @@ pub fn config(cx: &RuleContext<'_>, findings: &mut Findings) {
     let config = match Config::parse(&cx.spec.config) {
         Ok(config) => config,
         Err(error) => {
-            return findings.add_about(&cx.spec.config, &CONFIG_FORMAT, CONFIG, error.to_string());
+            return findings.add_about(&cx.spec.config, &CONFIG_FORMAT, CONFIG, error);
         }
     };
     let example = "add it as host:port, such as 10.0.0.5:31659";
@@ -102,26 +103,25 @@ fn required(
     config: &Config,
     key: &str,
     missing: &'static Rule,
-    fix: &str,
+    help: &str,
     findings: &mut Findings,
 ) -> Option<String> {
     let path = CONFIG.field(key);
     if config.is_repeated(key) {
-        findings.add(&CONFIG_KEY_REPEATED, path, "is set more than once, letter case aside; keep one");
+        findings.add(&CONFIG_KEY_REPEATED, path, fix("is set more than once, letter case aside", "keep one"));
     }
-    let value =
-        config.get(key).inspect_err(|error| findings.add(&CONFIG_FORMAT, path, error.to_string())).ok()?;
+    let value = config.get(key).map_err(|error| findings.add(&CONFIG_FORMAT, path, error)).ok()?;
     if value.is_empty() {
         let is_meant = |other: &&str| {
             other.len() < 40
                 && (text::closest(other, [key]).is_some()
                     || other.to_lowercase().ends_with(&key.to_lowercase()))
         };
-        let fix = config
+        let help = config
             .unknown_keys()
             .find(is_meant)
-            .map_or(fix.to_owned(), |other| format!("rename {} to {key}", quote(other)));
-        findings.add(missing, path, format!("is missing; {fix}"));
+            .map_or(help.to_owned(), |other| format!("rename {} to {key}", quote(other)));
+        findings.add(missing, path, fix("is missing", help));
         return None;
     }
     Some(value)
@@ -131,14 +131,15 @@ fn endpoint(value: &str, findings: &mut Findings) {
     let path = CONFIG.field(ENDPOINT);
     match Endpoint::parse(value) {
         Err(error) => {
-            let fix = match error {
+            let help = match error {
                 endpoint::Error::BareIpv6 => r#"write it in quotes, such as "[fd00::5]:31659""#,
                 _ => "write host:port, such as 10.0.0.5:31659",
             };
-            findings.add(&ENDPOINT_FORMAT, path, format!("{} {error}; {fix}", quote(value)));
+            findings.add(&ENDPOINT_FORMAT, path, fix(format!("{} {error}", quote(value)), help));
         }
         Ok(endpoint) if endpoint.is_local() => {
-            let message = format!("{} is the client's own pod; use the provider's address", quote(value));
+            let message =
+                fix(format!("{} is the client's own pod", quote(value)), "use the provider's address");
             findings.add(&ENDPOINT_LOOPBACK, path, message);
         }
         Ok(_) => {}
@@ -147,18 +148,24 @@ fn endpoint(value: &str, findings: &mut Findings) {
 
 fn ticket(value: &str, cx: &RuleContext<'_>, findings: &mut Findings) {
     let path = CONFIG.field(TICKET);
-    let mut deny = |rule, message: &str| findings.add_about(value, rule, path, message);
+    let mut deny = |rule, message| findings.add_about(value, rule, path, message);
     let ticket = match Ticket::parse(value) {
         Ok(ticket) => ticket,
         Err(error) => {
             let is_payload = matches!(error, ticket::Error::Payload | ticket::Error::Field(..));
             let rule = if is_payload { &TICKET_PAYLOAD } else { &TICKET_FORMAT };
-            return deny(rule, &format!("{error}; copy it again from the provider, whole and unchanged"));
+            return deny(
+                rule,
+                fix(error.to_string(), "copy it again from the provider, whole and unchanged"),
+            );
         }
     };
     if !["", "ocs-client"].contains(&ticket.role.as_str()) {
         let purpose = if ticket.role == "ocs-peer" { "a peer" } else { "another role" };
-        deny(&TICKET_ROLE, &format!("was issued for {purpose}; ask the provider for a client's ticket"));
+        deny(
+            &TICKET_ROLE,
+            fix(format!("was issued for {purpose}"), "ask the provider for a client's ticket"),
+        );
     }
     if is_new(value, cx) {
         let overdue = cx.facts.now.as_second().saturating_sub(ticket.expires);
@@ -167,13 +174,18 @@ fn ticket(value: &str, cx: &RuleContext<'_>, findings: &mut Findings) {
                 0 => "has no expiration date, which counts as expired".to_owned(),
                 _ => format!("expired {} ago", roughly(overdue.unsigned_abs())),
             };
-            deny(&TICKET_EXPIRED, &format!("{when}; ask the provider for a new ticket"));
+            deny(&TICKET_EXPIRED, fix(when, "ask the provider for a new ticket"));
         }
-        if cx.facts.settings.offering.ticket_public_key.as_ref().is_some_and(|key| !ticket.is_signed_by(key))
+        if cx
+            .facts
+            .settings
+            .get::<Options>()
+            .and_then(|options| options.ticket_public_key.as_ref())
+            .is_some_and(|key| !ticket.is_signed_by(key))
         {
             deny(
                 &TICKET_SIGNATURE,
-                "is not signed with the provider's key; ask that provider for a new ticket",
+                fix("is not signed with the provider's key", "ask that provider for a new ticket"),
             );
         }
     }
@@ -283,7 +295,7 @@ mod tests {
         let forged = format!("{}.c2ln", genuine.split_once('.').unwrap().0);
         let mut fixture = Fixture::offline();
         assert_eq!(fixture.create(&POLICY, offering("a:1", &forged)), "");
-        fixture.settings.offering.ticket_public_key = Some(provider_key());
+        fixture.settings = fixture.settings.with(Options { ticket_public_key: Some(provider_key()) });
         assert_eq!(fixture.create(&POLICY, offering("a:1", &genuine)), "");
         assert_eq!(
             fixture.create(&POLICY, offering("a:1", &forged)),

@@ -6,9 +6,8 @@ use crate::{
         api::{OFFERING, OFFERINGS, Role},
         release::Release,
     },
-    object::{Meta, Stored},
     policy::{Findings, Operator, rules},
-    text::quote,
+    text::{Message, fix, quote},
 };
 
 rules! {
@@ -22,11 +21,11 @@ rules! {
     /// Stowgate sets up clients only, and leaves a provider's offering alone.
     KIND_PROVIDER = Warn "offering-kind-provider";
 
-    /// The offering has a rival.
+    /// The namespace already has an offering, or the cluster already has a client.
     ///
     /// A namespace holds one offering and a cluster one client, since their objects have fixed
-    /// names. A rival that is being deleted only warns: the new offering waits for it.
-    SINGLETON = Deny "offering-singleton" on Cluster;
+    /// names. One that is being deleted only warns: the new offering waits for it.
+    SINGLETON = Deny "offering-singleton" on Cluster, reads [&OFFERINGS];
 
     /// `spec.release` is not a version.
     ///
@@ -56,10 +55,11 @@ rules! {
 pub fn kind(cx: &RuleContext<'_>, findings: &mut Findings) {
     if let Some(old) = cx.old.filter(|old| old.spec.kind != cx.spec.kind) {
         let (from, to) = (old.spec.kind.as_str(), cx.spec.kind.as_str());
-        let message = format!("cannot change from {from} to {to}; delete the offering and create a new one");
+        let message =
+            fix(format!("cannot change from {from} to {to}"), "delete the offering and create a new one");
         findings.add(&KIND_IMMUTABLE, "spec.kind", message);
     } else if cx.spec.kind == Role::Provider && cx.facts.operator_of(&OFFERING) != Operator::Upstream {
-        findings.add(&KIND_PROVIDER, "spec.kind", "Stowgate does not reconcile DF; a client is DFC");
+        findings.add(&KIND_PROVIDER, "spec.kind", fix("Stowgate does not reconcile DF", "a client is DFC"));
     }
 }
 
@@ -81,7 +81,7 @@ pub fn release(cx: &RuleContext<'_>, findings: &mut Findings) {
             findings.add(
                 &RELEASE_FORMAT,
                 FIELD,
-                format!(r#"{} is not a version; write one such as "4.12""#, quote(written)),
+                fix(format!(r#"{} is not a version"#, quote(written)), r#"write one such as "4.12""#),
             );
         }
         (_, Operator::Stowgate, Some(release)) => {
@@ -89,7 +89,7 @@ pub fn release(cx: &RuleContext<'_>, findings: &mut Findings) {
                 findings.warn(
                     &RELEASE_FORMAT,
                     FIELD,
-                    format!("{release} may have no client operator; use 4.12 or later"),
+                    fix(format!("{release} may have no client operator"), "use 4.12 or later"),
                 );
             }
             // A release that had no operator to install can be corrected freely.
@@ -104,37 +104,31 @@ pub fn release(cx: &RuleContext<'_>, findings: &mut Findings) {
     }
 }
 
-fn upgrade_problem(from: Release, to: Release) -> Option<String> {
+fn upgrade_problem(from: Release, to: Release) -> Option<Message> {
     let problem = if to < from {
-        format!("is a downgrade, which OLM cannot do; keep {from}")
+        fix("is a downgrade, which OLM cannot do", format!("keep {from}"))
     } else if from < Release::CLUSTER_SCOPED && to >= Release::CLUSTER_SCOPED {
-        "changes the StorageClient's scope, which cannot be done in place; stay below 4.16, or offboard first"
-            .to_owned()
+        fix(
+            "changes the StorageClient's scope, which cannot be done in place",
+            "stay below 4.16, or offboard first",
+        )
     } else if to != from && !to.directly_follows(from) {
-        format!("skips a minor version; go to {} first", from.next())
+        fix("skips a minor version", format!("go to {} first", from.next()))
     } else {
         return None;
     };
-    Some(format!("{from} to {to} {problem}"))
-}
-
-/// Whether the two would write objects of the same names.
-pub fn are_rivals(offering: &Meta, role: Role, other: &Stored) -> bool {
-    offering.namespace == other.meta.namespace || (role == Role::Client && Role::of(other) == Role::Client)
+    Some(problem.after(format!("{from} to {to} ")))
 }
 
 pub fn singleton(cx: &RuleContext<'_>, findings: &mut Findings) {
-    let rivals = cx.seniors(&OFFERINGS).filter(|other| are_rivals(cx.meta, cx.spec.kind, other));
-    let Some(rival) = rivals.map(|rival| &rival.meta).min_by_key(|rival| rival.is_deleting()) else {
-        return;
-    };
+    let Some(rival) = cx.spec.kind.older_rival(cx.meta, cx.old.is_none(), &cx.facts.objects) else { return };
+    let other = cx.facts.mention("offering", rival, &cx.meta.namespace);
     if rival.is_deleting() {
-        let message = format!("{} is still being deleted; this offering waits for that", rival.key());
+        let message = fix(format!("{other} is still being deleted"), "this offering waits for that");
         return findings.warn(&SINGLETON, "metadata.name", message);
     }
     let place = if rival.namespace == cx.meta.namespace { "the namespace" } else { "the cluster" };
-    let message =
-        format!("{place} already has the offering {}; edit that one, or delete it first", rival.key());
+    let message = fix(format!("{place} already has {other}"), "edit that one, or delete it first");
     findings.add(&SINGLETON, "metadata.name", message);
 }
 

@@ -11,7 +11,7 @@ use super::api::Spec;
 use crate::{
     policy::{Check, Findings, rules},
     syntax::names,
-    text::{self, quote},
+    text::{self, fix, quote},
 };
 
 rules! {
@@ -109,9 +109,9 @@ pub static CHECKS: &[Check<Spec>] = &[driver_name, access, schema_and_templates,
 fn driver_name(cx: &RuleContext<'_>, findings: &mut Findings) {
     let name = &cx.spec.csi_driver_name;
     if !name.is_empty() && !names::is_dns_subdomain(name) {
-        let message = format!(
-            "no CSIDriver can be named {}; use a lower-case DNS name, such as rbd.csi.ceph.com",
-            quote(name)
+        let message = fix(
+            format!("no CSIDriver can be named {}", quote(name)),
+            "use a lower-case DNS name, such as rbd.csi.ceph.com",
         );
         findings.add(&DRIVER_NAME, "spec.csiDriverName", message);
     }
@@ -124,8 +124,10 @@ fn access(RuleContext { spec, .. }: &RuleContext<'_>, findings: &mut Findings) {
         &spec.datasafed_config_template,
     ];
     if ways.iter().all(|template| template.is_empty()) {
-        let message =
-            "no BackupRepo can use this provider; add a template for a StorageClass, a claim or datasafed";
+        let message = fix(
+            "no BackupRepo can use this provider",
+            "add a template for a StorageClass, a claim or datasafed",
+        );
         findings.add(&NO_ACCESS, "spec", message);
     }
 }
@@ -142,7 +144,8 @@ fn schema_and_templates(RuleContext { spec, .. }: &RuleContext<'_>, findings: &m
 fn storage_class_edit(cx: &RuleContext<'_>, findings: &mut Findings) {
     let old = cx.old.map_or("", |old| &old.spec.storage_class_template);
     if !old.is_empty() && old != cx.spec.storage_class_template {
-        let message = "existing StorageClasses keep the old text; delete them to have them rendered again";
+        let message =
+            fix("existing StorageClasses keep the old text", "delete them to have them rendered again");
         findings.add(&STORAGE_CLASS_EDITED, "spec.storageClassTemplate", message);
     }
 }

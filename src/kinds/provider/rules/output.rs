@@ -6,7 +6,7 @@ use super::{PROVISIONER_MISMATCH, TEMPLATE_OUTPUT, templates::Target, yaml};
 use crate::{
     kinds::provider::template::{Outline, PLACEHOLDER, Sketch, Template},
     policy::{Findings, Severity},
-    text::quote,
+    text::{Message, fix, quote},
 };
 
 /// Go's decoder takes null for any of these, and ignores the fields that it does not know.
@@ -42,7 +42,7 @@ const CLAIM_SPEC: Shape = Shape::Struct(&[
 const CLAIM: Shape = Shape::Struct(&[("metadata", METADATA), ("spec", CLAIM_SPEC)]);
 
 struct Fault {
-    message: String,
+    message: Message,
     /// KubeBlocks fails on this text, if it is the output.
     is_certain: bool,
 }
@@ -87,8 +87,8 @@ fn read(sketch: &Sketch, shape: &Shape) -> Result<Option<Value>, Fault> {
         Err(yaml::Error::Unreadable) => Ok(None),
         Err(yaml::Error::Syntax { line, is_certain }) => {
             let line = sketch.template_line(line);
-            let message =
-                format!("line {line}: the output is not valid YAML; check the indentation and quotes");
+            let message = fix("the output is not valid YAML", "check the indentation and quotes")
+                .on_line(line as usize);
             Err(Fault { message, is_certain })
         }
     }
@@ -97,8 +97,10 @@ fn read(sketch: &Sketch, shape: &Shape) -> Result<Option<Value>, Fault> {
 /// The field that matters most, if no sketch has it.
 fn omission(documents: &[Value], target: Target) -> Option<Fault> {
     let (name, message, is_certain) = match target {
-        Target::StorageClass => ("provisioner", "has no provisioner; set it to the CSI driver's name", true),
-        Target::Claim => ("spec", "has no spec; put the claim's fields under `spec:`", false),
+        Target::StorageClass => {
+            ("provisioner", fix("has no provisioner", "set it to the CSI driver's name"), true)
+        }
+        Target::Claim => ("spec", fix("has no spec", "put the claim's fields under `spec:`"), false),
         Target::Secret | Target::Datasafed => return None,
     };
     let may_have_it = |document: &Value| {
@@ -107,8 +109,7 @@ fn omission(documents: &[Value], target: Target) -> Option<Fault> {
             || keys.any(|key| key.contains(PLACEHOLDER))
             || fields(document, name).any(|value| !is_certain || !(value.is_null() || value == ""))
     };
-    (!documents.iter().any(may_have_it))
-        .then(|| Fault { message: format!("the output {message}"), is_certain })
+    (!documents.iter().any(may_have_it)).then(|| Fault { message: message.after("the output "), is_certain })
 }
 
 fn check_provisioner(classes: &[Value], driver: &str, findings: &mut Findings) {
@@ -117,14 +118,15 @@ fn check_provisioner(classes: &[Value], driver: &str, findings: &mut Findings) {
         && !provisioners().any(|provisioner| provisioner == driver || is_printed(provisioner))
         && let Some(other) = provisioners().filter_map(Value::as_str).find(|name| !name.is_empty())
     {
-        let message = format!("the provisioner {} is not csiDriverName; make them the same", quote(other));
+        let message =
+            fix(format!("the provisioner {} is not csiDriverName", quote(other)), "make them the same");
         findings.add(&PROVISIONER_MISMATCH, Target::StorageClass.field(), message);
     }
 }
 
 impl Shape {
     /// Describes the first part of `value` that does not decode. `key` is the nearest one above it.
-    fn misfit(&self, value: &Value, key: Option<&str>) -> Option<String> {
+    fn misfit(&self, value: &Value, key: Option<&str>) -> Option<Message> {
         let expected = match (self, value) {
             _ if value.is_null() || is_printed(value) => return None,
             (Self::Scalar, Value::String(_) | Value::Number(_))
@@ -142,14 +144,14 @@ impl Shape {
                     fields(value, name).find_map(|field| shape.misfit(field, Some(name)))
                 });
             }
-            (Self::Scalar, _) => "a single value; flatten it, or put it in quotes",
-            (Self::Flag, _) => "a boolean; write true or false, without quotes",
-            (Self::List(_), _) => "a list; write it as [a, b]",
-            (Self::Map(_) | Self::Struct(_), _) => "a mapping; write one `key: value` a line",
+            (Self::Scalar, _) => fix("a single value", "flatten it, or put it in quotes"),
+            (Self::Flag, _) => fix("a boolean", "write true or false, without quotes"),
+            (Self::List(_), _) => fix("a list", "write it as [a, b]"),
+            (Self::Map(_) | Self::Struct(_), _) => fix("a mapping", "write one `key: value` a line"),
         };
         Some(match key {
-            Some(key) => format!("under {} the output must have {expected}", quote(key)),
-            None => format!("the output must be {expected}"),
+            Some(key) => expected.after(format!("under {} the output must have ", quote(key))),
+            None => expected.after("the output must be "),
         })
     }
 }

@@ -9,7 +9,7 @@ use crate::{
     kinds::provider::template::ParameterUse,
     object::Path,
     policy::{Findings, Severity},
-    text::quote,
+    text::{Message, fix, quote},
 };
 
 /// Keywords through which a schema can declare names outside its `properties`.
@@ -51,10 +51,10 @@ impl<'a> Parameters<'a> {
         for name in credentials.iter().filter(|name| self.default_of(name).is_some_and(|value| value != "")) {
             let property = const { &ROOT.field("properties") }.key(name);
             let path = property.field("default");
-            findings.add(
+            findings.add_withholding(
                 &CREDENTIAL_DEFAULT,
                 path,
-                "exposes a credential; pass it in the BackupRepo's Secret",
+                fix("exposes a credential", "pass it in the BackupRepo's Secret"),
             );
         }
     }
@@ -63,7 +63,7 @@ impl<'a> Parameters<'a> {
     pub fn check_declared(&self, uses: &[ParameterUse], field: &str, findings: &mut Findings) {
         let undeclared = uses.iter().filter(|used| !self.properties.contains_key(&used.name));
         for ParameterUse { name, line, .. } in undeclared.take(MOST_UNDECLARED) {
-            findings.warn(&PARAMETER_UNDECLARED, field, format!("line {line}: {}", self.undeclared(name)));
+            findings.warn(&PARAMETER_UNDECLARED, field, self.undeclared(name).on_line(*line as usize));
         }
     }
 
@@ -75,11 +75,9 @@ impl<'a> Parameters<'a> {
         };
         for ParameterUse { name, printed_unguarded, .. } in uses {
             if let Some(line) = printed_unguarded.filter(|_| is_optional(name)) {
-                let message = format!(
-                    "line {line}: {} prints junk when unset; require it or give it a default",
-                    quote(name)
-                );
-                findings.add(&PARAMETER_OPTIONAL, field, message);
+                let message =
+                    fix(format!("{} prints junk when unset", quote(name)), "require it or give it a default");
+                findings.add(&PARAMETER_OPTIONAL, field, message.on_line(line as usize));
             }
         }
     }
@@ -88,11 +86,11 @@ impl<'a> Parameters<'a> {
         self.properties.get(name)?.get("default").filter(|default| !default.is_null())
     }
 
-    fn undeclared(&self, name: &str) -> String {
+    fn undeclared(&self, name: &str) -> Message {
         let names = || self.properties.keys().map(String::as_str);
         let is_small = names().map(str::len).sum::<usize>() <= MOST_NAME_BYTES;
         let advice = suggest(name, names().take_while(|_| is_small), "add it to the schema's properties");
-        format!("the parameter {} is not declared; {advice}", quote(name))
+        fix(format!("the parameter {} is not declared", quote(name)), advice)
     }
 }
 

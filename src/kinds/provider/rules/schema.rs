@@ -6,7 +6,7 @@ use super::{SCHEMA_DEFAULT, SCHEMA_SHAPE, SCHEMA_TYPE, suggest};
 use crate::{
     object::{Path, explain, nests_deeper_than},
     policy::Findings,
-    text::quote,
+    text::{Message, fix, quote},
 };
 
 pub const ROOT: Path<'static> = Path::new("spec.parametersSchema.openAPIV3Schema");
@@ -55,18 +55,18 @@ impl Shape {
         })
     }
 
-    fn expectation(self) -> &'static str {
+    fn expectation(self) -> Message {
         match self {
-            Self::Text => "a string; write one value, in quotes",
-            Self::Flag => "a boolean; write true or false, without quotes",
-            Self::Number => "a number; write one without quotes",
-            Self::Count => "a whole number; write one without quotes",
-            Self::Object => "an object; write its fields as `key: value`",
-            Self::List | Self::Names => "a list; write it as [a, b]",
-            Self::Schema => "a schema; write an object, such as {type: string}",
-            Self::SchemaOrFlag => "a schema or a boolean; write true, false or an object",
-            Self::Schemas => "a list of schemas; write it as [{type: string}]",
-            Self::SchemasByName => "an object of schemas; write it as {bucket: {type: string}}",
+            Self::Text => fix("a string", "write one value, in quotes"),
+            Self::Flag => fix("a boolean", "write true or false, without quotes"),
+            Self::Number => fix("a number", "write one without quotes"),
+            Self::Count => fix("a whole number", "write one without quotes"),
+            Self::Object => fix("an object", "write its fields as `key: value`"),
+            Self::List | Self::Names => fix("a list", "write it as [a, b]"),
+            Self::Schema => fix("a schema", "write an object, such as {type: string}"),
+            Self::SchemaOrFlag => fix("a schema or a boolean", "write true, false or an object"),
+            Self::Schemas => fix("a list of schemas", "write it as [{type: string}]"),
+            Self::SchemasByName => fix("an object of schemas", "write it as {bucket: {type: string}}"),
         }
     }
 }
@@ -74,7 +74,7 @@ impl Shape {
 /// Reports the schema's faults, and returns it unless it cannot be read at all.
 pub fn read(raw: &RawValue, findings: &mut Findings) -> Option<Value> {
     let schema = match nests_deeper_than(DEEPEST, raw.get()) {
-        true => Err("is nested too deeply to be read; flatten it".to_owned()),
+        true => Err(fix("is nested too deeply to be read", "flatten it")),
         false => serde_json::from_str(raw.get()).map_err(|error| explain(&error)),
     };
     let schema = schema.map_err(|cause| findings.add(&SCHEMA_SHAPE, ROOT, cause)).ok()?;
@@ -101,7 +101,7 @@ fn check<'a>(shape: Shape, value: &'a Value, path: Path<'a>, findings: &mut Find
         (Shape::SchemasByName, Value::Object(schemas)) => {
             schemas.iter().for_each(|(name, schema)| check(Shape::Schema, schema, path.key(name), findings));
         }
-        _ => findings.add(&SCHEMA_SHAPE, path, format!("must be {}", shape.expectation())),
+        _ => findings.add(&SCHEMA_SHAPE, path, shape.expectation().after("must be ")),
     }
 }
 
@@ -114,20 +114,24 @@ fn check_schema<'a>(schema: &'a Map<String, Value>, path: Path<'a>, findings: &m
     let kind = schema.get("type").and_then(Value::as_str).unwrap_or_default();
     if !kind.is_empty() && !TYPES.contains(&kind) {
         let advice = suggest(kind, TYPES, "use string, integer, number, boolean, array or object");
-        findings.add(&SCHEMA_TYPE, path.field("type"), format!("{} is not a type; {advice}", quote(kind)));
+        findings.add(&SCHEMA_TYPE, path.field("type"), fix(format!("{} is not a type", quote(kind)), advice));
     }
 
     // A default may be a credential, so no message repeats it.
     let Some(default) = schema.get("default").filter(|default| !default.is_null()) else { return };
     let choices = schema.get("enum").and_then(Value::as_array).filter(|choices| !choices.is_empty());
     if contradicts(kind, default) {
-        findings.add(
+        findings.add_withholding(
             &SCHEMA_DEFAULT,
             path.field("default"),
-            format!("is not of the type {kind}; correct either"),
+            fix(format!("is not of the type {kind}"), "correct either"),
         );
     } else if choices.is_some_and(|choices| !choices.contains(default)) {
-        findings.add(&SCHEMA_DEFAULT, path.field("default"), "is not in enum; add it, or pick one that is");
+        findings.add_withholding(
+            &SCHEMA_DEFAULT,
+            path.field("default"),
+            fix("is not in enum", "add it, or pick one that is"),
+        );
     }
 }
 

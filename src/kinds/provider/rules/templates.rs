@@ -10,7 +10,7 @@ use crate::{
         template::{self, ContextField, Error, FieldUse, Problem, Template},
     },
     policy::Findings,
-    text::{self, quote},
+    text::{self, Message, fix, quote},
 };
 
 /// Analysing a template can take some 30 times its size in memory. Real ones have about 1 KiB.
@@ -59,32 +59,42 @@ pub fn check(spec: &Spec, parameters: Option<&Parameters<'_>>, findings: &mut Fi
 
 fn parse<'a>(source: &'a str, field: &str, findings: &mut Findings) -> Option<Template<'a>> {
     if source.len() > LONGEST {
-        let message = format!("is over {} KiB and was not checked; try it with a BackupRepo", LONGEST / 1024);
+        let message =
+            fix(format!("is over {} KiB and was not checked", LONGEST / 1024), "try it with a BackupRepo");
         findings.add(&TEMPLATE_UNCHECKED, field, message);
         return None;
     }
     let report = |error: Error| match &error {
-        Error::TooDeep { .. } => findings.add(&TEMPLATE_UNCHECKED, field, format!("{error}; flatten it")),
-        Error::Syntax { problem: Problem::UnknownFunction(name), .. } => {
-            let advice = suggest(name, template::function_names(), "use one of Go's or Sprig's");
-            findings.add(&TEMPLATE_SYNTAX, field, text::mask(&format!("{error}; {advice}")));
+        Error::TooDeep { line } => {
+            let message = Message { line: Some(*line as usize), ..fix(error.to_string(), "flatten it") };
+            findings.add(&TEMPLATE_UNCHECKED, field, message);
         }
-        Error::Syntax { .. } => findings.add(&TEMPLATE_SYNTAX, field, text::mask(&error.to_string())),
+        Error::Syntax { line, problem } => {
+            let help = match problem {
+                Problem::UnknownFunction(name) => {
+                    Some(suggest(name, template::function_names(), "use one of Go's or Sprig's"))
+                }
+                _ => problem.help(),
+            };
+            let message = Message { help, ..problem.to_string().into() };
+            findings.add(&TEMPLATE_SYNTAX, field, message.on_line(*line as usize).map(text::mask));
+        }
     };
     template::parse(source).map_err(report).ok()
 }
 
 fn check_context(used: &FieldUse<'_>, target: Target, spec: &Spec, findings: &mut Findings) {
-    let mut empty = |why| findings.add(&CONTEXT_EMPTY, target.field(), format!("line {}: {why}", used.line));
+    let mut empty =
+        |why: Message| findings.add(&CONTEXT_EMPTY, target.field(), why.on_line(used.line as usize));
     match used.field {
         ContextField::CsiDriverSecretRef if spec.csi_driver_secret_template.is_empty() => {
-            empty(".CSIDriverSecretRef will be empty; add csiDriverSecretTemplate");
+            empty(fix(".CSIDriverSecretRef will be empty", "add csiDriverSecretTemplate"));
         }
         ContextField::GeneratedStorageClassName if target != Target::Claim => {
-            empty(".GeneratedStorageClassName will be empty; only the claim's template gets it");
+            empty(fix(".GeneratedStorageClassName will be empty", "only the claim's template gets it"));
         }
         ContextField::GeneratedStorageClassName if spec.storage_class_template.is_empty() => {
-            empty(".GeneratedStorageClassName will be empty; add storageClassTemplate");
+            empty(fix(".GeneratedStorageClassName will be empty", "add storageClassTemplate"));
         }
         ContextField::CsiDriverSecretRef | ContextField::GeneratedStorageClassName => {}
         ContextField::Unknown { name, expected } => {
@@ -92,7 +102,8 @@ fn check_context(used: &FieldUse<'_>, target: Target, spec: &Spec, findings: &mu
                 [] => "a string has no fields".to_owned(),
                 _ => format!("use one of {}", text::list(expected)),
             };
-            let message = format!("line {}: there is no field {}; {advice}", used.line, quote(name));
+            let message =
+                fix(format!("there is no field {}", quote(name)), advice).on_line(used.line as usize);
             findings.add(&CONTEXT_UNKNOWN, target.field(), message);
         }
     }

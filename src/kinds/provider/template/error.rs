@@ -17,41 +17,61 @@ pub enum Error {
 pub enum Problem {
     #[error("unknown function `{0}`")]
     UnknownFunction(String),
-    #[error("function `{0}` is one of Helm's additions; only Go's and Sprig's are available")]
+    #[error("function `{0}` is one of Helm's additions")]
     HelmFunction(String),
-    #[error("undeclared variable `{0}`; declare it with `:=` in this block or an enclosing one")]
+    #[error("undeclared variable `{0}`")]
     UndeclaredVariable(String),
-    #[error("a field name cannot contain `-`; use `index`, as in `index .Parameters \"{0}\"`")]
+    #[error("a field name cannot contain `-`")]
     DashInField(String),
-    #[error("the action opened here is not closed; end it with `}}}}`")]
+    #[error("the action opened here is not closed")]
     UnclosedAction,
-    #[error("the `{0}` opened here is not closed; end it with `{{{{ end }}}}`")]
+    #[error("the `{0}` opened here is not closed")]
     UnclosedBlock(&'static str),
-    #[error("the comment opened here is not closed; end it with `*/}}}}` or `*/ -}}}}`")]
+    #[error("the comment opened here is not closed")]
     UnclosedComment,
-    #[error("the `(` opened here is not closed; add `)`")]
+    #[error("the `(` opened here is not closed")]
     UnclosedParenthesis,
-    #[error("the quoted text opened here is not closed; add the closing {0}")]
+    #[error("the quoted text opened here is not closed")]
     UnclosedQuote(char),
     #[error("a trim marker needs a space, as in `{{{{- ` and ` -}}}}`")]
     CrampedTrimMarker,
-    #[error("invalid escape in a string; write a backslash as `\\\\`")]
+    #[error("invalid escape in a string")]
     BadEscape,
-    #[error("single quotes hold exactly one character; use double quotes for a string")]
+    #[error("single quotes hold exactly one character")]
     BadCharacterConstant,
     #[error("number `{0}` is malformed or out of range")]
     BadNumber(String),
     #[error("unexpected character {0:?}")]
     BadCharacter(char),
-    #[error("unexpected `{found}`; expected {expected}")]
+    #[error("unexpected `{found}`")]
     Unexpected { found: String, expected: &'static str },
     #[error("`{keyword}` is allowed only {place}")]
     Misplaced { keyword: String, place: &'static str },
-    #[error("template {0} is defined twice; rename one")]
+    #[error("template {0} is defined twice")]
     Redefined(String),
 }
 
 impl Problem {
+    pub fn help(&self) -> Option<String> {
+        Some(match self {
+            Self::HelmFunction(_) => "only Go's and Sprig's are available".to_owned(),
+            Self::UndeclaredVariable(_) => {
+                "declare it with `:=` in this block or an enclosing one".to_owned()
+            }
+            Self::DashInField(it) => format!("use `index`, as in `index .Parameters \"{it}\"`"),
+            Self::UnclosedAction => "end it with `}}`".to_owned(),
+            Self::UnclosedBlock(_) => "end it with `{{ end }}`".to_owned(),
+            Self::UnclosedComment => "end it with `*/}}` or `*/ -}}`".to_owned(),
+            Self::UnclosedParenthesis => "add `)`".to_owned(),
+            Self::UnclosedQuote(it) => format!("add the closing {it}"),
+            Self::BadEscape => "write a backslash as `\\\\`".to_owned(),
+            Self::BadCharacterConstant => "use double quotes for a string".to_owned(),
+            Self::Unexpected { expected, .. } => format!("expected {expected}"),
+            Self::Redefined(_) => "rename one".to_owned(),
+            _ => return None,
+        })
+    }
+
     pub(super) fn at(self, line: Line) -> Error {
         Error::Syntax { line, problem: self }
     }

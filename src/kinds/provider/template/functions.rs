@@ -1,7 +1,6 @@
 //! The functions that a template may name.
 
-use std::collections::BTreeSet;
-use std::sync::LazyLock;
+use std::{collections::BTreeSet, sync::LazyLock};
 
 use super::error::{Problem, excerpt};
 

@@ -1,7 +1,10 @@
 //! Cuts a template into the text between actions and the tokens inside them.
 
-use super::error::{Error, Problem, excerpt};
-use super::{Line, literal};
+use super::{
+    Line,
+    error::{Error, Problem, excerpt},
+    literal,
+};
 
 /// Go's templates know no other white space.
 const SPACE: [char; 4] = [' ', '\t', '\r', '\n'];

@@ -1,7 +1,6 @@
 //! Go's string, character and number literals.
 
-use std::borrow::Cow;
-use std::str::Chars;
+use std::{borrow::Cow, str::Chars};
 
 /// The value of a `"..."` or `` `...` `` literal, or `None` if it has a bad escape. It is bytes
 /// because escapes such as `\xff` can spell invalid UTF-8.

@@ -1,7 +1,9 @@
 //! What a template prints, as far as that is known without running it.
 
-use super::Line;
-use super::tree::{Command, Node, Operand, Template};
+use super::{
+    Line,
+    tree::{Command, Node, Operand, Template},
+};
 
 /// Stands for a printed value. YAML reads it as a plain string, though the real value may be of
 /// any type.

@@ -1,14 +1,15 @@
 //! The structure of a template: text, actions and the blocks that they open and close.
 
-use std::borrow::Cow;
-use std::collections::HashSet;
-use std::mem;
+use std::{borrow::Cow, collections::HashSet, mem};
 
-use super::error::{Error, Problem, excerpt};
-use super::lexer::{Kind, Lexer, Token};
-use super::scope::ScopedSet;
-use super::tree::{Arm, Body, Control, Node, Template};
-use super::{Line, MAX_DEPTH, literal};
+use super::{
+    Line, MAX_DEPTH,
+    error::{Error, Problem, excerpt},
+    lexer::{Kind, Lexer, Token},
+    literal,
+    scope::ScopedSet,
+    tree::{Arm, Body, Control, Node, Template},
+};
 
 /// Parses `source` as Go would with Sprig's functions registered, stopping at the first error.
 pub fn parse(source: &str) -> Result<Template<'_>, Error> {

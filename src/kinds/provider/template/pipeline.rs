@@ -1,10 +1,13 @@
 //! The part of the parser that reads inside an action: bindings, commands and operands.
 
-use super::error::{Error, Problem, excerpt};
-use super::lexer::{Kind, Token};
-use super::parser::{Parser, misplaced};
-use super::tree::{Command, Group, Operand, Pipeline, split_path};
-use super::{Line, functions};
+use super::{
+    Line,
+    error::{Error, Problem, excerpt},
+    functions,
+    lexer::{Kind, Token},
+    parser::{Parser, misplaced},
+    tree::{Command, Group, Operand, Pipeline, split_path},
+};
 
 impl<'a> Parser<'a> {
     /// An optional binding, then [`Self::commands`].

@@ -1,7 +1,6 @@
 //! A set that forgets what was added inside a block when the block ends.
 
-use std::collections::HashSet;
-use std::hash::Hash;
+use std::{collections::HashSet, hash::Hash};
 
 #[derive(Default)]
 pub(super) struct ScopedSet<T> {

@@ -5,9 +5,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::scope::ScopedSet;
-use super::tree::{Arm, Command, Control, Node, Operand, Template, split_path};
-use super::{Line, literal};
+use super::{
+    Line, literal,
+    scope::ScopedSet,
+    tree::{Arm, Command, Control, Node, Operand, Template, split_path},
+};
 
 const PARAMETERS: &str = "Parameters";
 const SECRET_REF: &str = "CSIDriverSecretRef";

@@ -3,25 +3,35 @@
 use std::collections::BTreeMap;
 
 use k8s_openapi::api::core::v1::ResourceRequirements;
-use serde::{
-    Deserialize,
-    de::{IgnoredAny, MapAccess},
+use serde::{Deserialize, de::IgnoredAny};
+
+use crate::{
+    kinds::{
+        rook::{interval::Periodic, kms::Kms},
+        shared::placement::Placement,
+    },
+    syntax::version::Version,
 };
 
-use super::open_section::{Open, Section};
-use crate::kinds::rook::{interval::Periodic, kms::Kms};
+/// In some sections Rook's CRD keeps unknown keys, so a misspelt one is stored and ignored.
+pub type OtherKeys = BTreeMap<String, IgnoredAny>;
+/// By type of daemon.
+type PodMetadata = BTreeMap<String, BTreeMap<String, String>>;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Spec {
     pub data_dir_host_path: String,
     pub ceph_version: CephVersion,
-    pub external: Open<External>,
+    pub external: External,
     pub cleanup_policy: Confirmed,
     pub mon: Mon,
     pub mgr: Mgr,
-    pub network: Open<Network>,
+    pub network: Network,
     pub resources: BTreeMap<String, ResourceRequirements>,
+    pub placement: BTreeMap<String, Placement>,
+    pub labels: PodMetadata,
+    pub annotations: PodMetadata,
     pub storage: Storage,
     pub security: Security,
     pub health_check: HealthCheck,
@@ -47,24 +57,18 @@ pub struct CephVersion {
     pub allow_unsupported: bool,
 }
 
-#[derive(Default)]
+#[derive(Default, Deserialize)]
+#[serde(default)]
 pub struct External {
     pub enable: bool,
-}
-
-impl Section for External {
-    const KEYS: &[&str] = &["enable"];
-
-    fn read<'de, A: MapAccess<'de>>(&mut self, _: &str, map: &mut A) -> Result<(), A::Error> {
-        self.enable = map.next_value()?;
-        Ok(())
-    }
+    #[serde(flatten)]
+    pub other_keys: OtherKeys,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Mon {
-    count: u32,
+    pub count: i64,
     pub allow_multiple_per_node: bool,
     pub zones: Vec<Zone>,
     pub stretch_cluster: Stretch,
@@ -72,8 +76,8 @@ pub struct Mon {
 }
 
 impl Mon {
-    pub fn count(&self) -> u32 {
-        if self.count == 0 { 3 } else { self.count }
+    pub fn count(&self) -> u64 {
+        u64::try_from(self.count).ok().filter(|count| *count > 0).unwrap_or(3)
     }
 
     pub fn is_stretch(&self) -> bool {
@@ -97,52 +101,32 @@ pub struct Zone {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Mgr {
+    pub count: i64,
     pub modules: Vec<Named>,
 }
 
-#[derive(Default)]
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
 pub struct Network {
     provider: String,
     host_network: bool,
     pub selectors: PerNetwork<String>,
     pub address_ranges: PerNetwork<Vec<String>>,
-}
-
-impl Section for Network {
-    const KEYS: &[&str] = &[
-        "provider",
-        "hostNetwork",
-        "selectors",
-        "addressRanges",
-        "connections",
-        "dualStack",
-        "ipFamily",
-        "multiClusterService",
-    ];
-
-    fn read<'de, A: MapAccess<'de>>(&mut self, key: &str, map: &mut A) -> Result<(), A::Error> {
-        match key {
-            "provider" => self.provider = map.next_value()?,
-            "hostNetwork" => self.host_network = map.next_value()?,
-            "selectors" => self.selectors = map.next_value()?,
-            "addressRanges" => self.address_ranges = map.next_value()?,
-            _ => _ = map.next_value::<IgnoredAny>()?,
-        }
-        Ok(())
-    }
+    #[serde(flatten)]
+    pub other_keys: OtherKeys,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum NetworkMode {
     Pod,
-    ClusterInfo,
+    Host,
     Multus,
 }
 
 impl Network {
     pub fn mode(&self) -> NetworkMode {
         match (self.provider.as_str(), self.host_network) {
-            ("host", _) | ("", true) => NetworkMode::ClusterInfo,
+            ("host", _) | ("", true) => NetworkMode::Host,
             ("multus", _) => NetworkMode::Multus,
             _ => NetworkMode::Pod,
         }
@@ -153,7 +137,7 @@ impl NetworkMode {
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Pod => "pod",
-            Self::ClusterInfo => "host",
+            Self::Host => "host",
             Self::Multus => "Multus",
         }
     }
@@ -290,8 +274,7 @@ impl Status {
     /// sets it before it starts any.
     pub fn newest_major(&self) -> Option<u32> {
         let running = self.ceph.versions.values().flatten().filter(|(_, daemons)| **daemons > 0);
-        running
-            .filter_map(|(line, _)| line.strip_prefix("ceph version ")?.split('.').next()?.parse().ok())
-            .max()
+        let version = |line: &String| Version::parse(line.strip_prefix("ceph version ")?.split(' ').next()?);
+        running.filter_map(|(line, _)| Some(version(line)?.major)).max()
     }
 }

@@ -11,10 +11,18 @@ use crate::{
     object::Path,
     policy::{Findings, Severity, rules},
     syntax::quantity::Quantity,
-    text::count,
+    text::{count, fix},
 };
 
+const MOST_MONS: i64 = 9;
+const MOST_MGRS: i64 = 5;
+
 rules! {
+    /// The number of monitors or managers is one that Rook refuses.
+    ///
+    /// It takes up to 9 monitors and 5 managers.
+    COUNT = Deny "cluster-daemon-count";
+
     /// Monitors on the host network may share a node.
     ///
     /// They would need the same ports, so Rook refuses to start more than one.
@@ -38,16 +46,31 @@ rules! {
     MGR_MODULE = Warn "cluster-mgr-module";
 }
 
+pub(super) fn counts(cx: &RuleContext<'_>, findings: &mut Findings) {
+    for (field, count, most) in
+        [("spec.mon.count", cx.spec.mon.count, MOST_MONS), ("spec.mgr.count", cx.spec.mgr.count, MOST_MGRS)]
+    {
+        if !(0..=most).contains(&count) {
+            findings.add(
+                &COUNT,
+                field,
+                fix(format!("{count} is out of Rook's range"), format!("write 1 to {most}")),
+            );
+        }
+    }
+}
+
 pub(super) fn mon_count(cx: &RuleContext<'_>, findings: &mut Findings) {
-    if !cx.spec.mon.is_stretch() {
-        check_mon_count(cx.spec.mon.count().into(), Path::new("spec.mon.count"), findings);
+    if !cx.spec.mon.is_stretch() && cx.spec.mon.count <= MOST_MONS {
+        check_mon_count(cx.spec.mon.count, Path::new("spec.mon.count"), findings);
     }
 }
 
 pub(super) fn mons_on_host_network(cx: &RuleContext<'_>, findings: &mut Findings) {
     let mon = &cx.spec.mon;
-    if mon.allow_multiple_per_node && mon.count() > 1 && cx.spec.network.mode() == NetworkMode::ClusterInfo {
-        let message = "Rook refuses monitors that may share a node on the host network; set it to false";
+    if mon.allow_multiple_per_node && mon.count() > 1 && cx.spec.network.mode() == NetworkMode::Host {
+        let message =
+            fix("Rook refuses monitors that may share a node on the host network", "set it to false");
         findings.add(&MONS_SHARE_HOST, "spec.mon.allowMultiplePerNode", message);
     }
 }
@@ -55,14 +78,13 @@ pub(super) fn mons_on_host_network(cx: &RuleContext<'_>, findings: &mut Findings
 pub(super) fn mon_zones(cx: &RuleContext<'_>, findings: &mut Findings) {
     let mon = &cx.spec.mon;
     let zones = mon.zones.iter().map(|zone| &zone.name).collect::<BTreeSet<_>>().len() as u64;
-    if mon.is_stretch() || zones == 0 || zones >= mon.count().into() {
+    if mon.is_stretch() || zones == 0 || zones >= mon.count() {
         return;
     }
     let adds_mons = running(cx).is_none_or(|old| old.mon.count() < mon.count());
-    let message = format!(
-        "with {} for {} monitors, a new monitor finds none free; list a zone for each",
-        count(zones, "zone"),
-        mon.count()
+    let message = fix(
+        format!("with {} for {} monitors, a new monitor finds none free", count(zones, "zone"), mon.count()),
+        "list a zone for each",
     );
     findings.add_as(
         if adds_mons { Severity::Deny } else { Severity::Warn },
@@ -79,9 +101,9 @@ pub(super) fn stretch(cx: &RuleContext<'_>, findings: &mut Findings) {
         return;
     }
     if !matches!(mon.count(), 3 | 5) {
-        let message = format!(
-            "Rook rejects {} in a stretch cluster; use 5, or 3",
-            count(mon.count().into(), "monitor")
+        let message = fix(
+            format!("Rook rejects {} in a stretch cluster", count(mon.count(), "monitor")),
+            "use 5, or 3",
         );
         findings.add(&STRETCH, "spec.mon.count", message);
     }
@@ -90,14 +112,14 @@ pub(super) fn stretch(cx: &RuleContext<'_>, findings: &mut Findings) {
         findings.add(
             &STRETCH,
             ZONES,
-            format!("Rook rejects {arbiters} arbiters; set arbiter on exactly one zone"),
+            fix(format!("Rook rejects {arbiters} arbiters"), "set arbiter on exactly one zone"),
         );
     }
     if zones.iter().any(|zone| zone.name.is_empty()) {
         findings.add(
             &STRETCH,
             ZONES,
-            "Rook rejects a zone without a name; name each as its nodes are labelled",
+            fix("Rook rejects a zone without a name", "name each as its nodes are labelled"),
         );
     }
 }
@@ -111,7 +133,7 @@ pub(super) fn mgr_modules(cx: &RuleContext<'_>, findings: &mut Findings) {
             "crash" => "use spec.crashCollector instead",
             _ => continue,
         };
-        let message = format!("Rook refuses this module and skips those after it; {advice}");
+        let message = fix("Rook refuses this module and skips those after it", advice);
         findings.add(&MGR_MODULE, path.field("name"), message);
     }
 }
@@ -160,6 +182,8 @@ mod tests {
         let denied = "deny cluster-mons-share-host spec.mon.allowMultiplePerNode";
         CLUSTER.creates(&[
             ("mon: {count: 0, allowMultiplePerNode: true}", ""),
+            ("mon: {count: 10}", "deny cluster-daemon-count spec.mon.count"),
+            ("mgr: {count: -1}", "deny cluster-daemon-count spec.mgr.count"),
             ("mon: {count: 4}", "warn mon-count-even spec.mon.count"),
             ("mon: {count: 1, allowMultiplePerNode: true}, network: {provider: host}", ""),
             ("mon: {allowMultiplePerNode: true}, network: {provider: host}", denied),

@@ -10,7 +10,7 @@ use crate::{
     },
     object::Path,
     policy::{Findings, rules},
-    text::quote,
+    text::{Message, fix, quote},
 };
 
 const SETS: Path<'_> = Path::new("spec.storage.storageClassDeviceSets");
@@ -37,7 +37,8 @@ rules! {
 pub(super) fn each_set(cx: &RuleContext<'_>, findings: &mut Findings) {
     let sets = &cx.spec.storage.storage_class_device_sets;
     for (path, name) in repeats(&SETS, sets.iter().map(|set| set.name.as_str())) {
-        let message = format!("Rook configures no OSD while two sets are named {}; rename one", quote(name));
+        let message =
+            fix(format!("Rook configures no OSD while two sets are named {}", quote(name)), "rename one");
         findings.add(&NAME_REPEATED, path.field("name"), message);
     }
     for (path, set) in SETS.named_entries(sets, |set| &set.name) {
@@ -52,26 +53,26 @@ pub(super) fn each_set(cx: &RuleContext<'_>, findings: &mut Findings) {
 fn templates(set: &DeviceSet, list: Path<'_>, findings: &mut Findings) {
     let templates = &set.volume_claim_templates;
     let names = || templates.iter().map(|template| template.name());
-    let mut refuse = |problem: &str| {
+    let mut refuse = |problem: Message| {
         findings.add(
             &TEMPLATES,
             list,
-            format!("Rook makes no OSD for set {}, which {problem}", quote(&set.name)),
+            problem.after(format!("Rook makes no OSD for set {}, which ", quote(&set.name))),
         );
     };
     if templates.is_empty() {
-        refuse("has no template; add one");
+        refuse(fix("has no template", "add one"));
     } else if templates.len() > 1 && names().all(|name| name != "data") {
-        refuse("has no template for the data; name one of them data");
+        refuse(fix("has no template for the data", "name one of them data"));
     }
     for (_, name) in repeats(&list, names()) {
-        refuse(&format!("has two templates named {}; name them data, metadata and wal", quote(name)));
+        refuse(fix(format!("has two templates named {}", quote(name)), "name them data, metadata and wal"));
     }
     for (path, _) in list.entries(templates).filter(|(_, template)| template.spec.volume_mode != "Block") {
         findings.warn(
             &TEMPLATES,
             path.field("spec.volumeMode"),
-            "an OSD needs a raw device; set it to Block",
+            fix("an OSD needs a raw device", "set it to Block"),
         );
     }
 }
@@ -100,15 +101,16 @@ pub(super) fn encryption(cx: &RuleContext<'_>, findings: &mut Findings) {
         };
         let (path, name) = (path.field("encrypted"), quote(&set.name));
         if is_confirmed {
-            let message = format!(
-                "Rook destroys and rebuilds each OSD of set {name} in turn; keep Ceph healthy meanwhile"
+            let message = fix(
+                format!("Rook destroys and rebuilds each OSD of set {name} in turn"),
+                "keep Ceph healthy meanwhile",
             );
             findings.warn(&ENCRYPTION_IMMUTABLE, path, message);
             continue;
         }
-        let message = format!(
-            "the OSDs of set {name} would no longer match their disks; keep {}, and add a new set or confirm a migration",
-            before.encrypted
+        let message = fix(
+            format!("the OSDs of set {name} would no longer match their disks"),
+            format!("keep {}, and add a new set or confirm a migration", before.encrypted),
         );
         // Without a key service there may never have been an encrypted OSD.
         if before.encrypted

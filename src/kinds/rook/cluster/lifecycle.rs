@@ -2,20 +2,29 @@
 
 use std::ops::RangeInclusive;
 
-use super::{
-    RuleContext,
-    api::{External, Network, Status},
-    open_section::Section,
-    running,
-};
+use super::{RuleContext, api::Status, running};
 use crate::{
-    kinds::shared::cluster::check_data_dir,
+    kinds::{
+        rook::would_deny,
+        shared::{IMAGE_FORMAT, cluster::check_data_dir},
+    },
     object::Path,
     policy::{Findings, rules},
-    syntax::image::Image,
-    text::{closest, quote},
+    syntax::{image::Image, version::Version},
+    text::{closest, fix, quote},
 };
 
+const DATA_DIR: Path<'_> = Path::new("spec.dataDirHostPath");
+const NETWORK_KEYS: &[&str] = &[
+    "provider",
+    "hostNetwork",
+    "selectors",
+    "addressRanges",
+    "connections",
+    "dualStack",
+    "ipFamily",
+    "multiClusterService",
+];
 const OLDEST_RELEASE: (u32, u32) = (19, 2);
 const NEWEST_MAJOR: u32 = 20;
 /// A number outside this is a date, or a vendor's own version.
@@ -27,6 +36,16 @@ rules! {
     /// Without one Rook makes no OSD on a node, running monitors lose their stores, and an external
     /// cluster with an image never connects. A new cluster wholly on volumes only gets a warning.
     DATA_DIR_MISSING = Deny "cluster-data-dir-missing";
+
+    /// The data directory is not an absolute path.
+    ///
+    /// Rook mounts it from each host, and passes paths below it to Ceph. Whitespace in it only warns.
+    DATA_DIR_FORMAT = Deny "cluster-data-dir-format";
+
+    /// The data directory changed.
+    ///
+    /// The monitors keep their data there, and Rook's CRD refuses the change.
+    DATA_DIR_IMMUTABLE = Deny "cluster-data-dir-immutable";
 
     /// A cluster has no Ceph image.
     ///
@@ -63,31 +82,73 @@ rules! {
 }
 
 pub(super) fn data_dir(cx: &RuleContext<'_>, findings: &mut Findings) {
-    const FIELD: Path<'_> = Path::new("spec.dataDirHostPath");
     let spec = cx.spec;
     if !spec.data_dir_host_path.is_empty() {
-        return check_data_dir(&spec.data_dir_host_path, FIELD, findings);
+        return check_data_dir(&spec.data_dir_host_path, DATA_DIR, findings);
     }
     if spec.external.enable {
         if !spec.ceph_version.image.is_empty() {
-            let message = "Rook never connects an external cluster that has an image but no directory; set it to /var/lib/rook";
-            findings.add(&DATA_DIR_MISSING, FIELD, message);
+            let message = fix(
+                "Rook never connects an external cluster that has an image but no directory",
+                "set it to /var/lib/rook",
+            );
+            findings.add(&DATA_DIR_MISSING, DATA_DIR, message);
         }
     } else if let Some(old) = running(cx).map(|old| &old.data_dir_host_path).filter(|old| !old.is_empty()) {
-        let message = format!("the daemons would lose what they keep on their hosts; keep {}", quote(old));
-        findings.add(&DATA_DIR_MISSING, FIELD, message);
+        let message =
+            fix("the daemons would lose what they keep on their hosts", format!("keep {}", quote(old)));
+        findings.add(&DATA_DIR_MISSING, DATA_DIR, message);
     } else if spec.storage.use_all_nodes || !spec.storage.nodes.is_empty() {
         findings.add(
             &DATA_DIR_MISSING,
-            FIELD,
-            "Rook makes no OSD on a node without it; set it to /var/lib/rook",
+            DATA_DIR,
+            fix("Rook makes no OSD on a node without it", "set it to /var/lib/rook"),
         );
     } else {
         findings.warn(
             &DATA_DIR_MISSING,
-            FIELD,
-            "without it nothing on a host outlives its pod; set it to /var/lib/rook",
+            DATA_DIR,
+            fix("without it nothing on a host outlives its pod", "set it to /var/lib/rook"),
         );
+    }
+}
+
+pub(super) fn data_dir_format(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let directory = &cx.spec.data_dir_host_path;
+    let message = |problem| fix(format!("{} {problem}", quote(directory)), "write one such as /var/lib/rook");
+    if !directory.is_empty() && !is_absolute(directory) {
+        findings.add(
+            &DATA_DIR_FORMAT,
+            DATA_DIR,
+            message("is not an absolute path to a directory of its own"),
+        );
+    } else if directory.contains(char::is_whitespace) {
+        findings.warn(
+            &DATA_DIR_FORMAT,
+            DATA_DIR,
+            message("holds whitespace, at which Ceph's scripts may split it"),
+        );
+    }
+}
+
+fn is_absolute(directory: &str) -> bool {
+    directory.starts_with('/') && directory != "/"
+}
+
+pub(super) fn data_dir_change(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let (Some(from), to) = (running(cx).map(|old| &old.data_dir_host_path), &cx.spec.data_dir_host_path)
+    else {
+        return;
+    };
+    let could_have_worked =
+        || is_absolute(from) && !would_deny(|findings| check_data_dir(from, DATA_DIR, findings));
+    if from != to && !to.is_empty() && could_have_worked() {
+        let (from, to) = (quote(from), quote(to));
+        let message = fix(
+            format!("cannot change from {from} to {to}, as the monitors' data is there"),
+            format!("keep {from}"),
+        );
+        findings.add(&DATA_DIR_IMMUTABLE, DATA_DIR, message);
     }
 }
 
@@ -95,80 +156,84 @@ pub(super) fn image(cx: &RuleContext<'_>, findings: &mut Findings) {
     const FIELD: &str = "spec.cephVersion.image";
     let version = &cx.spec.ceph_version;
     if version.image.is_empty() {
-        let message = "Rook starts nothing without an image; name one such as quay.io/ceph/ceph:v20";
+        let message = fix("Rook starts nothing without an image", "name one such as quay.io/ceph/ceph:v20");
         return findings.add(&IMAGE_MISSING, FIELD, message);
     }
-    let Some((major, minor)) = release(&version.image) else { return };
+    if let Err(error) = Image::parse(&version.image) {
+        let message =
+            fix(format!("{} {error}", quote(&version.image)), "write it as registry/repository:tag");
+        return findings.add(&IMAGE_FORMAT, FIELD, message);
+    }
+    let Some(Version { major, minor, .. }) = release(&version.image) else { return };
     let replaced = running(cx).map(|old| &old.ceph_version.image).filter(|old| **old != version.image);
-    let former = replaced.and_then(|old| release(old)).map(|(former, _)| former);
+    let former = replaced.and_then(|old| release(old)).map(|former| former.major);
     if replaced.is_some()
         && former.is_none_or(|former| major < former)
         && let Some(newest) = cx.old.and_then(|old| old.status::<Status>()?.newest_major())
         && major < newest
     {
-        let message = format!(
-            "daemons already run Ceph {newest}, and cannot go back to {major}; keep an image of {newest}"
+        let message = fix(
+            format!("daemons already run Ceph {newest}, and cannot go back to {major}"),
+            format!("keep an image of {newest}"),
         );
         return findings.add(&DOWNGRADE, FIELD, message);
     }
     let message = match former {
-        Some(former) if major < former => format!(
-            "goes back from Ceph {former} to {major}, which is safe only if no daemon has run {former}; check that with `ceph versions`"
+        Some(former) if major < former => fix(
+            format!(
+                "goes back from Ceph {former} to {major}, which is safe only if no daemon has run {former}"
+            ),
+            "check that with `ceph versions`",
         ),
         _ if (major, minor.unwrap_or(u32::MAX)) < OLDEST_RELEASE => {
-            "the tag reads as a Ceph before 19.2, which current Rook refuses; upgrade Ceph before Rook"
-                .to_owned()
+            fix("the tag reads as a Ceph before 19.2, which current Rook refuses", "upgrade Ceph before Rook")
         }
-        _ if major > NEWEST_MAJOR && !version.allow_unsupported => {
-            format!(
-                "the tag reads as Ceph {major}, which Rook may refuse; use {NEWEST_MAJOR}, or set allowUnsupported"
-            )
-        }
+        _ if major > NEWEST_MAJOR && !version.allow_unsupported => fix(
+            format!("the tag reads as Ceph {major}, which Rook may refuse"),
+            format!("use {NEWEST_MAJOR}, or set allowUnsupported"),
+        ),
         _ => return,
     };
     findings.add(&IMAGE_VERSION, FIELD, message);
 }
 
-/// The major and minor version that a tag such as `v19.2.3-20250717` hints at.
-fn release(image: &str) -> Option<(u32, Option<u32>)> {
-    let tag = Image::parse(image).ok()?.tag?;
-    let mut numbers = tag.strip_prefix('v').unwrap_or(tag).split('-').next()?.split('.').map(str::parse);
-    let major = numbers.next()?.ok().filter(|major| PLAUSIBLE_MAJORS.contains(major))?;
-    Some((major, numbers.next().and_then(Result::ok)))
+/// The version that a tag such as `v19.2.3-20250717` hints at.
+fn release(image: &str) -> Option<Version> {
+    Version::parse(Image::parse(image).ok()?.tag?).filter(|version| PLAUSIBLE_MAJORS.contains(&version.major))
 }
 
 pub(super) fn cleanup(cx: &RuleContext<'_>, findings: &mut Findings) {
     let was_set = cx.old.is_some_and(|old| !old.spec.cleanup_policy.confirmation.is_empty());
     if !cx.spec.cleanup_policy.confirmation.is_empty() && !was_set {
-        let message =
-            "Rook stops reconciling, and a deletion now wipes the disks; remove it unless that is the plan";
+        let message = fix(
+            "Rook stops reconciling, and a deletion now wipes the disks",
+            "remove it unless that is the plan",
+        );
         findings.add(&CLEANUP_ARMED, "spec.cleanupPolicy.confirmation", message);
     }
 }
 
 pub(super) fn mode(cx: &RuleContext<'_>, findings: &mut Findings) {
     if cx.old.is_some_and(|old| old.spec.external.enable != cx.spec.external.enable) {
-        let message =
-            "Rook migrates nothing between a local and an external Ceph; create a second cluster instead";
+        let message = fix(
+            "Rook migrates nothing between a local and an external Ceph",
+            "create a second cluster instead",
+        );
         findings.add(&MODE_CHANGE, "spec.external.enable", message);
     }
 }
 
 pub(super) fn unknown_fields(cx: &RuleContext<'_>, findings: &mut Findings) {
-    for (section, unknown, known) in [
-        ("spec.external", &cx.spec.external.unknown_keys, External::KEYS),
-        ("spec.network", &cx.spec.network.unknown_keys, Network::KEYS),
+    for (section, others, known) in [
+        ("spec.external", &cx.spec.external.other_keys, &["enable"][..]),
+        ("spec.network", &cx.spec.network.other_keys, NETWORK_KEYS),
     ] {
-        for key in unknown {
+        for key in others.keys().filter(|key| !known.contains(&key.as_str())) {
             let advice = closest(key, known.iter().copied())
                 .map_or("remove it, unless your Rook is newer than Stowgate".to_owned(), |meant| {
                     format!("did you mean {meant}?")
                 });
-            findings.add(
-                &UNKNOWN_FIELD,
-                Path::new(section).key(key),
-                format!("Rook ignores this key; {advice}"),
-            );
+            findings.add(&UNKNOWN_FIELD, Path::new(section).key(key), fix("Rook ignores this key", advice));
         }
     }
 }
@@ -209,6 +274,7 @@ mod tests {
         }
         CLUSTER.creates(&[
             ("cephVersion: {image: 'ceph:v21', allowUnsupported: true}", ""),
+            ("cephVersion: {image: 'ceph::v20'}", "deny image-format spec.cephVersion.image"),
             ("cephVersion: null", "deny cluster-image-missing spec.cephVersion.image"),
         ]);
         CLUSTER.updates(&[(&tagged("v19"), "", ""), ("", &tagged("v19"), warned)]);
@@ -271,5 +337,17 @@ mod tests {
                 "{stored}"
             );
         }
+    }
+
+    #[test]
+    fn the_data_directory_is_absolute_and_stays() {
+        CLUSTER.creates(&[
+            ("dataDirHostPath: data", "deny cluster-data-dir-format spec.dataDirHostPath"),
+            ("dataDirHostPath: /my data", "warn cluster-data-dir-format spec.dataDirHostPath"),
+        ]);
+        CLUSTER.updates(&[
+            ("", "dataDirHostPath: /data", "deny cluster-data-dir-immutable spec.dataDirHostPath"),
+            ("dataDirHostPath: /rook", "", ""),
+        ]);
     }
 }

@@ -6,30 +6,38 @@ pub mod device_sets;
 pub mod lifecycle;
 pub mod neighbours;
 pub mod network;
-mod open_section;
+pub mod pods;
 pub mod selection;
 pub mod storage;
 
 pub use api::{Spec, Storage};
 
 use super::{
-    deletion,
-    sources::{AROUND_A_CLUSTER, CLUSTER},
-    tolerant::{self, Tolerant},
+    deletion::{self, DESTROYS, WAITS, waits_for},
+    sources::{CLUSTER, DEPENDENTS},
 };
-use crate::policy::{Check, Findings, Policy};
-
-pub type RuleContext<'a> = tolerant::RuleContext<'a, Spec>;
-
-pub static POLICY: Policy<Tolerant<Spec>> = Policy {
-    sources: &AROUND_A_CLUSTER,
-    checks: &[judge],
-    deletion_checks: &[deletion::cluster],
-    ..tolerant::policy(&CLUSTER)
+use crate::{
+    kinds::shared::STORAGE_NODES_IGNORED,
+    policy::{Check, Finding, Findings, Policy, Severity},
 };
 
-const CHECKS: &[Check<Tolerant<Spec>>] = &[
+pub type RuleContext<'a> = crate::policy::RuleContext<'a, Spec>;
+
+pub static POLICY: Policy<Spec> = Policy {
+    cluster_rules: neighbours::RULES,
+    checks: &[as_written_by_hand],
+    deletion_checks: &[deletion],
+    deletion_rules: &[&WAITS, &DESTROYS],
+    ..super::policy(&CLUSTER)
+};
+
+/// For a cluster that a chart renders, whose defaults take every disk that the values leave open.
+pub static CHART_POLICY: Policy<Spec> = Policy { checks: CHECKS, ..super::policy(&CLUSTER) };
+
+const CHECKS: &[Check<Spec>] = &[
     lifecycle::data_dir,
+    lifecycle::data_dir_format,
+    lifecycle::data_dir_change,
     lifecycle::cleanup,
     lifecycle::mode,
     lifecycle::unknown_fields,
@@ -39,14 +47,17 @@ const CHECKS: &[Check<Tolerant<Spec>>] = &[
 ];
 
 /// For a cluster whose daemons Rook runs itself.
-const LOCAL_CHECKS: &[Check<Tolerant<Spec>>] = &[
+const LOCAL_CHECKS: &[Check<Spec>] = &[
     lifecycle::image,
+    daemons::counts,
     daemons::mon_count,
     daemons::mons_on_host_network,
     daemons::mon_zones,
     daemons::stretch,
     daemons::mgr_modules,
     daemons::resources,
+    pods::metadata,
+    pods::placements,
     network::selectors,
     network::address_ranges,
     network::mode,
@@ -61,8 +72,23 @@ const LOCAL_CHECKS: &[Check<Tolerant<Spec>>] = &[
     neighbours::storage_nodes,
 ];
 
-fn judge(cx: &RuleContext<'_>, findings: &mut Findings) {
-    tolerant::judge(CHECKS, cx, findings);
+/// Whoever writes `useAllNodes` or `useAllDevices` into a CephCluster may well mean it.
+fn as_written_by_hand(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let soften = |finding: &mut Finding| {
+        if [STORAGE_NODES_IGNORED.id, selection::WIDENED.id].contains(&finding.rule.id) {
+            finding.severity = Severity::Warn;
+        }
+    };
+    findings.rewriting(soften, |findings| CHECKS.iter().for_each(|check| check(cx, findings)));
+}
+
+fn deletion(cx: &RuleContext<'_>, findings: &mut Findings) {
+    if cx.spec.cleanup_policy.confirmation.is_empty() {
+        waits_for(deletion::neighbours(cx, &DEPENDENTS, |_| true), findings);
+    } else {
+        let message = "is set, so Rook wipes this cluster's disks and host data, whatever still uses them";
+        findings.add(&DESTROYS, "spec.cleanupPolicy.confirmation", message);
+    }
 }
 
 fn if_local(cx: &RuleContext<'_>, findings: &mut Findings) {
@@ -73,5 +99,5 @@ fn if_local(cx: &RuleContext<'_>, findings: &mut Findings) {
 
 /// The former spec, if Rook ran daemons from it.
 fn running<'a>(cx: &RuleContext<'a>) -> Option<&'a Spec> {
-    cx.old.map(|old| &*old.spec).filter(|old| !old.external.enable)
+    cx.old.map(|old| &old.spec).filter(|old| !old.external.enable)
 }

@@ -1,41 +1,34 @@
 //! A cluster among other clusters, and on the Nodes that there are.
 
-use std::{cell::LazyCell, collections::HashSet};
-
-use super::{RuleContext, Spec};
+use super::RuleContext;
 use crate::{
-    kinds::{
-        rook::sources::{CLUSTERS, NODES},
-        shared::cluster::clean_path,
-    },
-    object::{Key, Objects, Path, Stored},
+    kinds::rook::sources::{CLUSTERS, ClusterKey, HOSTNAME, NODES},
+    object::{Key, Objects, Path},
     policy::{Findings, rules},
-    text::{count, quote},
+    text::{count, fix, quote},
 };
-
-const HOSTNAME: &str = "kubernetes.io/hostname";
 
 rules! {
     /// The namespace already holds a CephCluster.
     ///
     /// With two, Rook ignores changes to both. It counts one that is being deleted too, but since that
     /// may go at any moment, it only warns.
-    SINGLETON = Deny "cluster-namespace-taken" on Cluster;
+    SINGLETON = Deny "cluster-namespace-taken" on Cluster, reads [&CLUSTERS];
 
     /// A cluster in another namespace has the same data directory.
     ///
     /// Their monitors' directories collide on any node that they share.
-    DATA_DIR_SHARED = Warn "cluster-data-dir-shared" on Cluster;
+    DATA_DIR_SHARED = Warn "cluster-data-dir-shared" on Cluster, reads [&CLUSTERS];
 
     /// There are more monitors than Nodes.
     ///
     /// Without `allowMultiplePerNode`, Rook rejects the spec until enough nodes have joined.
-    TOO_FEW_NODES = Warn "cluster-too-few-nodes" on Cluster;
+    TOO_FEW_NODES = Warn "cluster-too-few-nodes" on Cluster, reads [&NODES];
 
     /// A storage node matches no Node.
     ///
     /// Rook looks for the `kubernetes.io/hostname` label or the name, and makes no OSD there.
-    NODE_UNKNOWN = Warn "cluster-node-unknown" on Cluster;
+    NODE_UNKNOWN = Warn "cluster-node-unknown" on Cluster, reads [&NODES];
 }
 
 /// The number of `nodes`, if that is below `needed`. Never counts further.
@@ -45,20 +38,25 @@ pub fn fewer_than(needed: u64, nodes: &Objects) -> Option<u64> {
 }
 
 pub(super) fn alone_in_namespace(cx: &RuleContext<'_>, findings: &mut Findings) {
-    let is_rival = |other: &&Stored| other.meta.namespace == cx.meta.namespace && !other.meta.is_deleting();
-    if let Some(rival) = cx.seniors(&CLUSTERS).find(is_rival) {
-        let message = format!(
-            "already holds CephCluster {}, and Rook would ignore changes to both; use another namespace",
-            quote(&rival.meta.name)
+    if let Some(rival) = cx.older(&CLUSTERS, &ClusterKey::Live(&cx.meta.namespace).to_string()).next() {
+        let message = fix(
+            format!(
+                "already holds CephCluster {}, and Rook would ignore changes to both",
+                quote(&rival.meta.name)
+            ),
+            "use another namespace",
         );
         return findings.add(&SINGLETON, "metadata.namespace", message);
     }
-    let mut neighbours = cx.facts.objects.all(&CLUSTERS).in_namespace(&cx.meta.namespace);
-    if let Some(other) = neighbours.find(|other| other.meta.is_deleting() && other.meta.name != cx.meta.name)
-    {
-        let message = format!(
-            "still holds CephCluster {}, which is being deleted, and Rook ignores both meanwhile; once it is gone, restart Rook's operator",
-            quote(&other.meta.name)
+    let mut deleting =
+        cx.facts.objects.all(&CLUSTERS).indexed(&ClusterKey::Deleting(&cx.meta.namespace).to_string());
+    if let Some(other) = deleting.find(|other| other.meta.name != cx.meta.name) {
+        let message = fix(
+            format!(
+                "still holds CephCluster {}, which is being deleted, and Rook ignores both meanwhile",
+                quote(&other.meta.name)
+            ),
+            "once it is gone, restart Rook's operator",
         );
         findings.warn(&SINGLETON, "metadata.namespace", message);
     }
@@ -66,29 +64,25 @@ pub(super) fn alone_in_namespace(cx: &RuleContext<'_>, findings: &mut Findings) 
 
 pub(super) fn own_data_dir(cx: &RuleContext<'_>, findings: &mut Findings) {
     let directory = &cx.spec.data_dir_host_path;
-    let collides = |other: Spec| {
-        let theirs = &other.data_dir_host_path;
-        !other.external.enable && !directory.is_empty() && clean_path(theirs) == clean_path(directory)
-    };
-    let mut elsewhere = cx.seniors(&CLUSTERS).filter(|other| other.meta.namespace != cx.meta.namespace);
-    if let Some(other) = elsewhere.find(|other| other.spec().is_ok_and(collides)) {
-        let message = format!(
-            "CephCluster {} uses it too, so monitors collide on shared nodes; choose another",
-            quote(&other.meta.key().to_string())
-        );
+    let mut sharing = cx.older(&CLUSTERS, &ClusterKey::DataDir(directory).to_string());
+    if !directory.is_empty()
+        && let Some(other) = sharing.find(|other| other.meta.namespace != cx.meta.namespace)
+    {
+        let other = cx.facts.mention("CephCluster", &other.meta, &cx.meta.namespace);
+        let message =
+            fix(format!("{other} uses it too, so monitors collide on shared nodes"), "choose another");
         findings.add(&DATA_DIR_SHARED, "spec.dataDirHostPath", message);
     }
 }
 
 pub(super) fn nodes_for_mons(cx: &RuleContext<'_>, findings: &mut Findings) {
     let mon = &cx.spec.mon;
-    let needed = u64::from(mon.count()) - u64::from(!mon.floating_mon.name.is_empty());
+    let needed = mon.count() - u64::from(!mon.floating_mon.name.is_empty());
     let nodes = cx.facts.objects.known(&NODES).filter(|_| !mon.allow_multiple_per_node);
     if let Some(present) = nodes.and_then(|nodes| fewer_than(needed, nodes)) {
-        let message = format!(
-            "Rook will not place {} on {}; add nodes, or lower the count",
-            count(needed, "monitor"),
-            count(present, "Node")
+        let message = fix(
+            format!("Rook will not place {} on {}", count(needed, "monitor"), count(present, "Node")),
+            "add nodes, or lower the count",
         );
         findings.add(&TOO_FEW_NODES, "spec.mon.count", message);
     }
@@ -96,13 +90,13 @@ pub(super) fn nodes_for_mons(cx: &RuleContext<'_>, findings: &mut Findings) {
 
 pub(super) fn storage_nodes(cx: &RuleContext<'_>, findings: &mut Findings) {
     let storage = &cx.spec.storage;
-    let Some(nodes) = cx.facts.objects.known(&NODES).filter(|_| !storage.use_all_nodes) else { return };
-    let hostnames =
-        LazyCell::new(|| nodes.iter().filter_map(|node| node.meta.label(HOSTNAME)).collect::<HashSet<_>>());
+    let (false, Some(nodes)) = (storage.use_all_nodes, cx.facts.objects.known(&NODES)) else { return };
     for (path, node) in Path::new("spec.storage.nodes").entries(&storage.nodes) {
-        if nodes.get(&Key::cluster_scoped(&node.name)).is_none() && !hostnames.contains(node.name.as_str()) {
-            let message =
-                format!("no Node is {}, so it gets no OSD; use a Node's {HOSTNAME} label", quote(&node.name));
+        if nodes.get(&Key::cluster_scoped(&node.name)).is_none() && nodes.indexed(&node.name).len() == 0 {
+            let message = fix(
+                format!("no Node is {}, so it gets no OSD", quote(&node.name)),
+                format!("use a Node's {HOSTNAME} label"),
+            );
             findings.add(&NODE_UNKNOWN, path.field("name"), message);
         }
     }
@@ -164,5 +158,17 @@ mod tests {
         let unknown = "warn cluster-node-unknown spec.storage.nodes[2].name";
         CLUSTER.creates_in(&Fixture::cluster().with(&NODES, nodes(3)), &[(listed, unknown)]);
         CLUSTER.creates_in(&Fixture::cluster(), &[(listed, "")]);
+    }
+
+    #[test]
+    fn no_message_names_an_object_of_another_namespace() {
+        let messages = beside(object("secret-team/b", "dataDirHostPath: /var/lib/rook"))
+            .messages(CLUSTER.policy, CLUSTER.with(""));
+        assert_eq!(
+            messages,
+            [
+                "one CephCluster in another namespace uses it too, so monitors collide on shared nodes; choose another"
+            ]
+        );
     }
 }

@@ -5,7 +5,7 @@ use crate::{
     object::Path,
     policy::{Findings, rules},
     syntax::{attachment, cidr},
-    text::quote,
+    text::{fix, quote},
 };
 
 const RANGES: Path<'_> = Path::new("spec.network.addressRanges");
@@ -40,8 +40,10 @@ pub(super) fn selectors(cx: &RuleContext<'_>, findings: &mut Findings) {
     }
     for (network, selector) in cx.spec.network.selectors.each().filter(|(_, selector)| !selector.is_empty()) {
         if let Err(error) = attachment::check(selector) {
-            let message =
-                format!("{} {error}, so Rook rejects the spec; name one, as namespace/name", quote(selector));
+            let message = fix(
+                format!("{} {error}, so Rook rejects the spec", quote(selector)),
+                "name one, as namespace/name",
+            );
             findings.add(&SELECTOR, Path::new("spec.network.selectors").field(network), message);
         }
     }
@@ -52,20 +54,23 @@ pub(super) fn address_ranges(cx: &RuleContext<'_>, findings: &mut Findings) {
     for ((name, ranges), (_, selector)) in network.address_ranges.each().zip(network.selectors.each()) {
         for (path, range) in RANGES.field(name).entries(ranges) {
             let problem = match cidr::parse(range) {
-                Err(error) => format!("{error}, so Rook rejects the spec; write one such as 10.0.0.0/24"),
-                Ok(_) if network.mode() == NetworkMode::Multus && selector.is_empty() => {
-                    format!("belongs to no Multus network, so Rook rejects the spec; set selectors.{name}")
+                Err(error) => {
+                    fix(format!("{error}, so Rook rejects the spec"), "write one such as 10.0.0.0/24")
                 }
+                Ok(_) if network.mode() == NetworkMode::Multus && selector.is_empty() => fix(
+                    "belongs to no Multus network, so Rook rejects the spec",
+                    format!("set selectors.{name}"),
+                ),
                 Ok(_) => continue,
             };
-            findings.add(&ADDRESS_RANGE, path, format!("{} {problem}", quote(range)));
+            findings.add(&ADDRESS_RANGE, path, problem.after(quote(range) + " "));
         }
     }
     if network.mode() == NetworkMode::Pod
         && network.address_ranges.each().any(|(_, ranges)| !ranges.is_empty())
     {
         let message =
-            "Rook rejects ranges on the pod network; set provider to host or multus, or remove them";
+            fix("Rook rejects ranges on the pod network", "set provider to host or multus, or remove them");
         findings.add(&RANGES_UNUSABLE, RANGES, message);
     }
 }
@@ -73,10 +78,13 @@ pub(super) fn address_ranges(cx: &RuleContext<'_>, findings: &mut Findings) {
 pub(super) fn mode(cx: &RuleContext<'_>, findings: &mut Findings) {
     let to = cx.spec.network.mode();
     if let Some(from) = running(cx).map(|old| old.network.mode()).filter(|from| *from != to) {
-        let message = format!(
-            "every daemon restarts to move from the {} to the {} network; do it only on a healthy cluster",
-            from.as_str(),
-            to.as_str()
+        let message = fix(
+            format!(
+                "every daemon restarts to move from the {} to the {} network",
+                from.as_str(),
+                to.as_str()
+            ),
+            "do it only on a healthy cluster",
         );
         findings.add(&MODE_CHANGE, "spec.network.provider", message);
     }

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::api::{Device, Storage};
 use crate::{
     object::Path,
-    policy::{Findings, Severity, rules},
-    text::{list, quote},
+    policy::{Findings, rules},
+    text::{Message, fix, list, quote},
 };
 
 rules! {
@@ -99,38 +99,32 @@ impl<'a> Selection<'a> {
     }
 }
 
-/// `path` is the `storage` section, and `widening` is how to report that.
-pub fn check_change(
-    old: &Storage,
-    new: &Storage,
-    path: Path<'_>,
-    widening: Severity,
-    findings: &mut Findings,
-) {
+/// `path` is the `storage` section.
+pub(super) fn check_change(old: &Storage, new: &Storage, path: Path<'_>, findings: &mut Findings) {
     let (before, after) = (Selection::of(old), Selection::of(new));
     // Giving a cluster its first storage widens nothing.
     if before.takes_any() || !old.storage_class_device_sets.is_empty() {
-        widened(&before, &after)
-            .into_iter()
-            .for_each(|message| findings.add_as(widening, &WIDENED, path, message));
+        widened(&before, &after).into_iter().for_each(|message| findings.add(&WIDENED, path, message));
     }
     dropped(&before, &after, path, findings);
 }
 
-fn widened(before: &Selection<'_>, after: &Selection<'_>) -> Option<String> {
+fn widened(before: &Selection<'_>, after: &Selection<'_>) -> Option<Message> {
     let now_takes_all = |old: Option<Disks<'_>>, new| {
         matches!(new, Disks::All) && old.is_some_and(|old| !matches!(old, Disks::All))
     };
     let every_disk_on =
-        |nodes: &str| format!("Ceph would take every empty disk on {nodes}; keep the devices listed");
+        |nodes: &str| fix(format!("Ceph would take every empty disk on {nodes}"), "keep the devices listed");
     match (before.everywhere, after.everywhere) {
         (_, Some(Disks::None)) => None,
-        (None, Some(Disks::All)) => Some(
-            "Ceph would take every empty disk on every node; keep the nodes and devices listed, with useAllNodes false".into(),
-        ),
-        (None, Some(_)) => {
-            Some("Ceph would take these disks on every node; keep the nodes listed, with useAllNodes false".into())
-        }
+        (None, Some(Disks::All)) => Some(fix(
+            "Ceph would take every empty disk on every node",
+            "keep the nodes and devices listed, with useAllNodes false",
+        )),
+        (None, Some(_)) => Some(fix(
+            "Ceph would take these disks on every node",
+            "keep the nodes listed, with useAllNodes false",
+        )),
         (old, Some(new)) => now_takes_all(old, new).then(|| every_disk_on("every node")),
         (_, None) => {
             let nodes = after.nodes.iter().filter(|(name, disks)| now_takes_all(before.on(name), **disks));
@@ -143,8 +137,9 @@ fn widened(before: &Selection<'_>, after: &Selection<'_>) -> Option<String> {
 fn dropped(before: &Selection<'_>, after: &Selection<'_>, path: Path<'_>, findings: &mut Findings) {
     let nodes = list(before.nodes.keys().filter(|name| after.on(name).is_none()).map(|name| quote(name)));
     if !nodes.is_empty() {
-        let message = format!(
-            "drops {nodes}, where any OSD keeps running but is no longer updated; take those out of Ceph first"
+        let message = fix(
+            format!("drops {nodes}, where any OSD keeps running but is no longer updated"),
+            "take those out of Ceph first",
         );
         findings.add(&DROPPED, path.field("nodes"), message);
     }
@@ -159,9 +154,12 @@ fn dropped(before: &Selection<'_>, after: &Selection<'_>, path: Path<'_>, findin
         .flat_map(|(old, new)| old.dropped_in(new))
         .collect();
     if !devices.is_empty() {
-        let message = format!(
-            "drops the devices {}, which does not remove their OSDs; take those out of Ceph first",
-            list(devices.into_iter().map(quote))
+        let message = fix(
+            format!(
+                "drops the devices {}, which does not remove their OSDs",
+                list(devices.into_iter().map(quote))
+            ),
+            "take those out of Ceph first",
         );
         findings.add(&DROPPED, path, message);
     }

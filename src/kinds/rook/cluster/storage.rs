@@ -2,11 +2,11 @@
 
 use super::{RuleContext, api::Device, running, selection};
 use crate::{
-    kinds::shared::cluster::NodeSelection,
+    kinds::shared::{STORAGE_NO_NODES, STORAGE_NODES_IGNORED},
     object::Path,
-    policy::{Findings, Severity, rules},
+    policy::{Findings, rules},
     syntax::regexp,
-    text::quote,
+    text::{fix, quote},
 };
 
 const STORAGE: Path<'_> = Path::new("spec.storage");
@@ -32,17 +32,21 @@ rules! {
 
 pub(super) fn node_selection(cx: &RuleContext<'_>, findings: &mut Findings) {
     let storage = &cx.spec.storage;
-    let selection = NodeSelection {
-        use_all_nodes: storage.use_all_nodes,
-        has_nodes: !storage.nodes.is_empty(),
-        has_device_sets: !storage.storage_class_device_sets.is_empty(),
-    };
-    selection.check(STORAGE, Severity::Warn, findings);
+    if storage.use_all_nodes && !storage.nodes.is_empty() {
+        let message = fix("Rook ignores this list and takes disks on every node", "set useAllNodes to false");
+        findings.add(&STORAGE_NODES_IGNORED, STORAGE.field("nodes"), message);
+    } else if !storage.use_all_nodes
+        && storage.nodes.is_empty()
+        && storage.storage_class_device_sets.is_empty()
+    {
+        let message = fix("selects no storage, so no OSD appears", "list nodes, or set useAllNodes");
+        findings.add(&STORAGE_NO_NODES, STORAGE, message);
+    }
 }
 
 pub(super) fn selection_change(cx: &RuleContext<'_>, findings: &mut Findings) {
     if let Some(old) = running(cx) {
-        selection::check_change(&old.storage, &cx.spec.storage, STORAGE, Severity::Warn, findings);
+        selection::check_change(&old.storage, &cx.spec.storage, STORAGE, findings);
     }
 }
 
@@ -59,8 +63,10 @@ pub(super) fn device_selection(cx: &RuleContext<'_>, findings: &mut Findings) {
 fn device_names(devices: &[Device], owner: Path<'_>, findings: &mut Findings) {
     for (path, Device { name, .. }) in owner.field("devices").entries(devices) {
         if name.contains(['^', '*', '[']) {
-            let message =
-                format!("Rook takes {} literally and finds no such disk; use deviceFilter", quote(name));
+            let message = fix(
+                format!("Rook takes {} literally and finds no such disk", quote(name)),
+                "use deviceFilter",
+            );
             findings.add(&DEVICE_NAME, path.field("name"), message);
         }
     }
@@ -69,8 +75,10 @@ fn device_names(devices: &[Device], owner: Path<'_>, findings: &mut Findings) {
 fn filters(by_name: &str, by_path: &str, owner: Path<'_>, findings: &mut Findings) {
     for (field, pattern) in [("deviceFilter", by_name), ("devicePathFilter", by_path)] {
         if let Err(error) = regexp::check(pattern) {
-            let message =
-                format!("{} {error}, so no disk matches; write a Go regular expression", quote(pattern));
+            let message = fix(
+                format!("{} {error}, so no disk matches", quote(pattern)),
+                "write a Go regular expression",
+            );
             findings.add(&DEVICE_FILTER, owner.field(field), message);
         }
     }
@@ -86,8 +94,10 @@ pub(super) fn ratios(cx: &RuleContext<'_>, findings: &mut Findings) {
     .map(|(field, set, default)| (field, if set > 0.0 { set } else { default }, set > 0.0));
     for ((lower, low, lower_is_set), (upper, high, _)) in [(near, backfill), (backfill, full)] {
         if low > high {
-            let message =
-                format!("{lower} {low} is above {upper} {high}, which is HEALTH_ERR; put them in order");
+            let message = fix(
+                format!("{lower} {low} is above {upper} {high}, which is HEALTH_ERR"),
+                "put them in order",
+            );
             findings.add(&FULL_RATIOS, STORAGE.field(if lower_is_set { lower } else { upper }), message);
         }
     }

@@ -4,6 +4,7 @@ use super::{Pool, PoolContext, Scheme};
 use crate::{
     policy::{Findings, rules},
     syntax::quantity::Quantity,
+    text::fix,
 };
 
 rules! {
@@ -51,7 +52,8 @@ pub(super) fn check(context: &PoolContext<'_>, old: &Pool, findings: &mut Findin
         }
         _ => return,
     };
-    let message = format!("Ceph cannot convert {from} pool to {to}; create a new pool and move the data");
+    let message =
+        fix(format!("Ceph cannot convert {from} pool to {to}"), "create a new pool and move the data");
     context.report(findings, &TYPE_IMMUTABLE, field, message);
 }
 
@@ -62,8 +64,9 @@ fn chunks(context: &PoolContext<'_>, old: &Pool, findings: &mut Findings) {
         ("erasureCoded.codingChunks", old.coding_chunks, new.coding_chunks),
     ] {
         if from != to {
-            let message = format!(
-                "Rook would force {to} on data that was written with {from}, which can crash OSDs; keep {from}, or create a new pool and move the data"
+            let message = fix(
+                format!("Rook would force {to} on data that was written with {from}, which can crash OSDs"),
+                format!("keep {from}, or create a new pool and move the data"),
             );
             context.report(findings, &CHUNKS_IMMUTABLE, field, message);
         }
@@ -88,7 +91,10 @@ fn profile(context: &PoolContext<'_>, old: &Pool, findings: &mut Findings) {
             was.crush_osds_per_failure_domain != is.crush_osds_per_failure_domain,
         ),
     ]) {
-        let message = "an erasure-coded pool keeps its layout, and Rook may fail to rewrite the profile; undo the change";
+        let message = fix(
+            "an erasure-coded pool keeps its layout, and Rook may fail to rewrite the profile",
+            "undo the change",
+        );
         context.report(findings, &PROFILE_CHANGE, field, message);
     }
 }
@@ -100,9 +106,9 @@ fn placement(context: &PoolContext<'_>, old: &Pool, findings: &mut Findings) {
         ("deviceClass", old.device_class != new.device_class),
     ]) {
         let message = if new.enable_crush_updates {
-            "Ceph will move the pool's data to follow this change; expect recovery traffic"
+            fix("Ceph will move the pool's data to follow this change", "expect recovery traffic")
         } else {
-            "Rook ignores this change on an existing pool; set enableCrushUpdates to move the data"
+            fix("Rook ignores this change on an existing pool", "set enableCrushUpdates to move the data")
         };
         context.report(findings, &PLACEMENT_CHANGE, field, message);
     }
@@ -116,14 +122,14 @@ fn placement(context: &PoolContext<'_>, old: &Pool, findings: &mut Findings) {
         ("replicated.hybridStorage", was.hybrid_storage != is.hybrid_storage),
     ]) {
         let message =
-            "Rook keeps the pool's CRUSH rule, so this change has no effect; change the rule in Ceph";
+            fix("Rook keeps the pool's CRUSH rule, so this change has no effect", "change the rule in Ceph");
         context.report(findings, &PLACEMENT_CHANGE, field, message);
     }
 }
 
 fn redundancy(context: &PoolContext<'_>, old: &Pool, findings: &mut Findings) {
     if context.pool.replicated.size == 1 && old.replicated.size > 1 {
-        let message = "with one copy left, any failed OSD loses data; keep 2 or more";
+        let message = fix("with one copy left, any failed OSD loses data", "keep 2 or more");
         context.report(findings, &REDUNDANCY_LOST, "replicated.size", message);
     }
 }

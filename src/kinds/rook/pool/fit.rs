@@ -4,24 +4,23 @@ use super::{PoolContext, STRETCH_SIZE, Scheme};
 use crate::{
     kinds::rook::{
         cluster,
-        sources::{CLUSTERS, NODES},
-        tolerant::RuleContext,
+        sources::{CLUSTERS, ClusterKey, NODES},
     },
     object::Objects,
-    policy::{Findings, rules},
-    text::count,
+    policy::{Findings, RuleContext, rules},
+    text::{count, fix},
 };
 
 rules! {
     /// A pool of a stretch cluster is not replicated with size 4.
     ///
     /// Rook rejects any other, since each of the two data zones keeps two copies.
-    STRETCH = Deny "pool-stretch-size" on Cluster;
+    STRETCH = Deny "pool-stretch-size" on Cluster, reads [&CLUSTERS];
 
     /// A pool needs more hosts than there are Nodes.
     ///
     /// Each copy or chunk goes to a host of its own, so the pool stays undersized or inactive.
-    TOO_FEW_HOSTS = Warn "pool-too-few-hosts" on Cluster;
+    TOO_FEW_HOSTS = Warn "pool-too-few-hosts" on Cluster, reads [&CLUSTERS, &NODES];
 }
 
 /// What is known of the CephCluster in a pool's namespace.
@@ -35,9 +34,7 @@ pub struct ClusterInfo<'a> {
 impl<'a> ClusterInfo<'a> {
     pub fn of<S>(cx: &RuleContext<'a, S>) -> Self {
         let objects = &cx.facts.objects;
-        let live =
-            objects.all(&CLUSTERS).in_namespace(&cx.meta.namespace).filter(|one| !one.meta.is_deleting());
-        let oldest = live.min_by_key(|one| one.meta.seniority());
+        let oldest = objects.all(&CLUSTERS).indexed(&ClusterKey::Live(&cx.meta.namespace).to_string()).next();
         oldest.and_then(|one| one.spec::<cluster::Spec>().ok()).map_or_else(Self::default, |spec| Self {
             is_stretch: spec.mon.is_stretch(),
             nodes: objects.known(&NODES).filter(|_| !spec.external.enable),
@@ -58,7 +55,10 @@ fn stretch(context: &PoolContext<'_>, findings: &mut Findings) {
         Scheme::Replicated if size != STRETCH_SIZE => ("replicated.size", format!("size {size}")),
         _ => return,
     };
-    let message = format!("Rook rejects {rejected} in a stretch cluster; use replicated.size {STRETCH_SIZE}");
+    let message = fix(
+        format!("Rook rejects {rejected} in a stretch cluster"),
+        format!("use replicated.size {STRETCH_SIZE}"),
+    );
     context.report(findings, &STRETCH, field, message);
 }
 
@@ -76,10 +76,13 @@ fn enough_hosts(context: &PoolContext<'_>, findings: &mut Findings) {
         _ => return,
     };
     if let Some(present) = cluster::neighbours::fewer_than(needed, nodes) {
-        let message = format!(
-            "the pool needs {} and stays degraded on {}; add nodes, or use failureDomain osd",
-            count(needed, "host"),
-            count(present, "Node")
+        let message = fix(
+            format!(
+                "the pool needs {} and stays degraded on {}",
+                count(needed, "host"),
+                count(present, "Node")
+            ),
+            "add nodes, or use failureDomain osd",
         );
         context.report(findings, &TOO_FEW_HOSTS, field, message);
     }

@@ -3,7 +3,7 @@
 use super::{PoolContext, Role, STRETCH_SIZE, Scheme};
 use crate::{
     policy::{Findings, Severity, rules},
-    text::quote,
+    text::{fix, quote},
 };
 
 const BUILT_IN: [&str; 3] = [".mgr", ".nfs", ".rgw.root"];
@@ -65,11 +65,11 @@ fn one_type(context: &PoolContext<'_>, findings: &mut Findings) {
     let hints_at_both = (pool.is_erasure_coded() || !pool.erasure_coded.algorithm.is_empty())
         && (pool.replicated.size > 0 || pool.replicated.target_size_ratio > 0.0);
     if pool.scheme() == Scheme::Both || (context.role == Role::Block && hints_at_both) {
-        let message = "Rook rejects a pool with both erasureCoded and replicated settings; remove one";
+        let message = fix("Rook rejects a pool with both erasureCoded and replicated settings", "remove one");
         context.report(findings, &TYPE_CONFLICT, "erasureCoded", message);
     } else if context.built && pool.scheme() == Scheme::Neither {
         let message =
-            "Rook creates no pool without a type; set replicated.size, or the chunks of erasureCoded";
+            fix("Rook creates no pool without a type", "set replicated.size, or the chunks of erasureCoded");
         context.report(findings, &TYPE_MISSING, "replicated", message);
     }
 }
@@ -84,8 +84,10 @@ fn chunks(context: &PoolContext<'_>, findings: &mut Findings) {
         ("erasureCoded.codingChunks", coding.coding_chunks, 1),
     ] {
         if chunks < fewest {
-            let message =
-                format!("{chunks} is too few for an erasure code, so no pool is made; use {fewest} or more");
+            let message = fix(
+                format!("{chunks} is too few for an erasure code, so no pool is made"),
+                format!("use {fewest} or more"),
+            );
             context.report(findings, &CHUNKS, field, message);
         }
     }
@@ -103,18 +105,20 @@ fn needs_replication(context: &PoolContext<'_>, findings: &mut Findings) {
         }
         Role::Block | Role::Data => return,
     };
-    context.report(findings, &NEEDS_REPLICATION, "erasureCoded", problem + "; make it replicated");
+    context.report(findings, &NEEDS_REPLICATION, "erasureCoded", fix(problem, "make it replicated"));
 }
 
 fn size(context: &PoolContext<'_>, findings: &mut Findings) {
     let (size, must_be_safe) =
         (context.pool.replicated.size, context.pool.replicated.require_safe_replica_size);
     if size == 1 && must_be_safe {
-        let message =
-            "Rook rejects a single copy while requireSafeReplicaSize is true; use 3, or set that to false";
+        let message = fix(
+            "Rook rejects a single copy while requireSafeReplicaSize is true",
+            "use 3, or set that to false",
+        );
         context.report(findings, &SIZE_UNSAFE, "replicated.size", message);
     } else if context.built && size > MOST_COPIES {
-        let message = format!("Ceph refuses {size} copies; use at most {MOST_COPIES}");
+        let message = fix(format!("Ceph refuses {size} copies"), format!("use at most {MOST_COPIES}"));
         context.report(findings, &SIZE_EXCESSIVE, "replicated.size", message);
     }
 }
@@ -123,7 +127,7 @@ fn replicas_per_domain(context: &PoolContext<'_>, findings: &mut Findings) {
     let (size, each) = (context.pool.replicated.size, context.pool.replicated.replicas_per_failure_domain);
     if size > 0 && each > 0 && (each >= size || !size.is_multiple_of(each)) {
         let message =
-            format!("Rook rejects {each} for this size; use a smaller number that divides the size");
+            fix(format!("Rook rejects {each} for this size"), "use a smaller number that divides the size");
         context.report(findings, &REPLICAS_PER_DOMAIN, "replicated.replicasPerFailureDomain", message);
     }
 }
@@ -139,9 +143,9 @@ fn sub_domain(context: &PoolContext<'_>, findings: &mut Findings) {
         return;
     }
     let severity = if both_written || copies.size != STRETCH_SIZE { Severity::Deny } else { Severity::Warn };
-    let message = format!(
-        "both failure domains are {}, so no pool is made; use a type below failureDomain, such as osd",
-        quote(pool.domain())
+    let message = fix(
+        format!("both failure domains are {}, so no pool is made", quote(pool.domain())),
+        "use a type below failureDomain, such as osd",
     );
     context.report_as(
         findings,

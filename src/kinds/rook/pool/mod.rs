@@ -10,12 +10,14 @@ pub use api::Pool;
 use api::Scheme;
 pub use fit::ClusterInfo;
 
-use super::would_deny;
+use super::{namespace, would_deny};
 use crate::{
     object::Path,
     policy::{Findings, Rule, Severity},
-    text::quote,
+    text::{Message, quote},
 };
+
+pub static CLUSTER_RULES: &[&Rule] = &[&fit::STRETCH, &fit::TOO_FEW_HOSTS, &namespace::CLUSTER_MISSING];
 
 /// Rook keeps two copies in each data zone of a stretch cluster.
 const STRETCH_SIZE: u64 = 4;
@@ -27,7 +29,7 @@ pub enum Role {
     Data,
 }
 
-/// A pool in its place.
+/// A pool, with where it is declared and what it is for.
 #[derive(Clone, Copy)]
 pub struct PoolContext<'a> {
     pub pool: &'a Pool,
@@ -58,8 +60,8 @@ impl<'a> PoolContext<'a> {
         })
     }
 
-    fn report(&self, findings: &mut Findings, rule: &'static Rule, field: &str, message: impl Into<String>) {
-        self.report_as(findings, rule.severity, rule, self.path.field(field), message.into());
+    fn report(&self, findings: &mut Findings, rule: &'static Rule, field: &str, message: Message) {
+        self.report_as(findings, rule.severity, rule, self.path.field(field), message);
     }
 
     /// Names the pool where it is one of several.
@@ -69,11 +71,11 @@ impl<'a> PoolContext<'a> {
         severity: Severity,
         rule: &'static Rule,
         path: Path<'_>,
-        message: String,
+        message: Message,
     ) {
         let is_listed = self.role == Role::Data && !self.pool.name.is_empty();
         let message =
-            if is_listed { format!("in pool {}, {message}", quote(&self.pool.name)) } else { message };
+            if is_listed { message.after(format!("in pool {}, ", quote(&self.pool.name))) } else { message };
         findings.add_as(severity, rule, path, message);
     }
 }

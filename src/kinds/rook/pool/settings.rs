@@ -3,7 +3,7 @@
 use super::PoolContext;
 use crate::{
     policy::{Findings, Severity, rules},
-    text::{closest, quote},
+    text::{closest, fix, quote},
 };
 
 const CRUSH_TYPES: [&str; 12] =
@@ -46,8 +46,10 @@ fn known_domains(context: &PoolContext<'_>, findings: &mut Findings) {
     {
         if !CRUSH_TYPES.contains(&domain) {
             let meant = closest(domain, CRUSH_TYPES).unwrap_or("one such as osd, host or zone");
-            let message =
-                format!("Rook rejects {} unless that CRUSH type was added; use {meant}", quote(domain));
+            let message = fix(
+                format!("Rook rejects {} unless that CRUSH type was added", quote(domain)),
+                format!("use {meant}"),
+            );
             context.report(findings, &DOMAIN_UNKNOWN, field, message);
         }
     }
@@ -57,9 +59,9 @@ fn compression_mode(context: &PoolContext<'_>, findings: &mut Findings) {
     if let Some(mode) = context.pool.parameters.get("compression_mode")
         && !matches!(mode.as_str(), "" | "none" | "passive" | "aggressive" | "force")
     {
-        let message = format!(
-            "{} is no mode, so Rook rejects the pool; use none, passive, aggressive or force",
-            quote(mode)
+        let message = fix(
+            format!("{} is no mode, so Rook rejects the pool", quote(mode)),
+            "use none, passive, aggressive or force",
         );
         context.report(findings, &COMPRESSION_MODE, "parameters.compression_mode", message);
     }
@@ -67,7 +69,7 @@ fn compression_mode(context: &PoolContext<'_>, findings: &mut Findings) {
 
 fn mirroring_mode(context: &PoolContext<'_>, findings: &mut Findings) {
     if context.pool.mirroring.enabled && context.pool.mirroring.mode.is_empty() {
-        let message = "Rook rejects a mirrored pool without a mode; set it to image or pool";
+        let message = fix("Rook rejects a mirrored pool without a mode", "set it to image or pool");
         context.report(findings, &MIRRORING_MODE, "mirroring.mode", message);
     }
 }
@@ -80,14 +82,14 @@ fn snapshot_schedules(context: &PoolContext<'_>, findings: &mut Findings) {
         let (severity, message) = if !mirroring.enabled {
             (
                 Severity::Warn,
-                "Rook takes no snapshots while mirroring is off; enable it, or remove the schedule",
+                fix("Rook takes no snapshots while mirroring is off", "enable it, or remove the schedule"),
             )
         } else if schedule.interval.is_empty() && !schedule.start_time.is_empty() {
-            (Severity::Deny, "Rook rejects a startTime without an interval; set one such as 24h")
+            (Severity::Deny, fix("Rook rejects a startTime without an interval", "set one such as 24h"))
         } else {
             continue;
         };
-        context.report_as(findings, severity, &SNAPSHOT_SCHEDULE, path.field("interval"), message.to_owned());
+        context.report_as(findings, severity, &SNAPSHOT_SCHEDULE, path.field("interval"), message);
     }
 }
 

@@ -6,7 +6,7 @@ use crate::{
     object::Path,
     policy::{Findings, rules},
     syntax::names::is_dns_subdomain,
-    text::quote,
+    text::{fix, quote},
 };
 
 /// What a ConfigMap's name, `rook-ceph-rgw-<name>-mime-types`, leaves of a label's 63 characters.
@@ -51,25 +51,25 @@ rules! {
 pub(super) fn name(cx: &RuleContext<'_>, findings: &mut Findings) {
     let name = &cx.meta.name;
     let problem = if name.len() > LONGEST_NAME {
-        "is too long, so Rook rejects the store; use at most 38 characters"
+        fix("is too long, so Rook rejects the store", "use at most 38 characters")
     } else if name.contains('.') {
-        "has a dot, which the store's Service cannot have; use hyphens"
+        fix("has a dot, which the store's Service cannot have", "use hyphens")
     } else {
         return;
     };
-    findings.add(&NAME, "metadata.name", format!("{} {problem}", quote(name)));
+    findings.add(&NAME, "metadata.name", problem.after(quote(name) + " "));
 }
 
 pub(super) fn ports(cx: &RuleContext<'_>, findings: &mut Findings) {
     let (port, secure_port) = (cx.spec.gateway.port, cx.spec.gateway.secure_port);
     let message = if port <= 0 && secure_port == 0 {
-        "Rook rejects a gateway without a port; set port or securePort".to_owned()
+        fix("Rook rejects a gateway without a port", "set port or securePort")
     } else if port == 0 || cx.spec.is_external() {
         return;
     } else if u16::try_from(port).is_err() {
-        format!("no Service can have port {port}; use 1 to 65535")
+        fix(format!("no Service can have port {port}"), "use 1 to 65535")
     } else if port == secure_port {
-        format!("{port} is also the securePort, which makes the Service invalid; change one")
+        fix(format!("{port} is also the securePort, which makes the Service invalid"), "change one")
     } else {
         return;
     };
@@ -84,14 +84,16 @@ pub(super) fn certificate(cx: &RuleContext<'_>, findings: &mut Findings) {
         return;
     }
     if gateway.port == 0 {
-        let message =
-            "securePort needs a certificate, so the store has no endpoint; name a TLS Secret, or set port";
+        let message = fix(
+            "securePort needs a certificate, so the store has no endpoint",
+            "name a TLS Secret, or set port",
+        );
         findings.add(&CERTIFICATE, FIELD, message);
     } else {
         findings.warn(
             &CERTIFICATE,
             FIELD,
-            "securePort needs a certificate, so only HTTP is served; name a TLS Secret",
+            fix("securePort needs a certificate, so only HTTP is served", "name a TLS Secret"),
         );
     }
 }
@@ -103,8 +105,10 @@ pub(super) fn dns_names(cx: &RuleContext<'_>, findings: &mut Findings) {
         advertised.map(|endpoint| (Path::new("spec.hosting.advertiseEndpoint.dnsName"), &endpoint.dns_name));
     for (path, name) in Path::new("spec.hosting.dnsNames").entries(&hosting.dns_names).chain(advertised) {
         if !is_dns_subdomain(name) {
-            let message =
-                format!("Rook rejects {}; write a lower-case DNS name, without * or a port", quote(name));
+            let message = fix(
+                format!("Rook rejects {}", quote(name)),
+                "write a lower-case DNS name, without * or a port",
+            );
             findings.add(&DNS_NAME, path, message);
         }
     }
@@ -113,7 +117,8 @@ pub(super) fn dns_names(cx: &RuleContext<'_>, findings: &mut Findings) {
 pub(super) fn ciphers(cx: &RuleContext<'_>, findings: &mut Findings) {
     let (ciphers, tls) = (&cx.spec.security.ciphers, &cx.spec.security.ssl_options);
     if !ciphers.is_empty() && tls.tlsv1_2 == Some(false) && !tls.tlsv1_1 && !tls.tlsv1_0 {
-        let message = "Rook rejects ciphers while only TLS 1.3 is on; use cipherSuites, or enable tlsv1_2";
+        let message =
+            fix("Rook rejects ciphers while only TLS 1.3 is on", "use cipherSuites, or enable tlsv1_2");
         findings.add(&CIPHERS, "spec.security.ciphers", message);
     }
 }
@@ -121,8 +126,10 @@ pub(super) fn ciphers(cx: &RuleContext<'_>, findings: &mut Findings) {
 pub(super) fn keystone(cx: &RuleContext<'_>, findings: &mut Findings) {
     let tenants = &cx.spec.auth.keystone.implicit_tenants;
     if !["", "true", "false", "swift", "s3"].iter().any(|known| known.eq_ignore_ascii_case(tenants)) {
-        let message =
-            format!("Rook configures no gateway with {}; use true, false, swift or s3", quote(tenants));
+        let message = fix(
+            format!("Rook configures no gateway with {}", quote(tenants)),
+            "use true, false, swift or s3",
+        );
         findings.add(&IMPLICIT_TENANTS, "spec.auth.keystone.implicitTenants", message);
     }
 }

@@ -7,22 +7,29 @@ pub mod pools;
 pub use api::Spec;
 
 use super::{
-    deletion, namespace,
-    sources::{CLUSTERS, NODES, STORE, STORE_USERS, ZONES},
-    tolerant::{self, Tolerant},
+    deletion::{DESTROYS, WAITS, referrers, waits_for},
+    namespace,
+    pool::fit,
+    sources::{STORE, STORE_USERS},
 };
 use crate::policy::{Check, Findings, Policy};
 
-pub type RuleContext<'a> = tolerant::RuleContext<'a, Spec>;
+pub type RuleContext<'a> = crate::policy::RuleContext<'a, Spec>;
 
-pub static POLICY: Policy<Tolerant<Spec>> = Policy {
-    sources: &[&CLUSTERS, &NODES, &ZONES, &STORE_USERS],
-    checks: &[judge],
-    deletion_checks: &[deletion::store],
-    ..tolerant::policy(&STORE)
+pub static POLICY: Policy<Spec> = Policy {
+    cluster_rules: &[
+        &fit::STRETCH,
+        &fit::TOO_FEW_HOSTS,
+        &namespace::CLUSTER_MISSING,
+        &namespace::ZONE_MISSING,
+    ],
+    checks: CHECKS,
+    deletion_checks: &[deletion],
+    deletion_rules: &[&WAITS, &DESTROYS],
+    ..super::policy(&STORE)
 };
 
-const CHECKS: &[Check<Tolerant<Spec>>] = &[
+const CHECKS: &[Check<Spec>] = &[
     gateway::ports,
     gateway::certificate,
     gateway::dns_names,
@@ -33,22 +40,26 @@ const CHECKS: &[Check<Tolerant<Spec>>] = &[
 ];
 
 /// For a store whose gateways Rook runs itself.
-const LOCAL_CHECKS: &[Check<Tolerant<Spec>>] = &[
+const LOCAL_CHECKS: &[Check<Spec>] = &[
     gateway::name,
     gateway::keystone,
     gateway::encryption,
     pools::one_source,
     pools::placements,
     pools::redirection,
-    namespace::has_zone,
+    |cx, findings| namespace::has_zone(cx, &cx.spec.zone.name, findings),
 ];
-
-fn judge(cx: &RuleContext<'_>, findings: &mut Findings) {
-    tolerant::judge(CHECKS, cx, findings);
-}
 
 fn if_local(cx: &RuleContext<'_>, findings: &mut Findings) {
     if !cx.spec.is_external() {
         LOCAL_CHECKS.iter().for_each(|check| check(cx, findings));
+    }
+}
+
+fn deletion(cx: &RuleContext<'_>, findings: &mut Findings) {
+    waits_for(referrers(cx, &STORE_USERS, "spec.store"), findings);
+    if cx.spec.builds_pools() && !cx.spec.preserve_pools_on_delete {
+        let message = "is not true, so Rook removes the store's pools from Ceph";
+        findings.add(&DESTROYS, "spec.preservePoolsOnDelete", message);
     }
 }

@@ -8,7 +8,7 @@ use crate::{
     },
     object::Path,
     policy::{Findings, rules},
-    text::quote,
+    text::{fix, quote},
 };
 
 const PLACEMENTS: Path<'_> = Path::new("spec.sharedPools.poolPlacements");
@@ -56,11 +56,13 @@ pub(super) fn one_source(cx: &RuleContext<'_>, findings: &mut Findings) {
         ("dataPool", &spec.data_pool, "sharedPools.dataPoolName", &shared.data_pool_name),
     ] {
         if !own.is_unset() && !shared.is_empty() {
-            let message = format!("Rook rejects {} beside {own_field}; remove one", quote(shared));
+            let message = fix(format!("Rook rejects {} beside {own_field}", quote(shared)), "remove one");
             findings.add(&POOL_CONFLICT, Path::new("spec").field(shared_field), message);
         } else if own.is_unset() && spec.needs_own_pools() {
-            let message =
-                "without it Rook creates none of the store's pools; set it, or use sharedPools or a zone";
+            let message = fix(
+                "without it Rook creates none of the store's pools",
+                "set it, or use sharedPools or a zone",
+            );
             findings.add(&POOL_MISSING, Path::new("spec").field(own_field), message);
         }
     }
@@ -70,16 +72,22 @@ pub(super) fn placements(cx: &RuleContext<'_>, findings: &mut Findings) {
     let placements = &cx.spec.shared_pools.pool_placements;
     for (path, _) in PLACEMENTS.entries(placements).filter(|(_, placement)| placement.default).skip(1) {
         // Unnamed, since reordering the list would make the other one the second.
-        findings.add(&PLACEMENT, path.field("default"), "Rook rejects a second default placement; keep one");
+        findings.add(
+            &PLACEMENT,
+            path.field("default"),
+            fix("Rook rejects a second default placement", "keep one"),
+        );
     }
     for (path, name) in repeats(&PLACEMENTS, placements.iter().map(|placement| placement.name.as_str())) {
-        let message = format!("Rook rejects two placements named {}; rename one", quote(name));
+        let message = fix(format!("Rook rejects two placements named {}", quote(name)), "rename one");
         findings.add(&PLACEMENT, path.field("name"), message);
     }
     for (path, placement) in PLACEMENTS.named_entries(placements, |placement| &placement.name) {
         if placement.name == "default-placement" && !placement.default {
-            let message =
-                "Rook keeps the name default-placement for the default; set this to true, or rename it";
+            let message = fix(
+                "Rook keeps the name default-placement for the default",
+                "set this to true, or rename it",
+            );
             findings.add(&PLACEMENT, path.field("default"), message);
         }
         storage_classes(placement, path.field("storageClasses"), findings);
@@ -92,8 +100,10 @@ fn storage_classes(placement: &Placement, list: Path<'_>, findings: &mut Finding
     let implied = list.entries(names()).filter(|(_, name)| *name == IMPLIED);
     for (path, name) in repeats(&list, names()).filter(|(_, name)| *name != IMPLIED).chain(implied) {
         let (placement, name) = (quote(&placement.name), quote(name));
-        let message =
-            format!("placement {placement} already has a class {name}, so Rook rejects it; rename this one");
+        let message = fix(
+            format!("placement {placement} already has a class {name}, so Rook rejects it"),
+            "rename this one",
+        );
         findings.add(&PLACEMENT, path.field("name"), message);
     }
 }
@@ -107,9 +117,9 @@ pub(super) fn redirection(cx: &RuleContext<'_>, findings: &mut Findings) {
         ("spec.sharedPools.dataPoolName", &was.data_pool_name, &is.data_pool_name),
     ] {
         if from != to {
-            let message = format!(
-                "was {}, and existing buckets do not follow; undo this unless they were moved",
-                shown(from)
+            let message = fix(
+                format!("was {}, and existing buckets do not follow", shown(from)),
+                "undo this unless they were moved",
             );
             findings.add(&REDIRECTED, field, message);
         }

@@ -83,6 +83,7 @@ fn extra_args_can_break_or_mend_any_of_them() {
         (json!({}), json!({"mgr": {"count": "2"}}), "deny field-type EXTRA.mgr.count"),
         (json!({}), json!({"labels": {"osd": {"a": true}}}), "deny field-type EXTRA.labels.osd.a"),
         (json!({}), json!([]), "deny field-type EXTRA"),
+        (json!({}), json!({"mon": []}), "deny field-type EXTRA.mon"),
         (json!({"monitor": {"labels": {"a b": ""}}}), json!({"labels": {"mon": {"a b": null}}}), ""),
         (bad_toleration.clone(), json!({"placement": {"mon": {"tolerations": null}}}), ""),
         (
@@ -124,10 +125,14 @@ fn the_data_directory_in_effect_cannot_change() {
 
 #[test]
 fn a_list_that_drops_the_default_pool_warns() {
+    let spec = json!({"replicated": {"size": 3}});
     let pools = |pools| with_plugin(json!({"storage": {}, "extraArgs": {"cephBlockPools": pools}}));
     let update = |new| short(Fixture::offline().update(&POLICY, fleet(&["a"]), pools(new)));
-    assert_eq!(update(json!([{"name": "fast"}])), "warn fleet-pool-removed extraArgs.cephBlockPools");
-    assert_eq!(update(json!([{"name": "fast"}, {"name": "ceph-blockpool"}])), "");
+    assert_eq!(
+        update(json!([{"name": "fast", "spec": spec}])),
+        "warn fleet-pool-removed extraArgs.cephBlockPools"
+    );
+    assert_eq!(update(json!([{"name": "fast", "spec": spec}, {"name": "ceph-blockpool", "spec": spec}])), "");
 }
 
 #[test]
@@ -154,7 +159,7 @@ fn a_listed_selection_may_not_come_to_take_every_disk() {
         (
             disks(json!({"nodes": [a]})),
             format!(
-                "{widened}\nwarn fleet-node-all-devices storage.storage.nodes[0]\nwarn storage-dropped storage.storage.nodes"
+                "{widened}\nwarn storage-dropped storage.storage.nodes\nwarn fleet-node-all-devices storage.storage.nodes[0]"
             ),
         ),
         (
@@ -166,4 +171,20 @@ fn a_listed_selection_may_not_come_to_take_every_disk() {
         assert_eq!(short(Fixture::offline().update(&POLICY, listed(), new.clone())), expected, "{new}");
     }
     assert_eq!(Fixture::offline().update(&POLICY, fleet(&["a"]), listed()), "");
+}
+
+#[test]
+fn rooks_own_rules_hold_under_extra_args() {
+    let extra = |extra| with_plugin(json!({"storage": {}, "extraArgs": extra}));
+    let coded = |chunks| {
+        let spec = json!({"erasureCoded": {"dataChunks": chunks, "codingChunks": 1}});
+        extra(json!({"cephBlockPools": [{"name": "cold", "spec": spec}]}))
+    };
+    let update = |old, new| short(Fixture::offline().update(&POLICY, old, new));
+    assert_eq!(
+        update(coded(2), coded(4)),
+        "deny pool-chunks-immutable extraArgs.cephBlockPools[0].spec.erasureCoded.dataChunks"
+    );
+    let armed = configured(json!({}), json!({"cleanupPolicy": {"confirmation": "yes-really-destroy-data"}}));
+    assert_eq!(update(fleet(&["a"]), armed), "warn cluster-cleanup-armed EXTRA.cleanupPolicy.confirmation");
 }

@@ -1,9 +1,6 @@
 use std::thread;
 
-use proptest::collection::vec;
-use proptest::prelude::*;
-use proptest::sample::select;
-use proptest::test_runner::RngSeed;
+use proptest::{collection::vec, prelude::*, sample::select, test_runner::RngSeed};
 
 use super::super::{Error, MAX_DEPTH, parse};
 

@@ -9,7 +9,13 @@ fn assert_boundaries(pairs: &[(&str, &str)]) {
 }
 
 fn message(source: &str) -> String {
-    parse(source).unwrap_err().to_string()
+    let error = parse(source).unwrap_err();
+    let help = if let crate::kinds::provider::template::Error::Syntax { problem, .. } = &error {
+        problem.help()
+    } else {
+        None
+    };
+    crate::text::Message { help, ..error.to_string().into() }.to_string()
 }
 
 #[test]

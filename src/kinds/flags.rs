@@ -1,35 +1,28 @@
-//! The flags that defaults, rules and plans depend on.
+//! The flags that become [`Settings`].
 
 use std::str::FromStr;
 
 use super::{FAMILIES, Family, cosi, offering};
-use crate::{object::Resource, syntax::names, text};
+use crate::{
+    policy::Forced,
+    settings::{OwnNamespace, Settings},
+    syntax::names,
+};
 
-#[derive(Clone, Default, clap::Args)]
-pub struct Settings {
+#[derive(clap::Args)]
+pub struct Flags {
     /// Where Stowgate runs and keeps its Lease [default: $POD_NAMESPACE, else stowgate-system]
-    #[arg(long, env = "STOWGATE_NAMESPACE", value_parser = namespace)]
+    #[arg(long, env = "STOWGATE_NAMESPACE", value_parser = names::parse_namespace)]
     namespace: Option<String>,
 
     #[command(flatten)]
-    pub(super) cosi: cosi::Options,
+    cosi: cosi::Options,
 
     #[command(flatten)]
-    pub(super) offering: offering::Options,
-
-    #[arg(skip)]
-    pub reconcile: Selection,
+    offering: offering::Options,
 }
 
-impl Settings {
-    pub fn namespace(&self) -> &str {
-        self.namespace.as_deref().unwrap_or("stowgate-system")
-    }
-
-    pub fn with_namespace(self, namespace: &str) -> Self {
-        Self { namespace: Some(namespace.to_owned()), ..self }
-    }
-
+impl Flags {
     /// Takes the pod's namespace where no flag names one.
     pub fn in_pod(mut self) -> Self {
         let of_pod = || std::env::var("POD_NAMESPACE").ok().filter(|namespace| !namespace.is_empty());
@@ -38,9 +31,10 @@ impl Settings {
     }
 }
 
-pub(super) fn namespace(name: &str) -> Result<String, String> {
-    let problem = || format!("{} is not a namespace's name", text::quote(name));
-    names::is_dns_label(name).then(|| name.to_owned()).ok_or_else(problem)
+impl From<Flags> for Settings {
+    fn from(Flags { namespace, cosi, offering }: Flags) -> Self {
+        namespace.map(OwnNamespace).into_iter().fold(Self::default().with(cosi).with(offering), Self::with)
+    }
 }
 
 /// The value of `--reconcile`.
@@ -61,9 +55,9 @@ impl Selection {
         }
     }
 
-    pub fn is_forced(&self, resource: &Resource) -> bool {
-        let Self::Only(chosen) = self else { return false };
-        chosen.iter().flat_map(|family| family.reconcilers).any(|one| one.subjects.resource == resource)
+    pub fn forced(&self) -> Forced {
+        let Self::Only(chosen) = self else { return Forced(Vec::new()) };
+        Forced(chosen.iter().flat_map(|family| family.reconcilers).map(|one| one.subjects.resource).collect())
     }
 }
 

@@ -4,9 +4,11 @@ use base64::{Engine, engine::general_purpose::STANDARD};
 use k8s_openapi::jiff::Timestamp;
 use serde_json::json;
 
-use super::SECRETS;
+use super::{
+    names::{CLUSTER_LABEL, ENTITY_LABEL},
+    sources::SECRETS,
+};
 use crate::{
-    kinds::monitors::names::{CLUSTER_LABEL, ENTITY_LABEL},
     object::Key,
     reconcile::{Child, Entropy},
 };

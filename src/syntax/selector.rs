@@ -2,10 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::{
-    syntax::names::{is_label_value, is_qualified_name},
-    text::quote,
-};
+use super::names::{is_label_value, is_qualified_name};
+use crate::text::quote;
 
 #[derive(Debug, PartialEq)]
 pub struct Selector<'a>(Vec<Requirement<'a>>);
@@ -33,6 +31,13 @@ impl<'a> Selector<'a> {
                 .ok_or_else(|| format!("{} is not a label requirement", quote(term)))
         };
         terms.map(requirement).collect::<Result<_, _>>().map(|requirements| Some(Self(requirements)))
+    }
+
+    pub fn matches<'v>(&self, value_of: impl Fn(&str) -> Option<&'v str>) -> bool {
+        self.0.iter().all(|Requirement { key, operator, values }| {
+            let is_listed = value_of(key).is_some_and(|value| values.is_empty() || values.contains(&value));
+            is_listed == matches!(*operator, "In" | "Exists")
+        })
     }
 
     pub fn to_json(&self) -> Value {

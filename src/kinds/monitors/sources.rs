@@ -1,0 +1,29 @@
+//! The built-in objects that the monitors' plans watch.
+
+use super::{api::MON, names};
+use crate::{
+    object::{Keep, Resource, WatchSpec},
+    reconcile::Anchor,
+};
+
+const OURS: &str = "stowgate.dev/owner-kind in (CephCluster,CephMonCluster,CephMon)";
+
+const fn ours(resource: &'static Resource) -> WatchSpec {
+    WatchSpec::all(resource).with_labels(OURS)
+}
+
+pub static SECRETS: WatchSpec =
+    ours(&Resource::built_in("", "v1", "Secret", "secrets")).keeping(Keep::Metadata);
+pub static CONFIG_MAPS: WatchSpec = ours(&Resource::built_in("", "v1", "ConfigMap", "configmaps"));
+pub static SERVICES: WatchSpec = ours(&Resource::built_in("", "v1", "Service", "services"));
+pub static CLAIMS: WatchSpec =
+    ours(&Resource::built_in("", "v1", "PersistentVolumeClaim", "persistentvolumeclaims"))
+        .keeping(Keep::Only(&["spec.volumeName"]));
+pub static PODS: WatchSpec =
+    ours(&Resource::built_in("", "v1", "Pod", "pods")).keeping(Keep::Only(&["status"]));
+pub static JOBS: WatchSpec =
+    ours(&Resource::built_in("batch", "v1", "Job", "jobs")).keeping(Keep::Only(&["status.conditions"]));
+pub static BUDGETS: WatchSpec =
+    ours(&Resource::built_in("policy", "v1", "PodDisruptionBudget", "poddisruptionbudgets"));
+
+pub static ANCHOR: Anchor = Anchor { owner: &MON, source: &CONFIG_MAPS, name: names::anchor };

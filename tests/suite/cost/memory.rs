@@ -1,0 +1,88 @@
+use serde_json::{Value, json};
+
+use super::{attach, cluster_for, fleet};
+use crate::{fleet::flux, harness::*};
+
+#[track_caller]
+fn assert_peak_below(mib: u64, server: &Server) {
+    let peak = server.daemon.memory_kib("VmHWM") / 1024;
+    println!("{peak} MiB at the peak");
+    assert!(peak < mib);
+}
+
+#[test]
+fn a_long_name_is_not_copied_into_each_of_its_findings() {
+    let server = Server::without_cluster(&[]);
+    let keys: Value = (0..2000).map(|number| (format!("[{number}"), "")).collect();
+    let spec = json!({"fsid": "3f2b8c1e-5a47-4d09-9c66-0e1d2a7b4f58", "config": {"a-".repeat(75_000): keys}});
+    let cluster = PGC_CLUSTER.object("default/a", json!({"spec": spec}));
+    for old in [None, Some(&cluster)] {
+        let answer = server.post("/validate", review(&cluster, old)).1;
+        assert!(answer.to_string().contains("monitor-config-syntax"));
+    }
+    assert_peak_below(100, &server);
+}
+
+#[test]
+fn nested_extra_args_stay_text() {
+    let cluster = cluster_for(&["fleet"]);
+    attach(&cluster, "a");
+    let server = cluster.serve(&[]);
+    let chain = (0..40).fold(json!(1), |inner, _| json!({"a": inner}));
+    let nested: Value = (0..2250).map(|number| (number.to_string(), chain.clone())).collect();
+    assert!(nested.to_string().len() > 560_000);
+    let plugin = json!({"storage": {}, "extraArgs": {"nested": nested}});
+    // Server-side apply would record every field, and outgrow etcd's limit.
+    cluster.create(&fleet("edge", ["a".to_owned()], plugin)).admitted();
+    for round in 0..4 {
+        let edit = json!({"spec": {"plugin": {"distributedStorage": {"extraArgs": {"round": round}}}}});
+        cluster.patch(FLEET, "default/edge", edit).admitted();
+        eventually_eq(|| cluster.get(RELEASE, "default/rook-a")["spec"]["values"]["round"].take(), round);
+    }
+    assert_peak_below(128, &server);
+}
+
+#[test]
+fn members_share_one_copy_of_their_values() {
+    let cluster = cluster_for(&["fleet"]);
+    let members: Vec<_> = (0..300).map(|number| format!("m{number}")).collect();
+    members.iter().for_each(|member| attach(&cluster, member));
+    let devices: Value = ('b'..='m').map(|letter| json!({"name": format!("sd{letter}")})).collect();
+    let nodes: Value =
+        (0..100).map(|number| json!({"name": format!("node{number}"), "devices": devices})).collect();
+    let plugin = json!({"chart": {"version": "1.19.5"}, "storage": {"storage": {"nodes": nodes}}});
+    let server = cluster.serve(&[]);
+    cluster.create(&fleet("edge", members.clone(), plugin)).admitted();
+    for stage in ["rook", "rook-ceph"] {
+        members.iter().for_each(|member| flux::finish(&cluster, &format!("{stage}-{member}")));
+    }
+    cluster.await_ready(FLEET, "default/edge", "True Reconciled");
+    assert_peak_below(128, &server);
+}
+
+#[test]
+fn large_objects_that_a_tenant_labels_as_ours_are_not_kept() {
+    let cluster = cluster_for(&["monitors", "fleet"]);
+    let text = "x".repeat(200_000);
+    let labels = json!({"stowgate.dev/owner-kind": "CephMon", "fleet.kurator.dev/plugin": "cluster-storage"});
+    let release =
+        json!({"interval": "1m", "chartRef": {"kind": "OCIRepository", "name": "a"}, "values": {"a": text}});
+    let create = |numbers: std::ops::Range<usize>| {
+        for key in numbers.map(|number| format!("default/tenant-{number}")) {
+            let ours = json!({"labels": labels});
+            let annotated = json!({"labels": labels, "annotations": {"stowgate.dev/a": text}});
+            cluster
+                .create(&CONFIG_MAP.object(&key, json!({"metadata": ours, "data": {"a": text}})))
+                .admitted();
+            cluster.create(&SECRET.object(&key, json!({"metadata": annotated}))).admitted();
+            cluster.create(&RELEASE.object(&key, json!({"metadata": ours, "spec": release}))).admitted();
+        }
+    };
+    // Some arrive in a list, and the rest through the watch.
+    create(0..100);
+    let server = cluster.serve(&[]);
+    create(100..200);
+    cluster.create(&PGC_CLUSTER.object("default/main", json!({"spec": {}}))).admitted();
+    cluster.await_object(SECRET, "default/ceph-main-mon-keyring");
+    assert_peak_below(64, &server);
+}

@@ -1,12 +1,15 @@
 //! Reads a review's body within bounded memory.
 
+use std::time::Duration;
+
 use axum::body::{Body, BodyDataStream, Bytes, HttpBody};
 use futures::{StreamExt, TryStreamExt};
 use tokio::sync::{Semaphore, SemaphorePermit};
 
-use super::webhook::DEADLINE;
 use crate::admission::ReviewError;
 
+/// Within the 5 s that the webhook configurations allow, so that the user gets our message.
+pub const DEADLINE: Duration = Duration::from_secs(4);
 /// Two objects of the API server's 3 MiB, and their envelope.
 const LARGEST: usize = 7 * 1024 * 1024;
 /// Nearly all reviews are smaller. They never queue behind large ones.

@@ -74,7 +74,7 @@ impl Listeners {
             info!(seconds = drain.as_secs(), "draining");
             ready.store(false, Ordering::Relaxed);
             tokio::time::sleep(drain).await;
-            handle.graceful_shutdown(Some(webhook::DEADLINE));
+            handle.graceful_shutdown(Some(body::DEADLINE));
             std::future::pending().await
         };
         tokio::select! {

@@ -1,6 +1,6 @@
 //! `/mutate` and `/validate`: whatever happens, a review gets an answer with its uid.
 
-use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
+use std::{panic::AssertUnwindSafe, sync::Arc};
 
 use axum::{
     Router,
@@ -12,14 +12,11 @@ use axum::{
 use futures::FutureExt;
 use tokio::{sync::Mutex, time::Instant};
 
-use super::body::{Budget, Received};
+use super::body::{Budget, DEADLINE, Received};
 use crate::{
     admission::{Response, ReviewError, Reviewer, Webhook, salvage},
     metrics::Raised,
 };
-
-/// Within the 5 s that the webhook configurations allow, so that the user gets our message.
-pub const DEADLINE: Duration = Duration::from_secs(4);
 
 struct Handler {
     reviewer: Reviewer,

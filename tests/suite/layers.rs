@@ -8,7 +8,7 @@ use std::{
 
 /// Each may use only those before it.
 const LAYERS: &str =
-    "text settings syntax object metrics policy cluster crd reconcile admission kinds server check cli";
+    "text settings syntax object policy metrics cluster crd reconcile admission kinds server check cli";
 
 type Module = Vec<String>;
 

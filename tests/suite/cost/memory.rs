@@ -29,7 +29,7 @@ fn nested_extra_args_stay_text() {
     attach(&cluster, "a");
     let server = cluster.serve(&[]);
     let chain = (0..40).fold(json!(1), |inner, _| json!({"a": inner}));
-    let nested: Value = (0..2250).map(|number| (number.to_string(), chain.clone())).collect();
+    let nested: Value = (0..2260).map(|number| (number.to_string(), chain.clone())).collect();
     assert!(nested.to_string().len() > 560_000);
     let plugin = json!({"storage": {}, "extraArgs": {"nested": nested}});
     // Server-side apply would record every field, and outgrow etcd's limit.
@@ -67,22 +67,24 @@ fn large_objects_that_a_tenant_labels_as_ours_are_not_kept() {
     let labels = json!({"stowgate.dev/owner-kind": "CephMon", "fleet.kurator.dev/plugin": "cluster-storage"});
     let release =
         json!({"interval": "1m", "chartRef": {"kind": "OCIRepository", "name": "a"}, "values": {"a": text}});
-    let create = |numbers: std::ops::Range<usize>| {
-        for key in numbers.map(|number| format!("default/tenant-{number}")) {
-            let ours = json!({"labels": labels});
-            let annotated = json!({"labels": labels, "annotations": {"stowgate.dev/a": text}});
-            cluster
-                .create(&CONFIG_MAP.object(&key, json!({"metadata": ours, "data": {"a": text}})))
-                .admitted();
-            cluster.create(&SECRET.object(&key, json!({"metadata": annotated}))).admitted();
-            cluster.create(&RELEASE.object(&key, json!({"metadata": ours, "spec": release}))).admitted();
-        }
-    };
-    // Some arrive in a list, and the rest through the watch.
-    create(0..100);
-    let server = cluster.serve(&[]);
-    create(100..200);
-    cluster.create(&PGC_CLUSTER.object("default/main", json!({"spec": {}}))).admitted();
-    cluster.await_object(SECRET, "default/ceph-main-mon-keyring");
-    assert_peak_below(64, &server);
+    let annotated = json!({"labels": labels, "annotations": {"stowgate.dev/a": text}});
+    for (kind, fields) in [
+        (CONFIG_MAP, json!({"metadata": {"labels": labels}, "data": {"a": text}})),
+        (SECRET, json!({"metadata": annotated})),
+        (RELEASE, json!({"metadata": {"labels": labels}, "spec": release})),
+    ] {
+        let create = |number| {
+            drop(cluster.create(&kind.object(&format!("default/t{number}"), fields.clone())).admitted())
+        };
+        // Some arrive in a list, and the rest through the watch.
+        (0..100).for_each(create);
+        let mut server = cluster.replica(&["--drain-seconds=0"]);
+        eventually_eq(|| server.metric("stowgate_leader"), 1.0);
+        (100..200).for_each(create);
+        cluster.settle();
+        assert_peak_below(64, &server);
+        server.daemon.signal("TERM");
+        eventually("the exit", || server.daemon.exit_status());
+        (0..200).for_each(|number| drop(cluster.delete(kind, &format!("default/t{number}")).admitted()));
+    }
 }

@@ -2,12 +2,32 @@
 
 use serde_json::Value;
 
-use super::{PROVISIONER_MISMATCH, TEMPLATE_OUTPUT, templates::Target, yaml};
+use super::{PROVISIONER_MISMATCH, TEMPLATE_OUTPUT, yaml};
 use crate::{
     kinds::provider::template::{Outline, PLACEHOLDER, Sketch, Template},
     policy::{Findings, Severity},
     text::{Message, fix, quote},
 };
+
+/// What a template is rendered into.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Target {
+    Secret,
+    StorageClass,
+    Claim,
+    Datasafed,
+}
+
+impl Target {
+    pub fn field(self) -> &'static str {
+        match self {
+            Self::Secret => "spec.csiDriverSecretTemplate",
+            Self::StorageClass => "spec.storageClassTemplate",
+            Self::Claim => "spec.persistentVolumeClaimTemplate",
+            Self::Datasafed => "spec.datasafedConfigTemplate",
+        }
+    }
+}
 
 /// Go's decoder takes null for any of these, and ignores the fields that it does not know.
 enum Shape {

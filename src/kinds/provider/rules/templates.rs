@@ -1,7 +1,9 @@
 //! The four templates: whether they parse, and what they read.
 
 use super::{
-    CONTEXT_EMPTY, CONTEXT_UNKNOWN, TEMPLATE_SYNTAX, TEMPLATE_UNCHECKED, output, parameters::Parameters,
+    CONTEXT_EMPTY, CONTEXT_UNKNOWN, TEMPLATE_SYNTAX, TEMPLATE_UNCHECKED,
+    output::{self, Target},
+    parameters::Parameters,
     suggest,
 };
 use crate::{
@@ -15,26 +17,6 @@ use crate::{
 
 /// Analysing a template can take some 30 times its size in memory. Real ones have about 1 KiB.
 const LONGEST: usize = 256 * 1024;
-
-/// What a template is rendered into.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Target {
-    Secret,
-    StorageClass,
-    Claim,
-    Datasafed,
-}
-
-impl Target {
-    pub fn field(self) -> &'static str {
-        match self {
-            Self::Secret => "spec.csiDriverSecretTemplate",
-            Self::StorageClass => "spec.storageClassTemplate",
-            Self::Claim => "spec.persistentVolumeClaimTemplate",
-            Self::Datasafed => "spec.datasafedConfigTemplate",
-        }
-    }
-}
 
 pub fn check(spec: &Spec, parameters: Option<&Parameters<'_>>, findings: &mut Findings) {
     let sources = [

@@ -100,7 +100,7 @@ fn extra_args_can_break_or_mend_any_of_them() {
         (json!({}), nodes, "warn fleet-node-all-devices EXTRA.storage.nodes[0]"),
         (
             json!({"storage": {"useAllNodes": false}}),
-            json!({"storage": {"storageClassDeviceSets": [{}]}}),
+            json!({"storage": {"storageClassDeviceSets": [{"volumeClaimTemplates": [{"spec": {"volumeMode": "Block"}}]}]}}),
             "",
         ),
     ] {

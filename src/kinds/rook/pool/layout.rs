@@ -49,7 +49,7 @@ rules! {
 
     /// The failure domain and the one below it are the same.
     ///
-    /// Rook rejects that when both are written. When one is left to its default, `cluster`, Ceph
+    /// Rook rejects that when both are written. When one is left to its default, `host`, Ceph
     /// refuses the CRUSH rule; at size 4 that only warns, since a stretch cluster makes no such rule.
     SUB_DOMAIN = Deny "pool-sub-failure-domain";
 }

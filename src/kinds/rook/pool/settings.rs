@@ -13,7 +13,7 @@ rules! {
     /// A failure domain is not a type of the default CRUSH map.
     ///
     /// Rook rejects the pool, unless an administrator has added the type. A Kubernetes node is a
-    /// `cluster`.
+    /// `host`.
     DOMAIN_UNKNOWN = Warn "pool-failure-domain-unknown";
 
     /// `compression_mode` is not a mode.

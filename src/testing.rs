@@ -194,7 +194,7 @@ pub fn assert_children_fit_their_types(plan: &Plan) {
     for step in plan.stages.iter().flatten().flat_map(|lane| &lane.steps) {
         let (Step::Apply(child) | Step::Create(child)) = step else { continue };
         let resource = child.source.resource;
-        let manifest = json!(raw::without_nulls(&child.first_manifest(&Owner::singleton(resource), [0; 16])));
+        let manifest = json!(raw::without_nulls(&child.first_manifest(&Owner::singleton(resource), [0; 32])));
         let typed = match resource.kind {
             _ if resource.custom => continue,
             "ConfigMap" => round_trip::<core::v1::ConfigMap>,

@@ -3,7 +3,7 @@ kind: CephCluster
 metadata:
   name: main
 spec:
-  monImage: {registry: quay.io/ceph/ceph, tag: v19.2.3}
+  monImage: {registry: quay.io/ceph/ceph, tag: v20.2.4}
 ---
 apiVersion: ceph.k8s.pgc.umn.edu/v1alpha1
 kind: CephMon

@@ -20,7 +20,8 @@ rules:
   - {"apiGroups": ["objectstorage.k8s.io"], "resources": ["buckets", "buckets/status", "bucketaccesses", "bucketaccesses/status", "bucketclaims", "bucketclaims/status", "bucketaccessclasses", "bucketaccessclasses/status"], "verbs": ["get", "list", "watch", "update", "create", "delete"]}
   - {"apiGroups": ["objectstorage.k8s.io"], "resources": ["bucketclasses"], "verbs": ["get"]}
   - {"apiGroups": ["coordination.k8s.io"], "resources": ["leases"], "verbs": ["get", "list", "watch", "update", "create", "delete"]}
-  - {"apiGroups": [""], "resources": ["secrets", "events"], "verbs": ["get", "update", "create", "delete"]}
+  - {"apiGroups": [""], "resources": ["secrets"], "verbs": ["get", "update", "create", "delete"]}
+  - {"apiGroups": [""], "resources": ["events"], "verbs": ["create", "patch", "update"]}
   - {"apiGroups": ["events.k8s.io"], "resources": ["events"], "verbs": ["create", "patch", "update"]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -37,6 +37,8 @@ metadata:
     app.kubernetes.io/name: stowgate
 spec:
   replicas: 2
+  # A ready pod is not reachable until every proxy has learnt of it.
+  minReadySeconds: 5
   strategy:
     type: RollingUpdate
     rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
@@ -99,9 +101,9 @@ spec:
             - --log-level=info
           env:
             - name: POD_NAME
-              valueFrom: {fieldRef: {fieldPath: metadata.name}}
+              valueFrom: {fieldRef: {apiVersion: v1, fieldPath: metadata.name}}
             - name: POD_NAMESPACE
-              valueFrom: {fieldRef: {fieldPath: metadata.namespace}}
+              valueFrom: {fieldRef: {apiVersion: v1, fieldPath: metadata.namespace}}
           ports:
             - {name: https, containerPort: 10250, protocol: TCP}
             - {name: metrics, containerPort: 9090, protocol: TCP}

@@ -17,7 +17,7 @@ const REVISION: &str = "stowgate.dev/revision";
 type Test<T> = Box<dyn Fn(&Stored) -> T + Send + Sync>;
 
 /// Secure random bytes. The runner draws them, so that a plan stays pure and holds no key.
-pub type Entropy = [u8; 16];
+pub type Entropy = [u8; 32];
 type Generator = Box<dyn Fn(Entropy) -> Value + Send + Sync>;
 
 pub struct Child {

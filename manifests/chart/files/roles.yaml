@@ -23,5 +23,6 @@ cosiDriver:
   # The sidecar reads the class of a bucket that already exists.
   - {apiGroups: [objectstorage.k8s.io], resources: [bucketclasses], verbs: [get]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, list, watch, update, create, delete]}
-  - {apiGroups: [""], resources: [secrets, events], verbs: [get, update, create, delete]}
+  - {apiGroups: [""], resources: [secrets], verbs: [get, update, create, delete]}
+  - {apiGroups: [""], resources: [events], verbs: [create, patch, update]}
   - {apiGroups: [events.k8s.io], resources: [events], verbs: [create, patch, update]}

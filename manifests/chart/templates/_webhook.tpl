@@ -5,6 +5,10 @@ labels:
 {{- if not .Values.certificates.existingSecret }}
 annotations:
   cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/stowgate
+{{- else if .isHook }}
+annotations:
+  helm.sh/hook: pre-upgrade
+  helm.sh/hook-delete-policy: before-hook-creation
 {{- end }}
 {{- end }}
 
@@ -20,10 +24,8 @@ annotations:
   objectSelector: {}
   clientConfig:
     service: {namespace: {{ quote .root.Release.Namespace }}, name: stowgate, port: 443, path: {{ .path }}}
-    {{- with .root.Values.certificates }}
-    {{- if .existingSecret }}
-    caBundle: {{ required "certificates.existingSecret needs certificates.caBundle" .caBundle | b64enc }}
-    {{- end }}
+    {{- with .root.caBundle }}
+    caBundle: {{ b64enc . }}
     {{- end }}
   rules:
     {{- range .resources }}

@@ -1,3 +1,4 @@
+{{- define "stowgate.webhookConfigurations" }}
 {{- $all := list }}{{ $defaulted := list }}{{ $deleted := list }}{{ $apart := dict }}
 {{- range $name, $family := include "stowgate.families" . | fromYaml }}
 {{- $isApart := or (hasKey . "matchConditions") (hasKey . "failurePolicy") }}
@@ -8,7 +9,8 @@
 {{- if .deletion }}{{ $deleted = append $deleted . }}{{ end }}
 {{- end }}
 {{- end }}
-{{- with $defaulted -}}
+{{- with $defaulted }}
+---
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
 metadata:
@@ -41,3 +43,24 @@ webhooks:
   # Only warns, and fails open: a deletion is never blocked.
   {{- include "stowgate.webhook" (dict "root" $ "name" "delete" "path" "/validate" "failurePolicy" "Ignore" "operations" "DELETE" "resources" .) | nindent 2 }}
   {{- end }}
+{{- end }}
+
+{{- /*
+While the pods move between cert-manager's certificate and the user's own, both CAs must be trusted.
+cainjector owns the field, so Helm cannot write it. A hook makes the configurations anew instead.
+*/}}
+{{- $isOwn := not (empty .Values.certificates.existingSecret) }}
+{{- $bundle := "" }}
+{{- if $isOwn }}
+{{- $bundle = required "certificates.existingSecret needs certificates.caBundle" .Values.certificates.caBundle }}
+{{- end }}
+{{- $live := lookup "admissionregistration.k8s.io/v1" "ValidatingWebhookConfiguration" "" "stowgate" }}
+{{- $isInjected := hasKey (dig "metadata" "annotations" dict $live) "cert-manager.io/inject-ca-from" }}
+{{- if and .Release.IsUpgrade $live.webhooks (eq $isOwn $isInjected) }}
+{{- $trusted := dig "clientConfig" "caBundle" "" (first $live.webhooks) | b64dec }}
+{{- $bundle = printf "%s\n%s\n" (trim $trusted) (trim $bundle) }}
+{{- if $isOwn }}
+{{- include "stowgate.webhookConfigurations" (merge (dict "caBundle" $bundle "isHook" true) .) }}
+{{- end }}
+{{- end }}
+{{- include "stowgate.webhookConfigurations" (merge (dict "caBundle" $bundle) .) }}

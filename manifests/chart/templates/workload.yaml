@@ -24,6 +24,8 @@ metadata:
     {{- include "stowgate.labels" . | nindent 4 }}
 spec:
   replicas: {{ .Values.replicas }}
+  # A ready pod is not reachable until every proxy has learnt of it.
+  minReadySeconds: 5
   strategy:
     type: RollingUpdate
     {{- if .Values.webhook.hostNetwork }}
@@ -89,9 +91,9 @@ spec:
             - --log-level={{ .Values.logLevel }}
           env:
             - name: POD_NAME
-              valueFrom: {fieldRef: {fieldPath: metadata.name}}
+              valueFrom: {fieldRef: {apiVersion: v1, fieldPath: metadata.name}}
             - name: POD_NAMESPACE
-              valueFrom: {fieldRef: {fieldPath: metadata.namespace}}
+              valueFrom: {fieldRef: {apiVersion: v1, fieldPath: metadata.namespace}}
           ports:
             - {name: https, containerPort: {{ .Values.webhook.port }}, protocol: TCP}
             - {name: metrics, containerPort: {{ .Values.metrics.port }}, protocol: TCP}

@@ -19,7 +19,7 @@ pub static DEPLOYMENTS: WatchSpec =
 pub const REQUESTED_BY: &str = "stowgate.dev/requested-by";
 
 const DRIVER_IMAGE: &str = "quay.io/ceph/cosi:v0.1.4";
-const SIDECAR_IMAGE: &str = "gcr.io/k8s-staging-sig-storage/objectstorage-sidecar:v0.2.2";
+const SIDECAR_IMAGE: &str = "registry.k8s.io/sig-storage/objectstorage-sidecar:v0.2.2";
 /// The sidecar's own user. The driver shares a socket with it, and so must be the same.
 const USER: u32 = 65532;
 

@@ -10,6 +10,7 @@ use crate::{
     crd::{Column, Crd, borrowed, schema_of},
     kinds::shared::placement::Placement,
     object::{Resource, WatchSpec},
+    syntax::version::Version,
 };
 
 const GROUP: &str = "ceph.k8s.pgc.umn.edu";
@@ -37,7 +38,10 @@ pub fn id_key(namespace: &str, cluster: &str, id: &str) -> String {
 }
 
 pub const DEFAULT_REGISTRY: &str = "quay.io/ceph/ceph";
-pub const DEFAULT_TAG: &str = "v19.2.3";
+/// Written into a new cluster.
+pub const DEFAULT_TAG: &str = "v20.2.4";
+/// What a stored cluster without a tag runs. Raising it would upgrade that cluster.
+pub const IMPLIED_TAG: &str = "v19.2.3";
 pub const V1_PORT: u16 = 6789;
 pub const V2_PORT: u16 = 3300;
 
@@ -129,8 +133,20 @@ impl Image {
     /// The default tag says nothing of another repository, so that one gets none.
     pub fn or_default(&self) -> Self {
         let registry = if self.registry.is_empty() { DEFAULT_REGISTRY } else { &self.registry };
-        let tag = if self.tag.is_empty() && registry == DEFAULT_REGISTRY { DEFAULT_TAG } else { &self.tag };
+        let tag = if self.tag.is_empty() && registry == DEFAULT_REGISTRY { IMPLIED_TAG } else { &self.tag };
         Self { registry: registry.to_owned(), tag: tag.to_owned() }
+    }
+
+    /// Whether the tag names a release with the `aes256k` key type. `None` where it does not tell.
+    pub fn has_aes256k(&self) -> Option<bool> {
+        let Version { major, minor, patch } = Version::parse(self.or_default().tag.split('@').next()?)?;
+        match major {
+            12..=18 => Some(false),
+            19 => Some((minor?, patch?) >= (2, 6)),
+            20 => Some((minor?, patch?) >= (2, 4)),
+            21..=99 => Some(true),
+            _ => None,
+        }
     }
 
     pub fn reference(&self) -> String {

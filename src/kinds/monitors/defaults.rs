@@ -2,13 +2,13 @@
 //! and plans assume the same values.
 
 use super::{
-    api::{CLUSTER, DEFAULT_REGISTRY, DEFAULT_TAG, V1_PORT},
-    names::{self, CLUSTER_LABEL, DAEMON_TYPE_LABEL, FSID_ANNOTATION},
+    api::{CLUSTER, DEFAULT_REGISTRY, DEFAULT_TAG, IMPLIED_TAG, V1_PORT},
+    names::{self, CLUSTER_LABEL, DAEMON_TYPE_LABEL, FSID_ANNOTATION, TAG_ANNOTATION},
     rules::FSID_RESUMED,
     sources::CLAIMS,
 };
 use crate::{
-    object::Path,
+    object::{Meta, Path},
     policy::{Draft, Facts, Operator},
     syntax::names::is_label_value,
     text::fix,
@@ -32,7 +32,12 @@ pub fn cluster(draft: &mut Draft<'_>, facts: &Facts<'_>) {
     if !name.is_empty() {
         draft.fill("spec.monServiceName", names::headless_service(name));
     }
-    image(draft, Path::new("spec.monImage"));
+    // Stores that an earlier cluster left are resumed on the release that they were made with.
+    let made_with = stores(draft.meta(), facts)
+        .next()
+        .map(|claim| claim.annotation(TAG_ANNOTATION).unwrap_or(IMPLIED_TAG));
+    let tag = if draft.is_create() { made_with.unwrap_or(DEFAULT_TAG) } else { IMPLIED_TAG };
+    image(draft, Path::new("spec.monImage"), tag);
 }
 
 pub fn mon_cluster(draft: &mut Draft<'_>, _: &Facts<'_>) {
@@ -41,7 +46,7 @@ pub fn mon_cluster(draft: &mut Draft<'_>, _: &Facts<'_>) {
         draft.fill(CLUSTER_NAME, name.as_str());
         draft.fill("spec.cephConfConfigMapName", names::config_map(name));
     }
-    image(draft, Path::new("spec.image"));
+    image(draft, Path::new("spec.image"), IMPLIED_TAG);
     cluster_label(draft);
     draft.fill(Path::label(DAEMON_TYPE_LABEL), "mon");
 }
@@ -57,7 +62,8 @@ fn fsid(draft: &mut Draft<'_>, facts: &Facts<'_>) {
     let configured = draft.get::<String>("spec.config.global.fsid");
     if let Some(fsid) = configured.filter(|fsid| names::is_fsid(fsid)) {
         draft.set(FSID, fsid);
-    } else if let Some(fsid) = fsid_of_stores(draft, facts) {
+    } else if let Some(fsid) = stores(draft.meta(), facts).find_map(|claim| claim.annotation(FSID_ANNOTATION))
+    {
         draft.set(FSID, fsid);
         let message = fix(
             "an earlier cluster of this name left stores, and this one resumes them",
@@ -69,11 +75,10 @@ fn fsid(draft: &mut Draft<'_>, facts: &Facts<'_>) {
     }
 }
 
-fn fsid_of_stores<'a>(draft: &Draft<'_>, facts: &'a Facts<'_>) -> Option<&'a str> {
-    let claims = facts.objects.all(&CLAIMS).in_namespace(&draft.meta().namespace).map(|claim| &claim.meta);
-    claims
-        .filter(|claim| !claim.is_deleting() && claim.label(CLUSTER_LABEL) == Some(&draft.meta().name))
-        .find_map(|claim| claim.annotation(FSID_ANNOTATION))
+/// The claims that bear the cluster's name.
+fn stores<'a>(cluster: &'a Meta, facts: &'a Facts<'_>) -> impl Iterator<Item = &'a Meta> {
+    let claims = facts.objects.all(&CLAIMS).in_namespace(&cluster.namespace).map(|claim| &claim.meta);
+    claims.filter(|claim| !claim.is_deleting() && claim.label(CLUSTER_LABEL) == Some(&cluster.name))
 }
 
 fn random_uuid() -> Option<String> {
@@ -87,7 +92,7 @@ fn random_uuid() -> Option<String> {
 }
 
 /// What was stored comes first, so that a newer default upgrades nobody's Ceph.
-fn image(draft: &mut Draft<'_>, path: Path<'_>) {
+fn image(draft: &mut Draft<'_>, path: Path<'_>, default_tag: &str) {
     let (registry, tag) = (path.field("registry"), path.field("tag"));
     if !draft.has(registry) {
         draft.keep_stored(registry);
@@ -95,7 +100,7 @@ fn image(draft: &mut Draft<'_>, path: Path<'_>) {
     }
     draft.keep_stored(tag);
     if draft.get::<String>(registry).is_some_and(|registry| registry == DEFAULT_REGISTRY) {
-        draft.fill(tag, DEFAULT_TAG);
+        draft.fill(tag, default_tag);
     }
 }
 
@@ -173,5 +178,21 @@ mod tests {
         assert_eq!(Fixture::offline().default(&MON_POLICY, odd.clone(), None).0, odd);
         let (quorum, _) = Fixture::offline().default(&MON_CLUSTER_POLICY, object(json!({})), None);
         assert_eq!(quorum["metadata"]["labels"], json!({CLUSTER_LABEL: "main", DAEMON_TYPE_LABEL: "mon"}));
+    }
+
+    #[test]
+    fn only_a_cluster_without_a_past_gets_the_newest_default_tag() {
+        let stored = json!({"fsid": KNOWN});
+        assert_eq!(defaulted(stored.clone(), Some(stored))["monImage"]["tag"], IMPLIED_TAG);
+        for (annotations, tag) in [(json!({}), IMPLIED_TAG), (json!({TAG_ANNOTATION: "v20.2.1"}), "v20.2.1")]
+        {
+            let marks =
+                json!({"namespace": "ceph", "labels": {CLUSTER_LABEL: "main"}, "annotations": annotations});
+            let fixture = Fixture::cluster().with(&CLAIMS, [json!({"metadata": marks})]);
+            assert_eq!(
+                fixture.default(&CLUSTER_POLICY, object(json!({})), None).0["spec"]["monImage"]["tag"],
+                tag
+            );
+        }
     }
 }

@@ -19,6 +19,13 @@ pub struct Entity {
     services: &'static [&'static str],
 }
 
+/// A key's type, by its number in Ceph.
+#[derive(Clone, Copy)]
+pub enum Cipher {
+    Aes = 1,
+    Aes256k = 2,
+}
+
 pub static MON: Entity = Entity { name: "mon.", services: &["mon"] };
 pub static ADMIN: Entity = Entity { name: "client.admin", services: &["mds", "mgr", "mon", "osd"] };
 
@@ -27,10 +34,11 @@ impl Entity {
         Key::new(&cluster.namespace, format!("ceph-{}-{}-keyring", cluster.name, self.label()))
     }
 
-    pub fn secret(&'static self, cluster: &Key, now: Timestamp) -> Child {
+    pub fn secret(&'static self, cluster: &Key, cipher: Cipher, now: Timestamp) -> Child {
         let body = json!({"metadata": {"labels": {CLUSTER_LABEL: cluster.name, ENTITY_LABEL: self.label()}}});
-        Child::new(&SECRETS, self.secret_key(cluster), body)
-            .generating(move |entropy| json!({"stringData": {"keyring": self.keyring(&key(entropy, now))}}))
+        Child::new(&SECRETS, self.secret_key(cluster), body).generating(
+            move |entropy| json!({"stringData": {"keyring": self.keyring(&key(cipher, entropy, now))}}),
+        )
     }
 
     fn label(&self) -> &'static str {
@@ -45,15 +53,18 @@ impl Entity {
 }
 
 /// Ceph's encoding, all little-endian: the cipher, the time of making, the length, the bytes.
-fn key(secret: Entropy, made: Timestamp) -> String {
-    const AES: u16 = 1;
+fn key(cipher: Cipher, entropy: Entropy, made: Timestamp) -> String {
+    let length: u16 = match cipher {
+        Cipher::Aes => 16,
+        Cipher::Aes256k => 32,
+    };
     let seconds = u32::try_from(made.as_second()).unwrap_or_default();
     let fields: [&[u8]; 5] = [
-        &AES.to_le_bytes(),
+        &(cipher as u16).to_le_bytes(),
         &seconds.to_le_bytes(),
         &made.subsec_nanosecond().to_le_bytes(),
-        &16_u16.to_le_bytes(),
-        &secret,
+        &length.to_le_bytes(),
+        entropy.get(..length.into()).unwrap_or_default(),
     ];
     STANDARD.encode(fields.concat())
 }
@@ -64,9 +75,11 @@ mod tests {
 
     #[test]
     fn a_key_is_encoded_as_ceph_does() {
-        let secret = 0x228f_ba7d_e749_ed34_b338_aa00_c3a2_2f9a_u128.to_be_bytes();
+        let secret =
+            0x228f_ba7d_e749_ed34_b338_aa00_c3a2_2f9a_u128.to_be_bytes().repeat(2).try_into().unwrap();
         let made = Timestamp::new(1_546_553_005, 75_622).unwrap();
-        assert_eq!(key(secret, made), "AQCthi5cZicBABAAIo+6fedJ7TSzOKoAw6Ivmg==");
+        assert_eq!(key(Cipher::Aes, secret, made), "AQCthi5cZicBABAAIo+6fedJ7TSzOKoAw6Ivmg==");
+        assert!(key(Cipher::Aes256k, secret, made).starts_with("AgCthi5cZicBACAAIo+6"));
         assert_eq!(MON.keyring("k"), "[mon.]\n\tkey = k\n\tcaps mon = \"allow *\"\n");
     }
 }

@@ -13,6 +13,7 @@ pub const ID_LABEL: &str = "stowgate.dev/monitor";
 
 /// On a claim, so that a store says whose it is even when all else is gone.
 pub const FSID_ANNOTATION: &str = "stowgate.dev/fsid";
+pub const TAG_ANNOTATION: &str = "stowgate.dev/tag";
 pub const ADDRESS_ANNOTATION: &str = "stowgate.dev/address";
 
 /// On a CephCluster, its fsid once it has had a quorum. A restore may bring it back before its keys.

@@ -1,15 +1,20 @@
 //! CephBlockPool: one pool, and its name.
 
+use serde::Deserialize;
+
 use super::{
     deletion::{DESTROYS, WAITS, neighbours, referrers, waits_for},
     namespace,
-    pool::{self, ClusterInfo, Pool, PoolContext, Role},
+    pool::{
+        self, ClusterInfo, Pool, PoolContext, Role,
+        changes::{CHUNKS_IMMUTABLE, TYPE_IMMUTABLE},
+    },
     sources::{BLOCK_POOL, RADOS_NAMESPACES, STORES, ZONES},
     store,
 };
 use crate::{
     object::{Meta, Path, Stored},
-    policy::{Findings, Policy, rules},
+    policy::{Finding, Findings, Policy, rules},
     text::{fix, quote},
 };
 
@@ -31,6 +36,22 @@ rules! {
     NAME_IMMUTABLE = Deny "pool-name-immutable";
 }
 
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Status {
+    phase: String,
+    #[serde(rename = "poolID")]
+    pool_id: i64,
+    observed_generation: i64,
+}
+
+impl Status {
+    /// A pool with data can be in `Failure` too, but Rook sets the other two when it first succeeds.
+    fn says_never_built(&self) -> bool {
+        self.phase == "Failure" && self.pool_id == 0 && self.observed_generation == 0
+    }
+}
+
 pub fn name_in_ceph<'a>(meta: &'a Meta, pool: &'a Pool) -> &'a str {
     match pool.name.as_str() {
         "" => &meta.name,
@@ -47,7 +68,15 @@ fn pool(cx: &RuleContext<'_>, findings: &mut Findings) {
     let old = cx.old.map(|old| &old.spec);
     let name = |pool| name_in_ceph(cx.meta, pool);
     let renamed = old.filter(|old| name(old) != name(context.pool));
-    context.check(old.filter(|_| renamed.is_none()), findings);
+    let was_never_built =
+        cx.old.and_then(|old| old.status::<Status>()).is_some_and(|status| status.says_never_built());
+    let soften = move |finding: &mut Finding| {
+        if was_never_built && [TYPE_IMMUTABLE.id, CHUNKS_IMMUTABLE.id].contains(&finding.rule.id) {
+            finding.downgrade("Rook reports that it never built the pool");
+        }
+    };
+    findings
+        .rewriting(soften, |findings| context.check(if renamed.is_some() { None } else { old }, findings));
     if let Some(old) = renamed.filter(|old| context.could_have_existed(old)) {
         let message = fix(
             format!(
@@ -75,7 +104,9 @@ fn deletion(cx: &RuleContext<'_>, findings: &mut Findings) {
 
 #[cfg(test)]
 mod tests {
-    use crate::kinds::rook::tables::*;
+    use serde_json::json;
+
+    use crate::{kinds::rook::tables::*, testing::Fixture};
 
     #[test]
     fn the_name_in_ceph_is_fixed() {
@@ -89,5 +120,25 @@ mod tests {
             ("name: .mgr", "", denied),
         ]);
         CODED_POOL.updates(&[("name: .mgr", "", "")]);
+    }
+
+    #[test]
+    fn only_a_pool_that_rook_never_built_may_get_other_chunks() {
+        for (status, severity) in [
+            (json!({"phase": "Failure"}), "warn"),
+            (json!({"phase": "Failure", "poolID": 3}), "deny"),
+            (json!({"phase": "Failure", "observedGeneration": 1}), "deny"),
+            (json!({"phase": "Progressing"}), "deny"),
+            (json!(null), "deny"),
+        ] {
+            let mut stored = CODED_POOL.with("erasureCoded: {dataChunks: 4}");
+            stored["status"] = status.clone();
+            let found = Fixture::offline().update(CODED_POOL.policy, stored, CODED_POOL.with(""));
+            assert_eq!(
+                found,
+                format!("{severity} pool-chunks-immutable spec.erasureCoded.dataChunks"),
+                "{status}"
+            );
+        }
     }
 }

@@ -66,8 +66,8 @@ mod tests {
     }
 
     #[test]
-    fn a_cluster_waits_for_every_dependent_kind_unless_it_is_to_be_wiped() {
-        let wiped = "warn rook-deletion-destroys-data spec.cleanupPolicy.confirmation";
+    fn a_cluster_waits_for_every_dependent_kind_even_if_it_is_to_be_wiped() {
+        let wiped = &*format!("{HELD}\nwarn rook-deletion-destroys-data spec.cleanupPolicy.confirmation");
         for source in DEPENDENTS {
             CLUSTER.deletes_in(&beside(source, "other/b", ""), &[("", "")]);
             let rows = [("", HELD), ("cleanupPolicy: {confirmation: yes-really-destroy-data}", wiped)];

@@ -149,8 +149,10 @@ fn data_pools(cx: &RuleContext<'_>, findings: &mut Findings) {
             findings.add(&NO_DATA_POOLS, DATA_POOLS, message);
         }
         Some(first) if first.is_erasure_coded() => {
-            let message =
-                fix("Ceph refuses a new filesystem on this pool", "list a replicated pool before it");
+            let message = fix(
+                "Ceph refuses a new filesystem on this pool",
+                "list a replicated pool with a name before it",
+            );
             findings.add(&FIRST_POOL, DATA_POOLS.entry(0, "").field("erasureCoded"), message);
         }
         Some(_) => {}
@@ -328,5 +330,16 @@ mod tests {
             Vec::from_iter(denials),
             ["pool-chunks-immutable spec.dataPools[2500].erasureCoded.dataChunks"]
         );
+    }
+
+    #[test]
+    fn the_advice_for_a_coded_first_pool_is_not_denied() {
+        let coded = "{erasureCoded: {dataChunks: 2, codingChunks: 1}}";
+        let mended = format!("dataPools: [{{name: first, replicated: {{size: 3}}}}, {coded}]");
+        FILESYSTEM.updates(&[(
+            &format!("dataPools: [{coded}]"),
+            &mended,
+            "warn filesystem-pool-abandoned spec.dataPools",
+        )]);
     }
 }

@@ -28,9 +28,16 @@ pub static STORE: Resource = rook("CephObjectStore", "cephobjectstores");
 
 pub static NODES: WatchSpec = metadata_of(&Resource::built_in("", "v1", "Node", "nodes").cluster_scoped())
     .indexed_by(|node| Vec::from_iter(node.meta.label(HOSTNAME).map(str::to_owned)));
-pub static CLUSTERS: WatchSpec =
-    fields_of(&CLUSTER, &["spec.dataDirHostPath", "spec.external.enable", "spec.mon.stretchCluster.zones"])
-        .indexed_by(ClusterKey::all_of);
+pub static CLUSTERS: WatchSpec = fields_of(
+    &CLUSTER,
+    &[
+        "spec.cephVersion.image",
+        "spec.dataDirHostPath",
+        "spec.external.enable",
+        "spec.mon.stretchCluster.zones",
+    ],
+)
+.indexed_by(ClusterKey::all_of);
 pub static BLOCK_POOLS: WatchSpec = metadata_of(&BLOCK_POOL);
 pub static STORES: WatchSpec = fields_of(&STORE, &["spec.sharedPools"]);
 pub static ZONES: WatchSpec = fields_of(&rook("CephObjectZone", "cephobjectzones"), &["spec.sharedPools"]);

@@ -29,7 +29,9 @@ trap 'rm -f keyring' EXIT
 cat /keyrings/mon/keyring /keyrings/client.admin/keyring >keyring
 set -- --create --clobber --fsid "$FSID" "$@" monmap
 # From 19.2.6 and 20.2.4 on, a new map refuses AES keys unless told. Older releases refuse the flag.
-monmaptool "$@" --auth-allowed-ciphers=aes,aes256k >/dev/null 2>&1 || monmaptool "$@"
+# An AES key begins with AQ.
+{ grep -q 'key = AQ' keyring && monmaptool "$@" --auth-allowed-ciphers=aes,aes256k >/dev/null 2>&1; } ||
+  monmaptool "$@"
 rm -rf /mon/new
 ceph-mon --mkfs --id "$MON_ID" --mon-data /mon/new --monmap monmap --keyring keyring \
   --public-addr "$PUBLIC_IP" --log-file ''

@@ -11,8 +11,10 @@ use std::net::{IpAddr, SocketAddr};
 use serde_json::{Value, json};
 
 use super::{
-    api::{MON_CLUSTER, V1_PORT, V2_PORT},
-    names::{self, ADDRESS_ANNOTATION, CLUSTER_LABEL, FSID_ANNOTATION, ID_LABEL, MONITOR_LABEL},
+    api::{DEFAULT_REGISTRY, MON_CLUSTER, V1_PORT, V2_PORT},
+    names::{
+        self, ADDRESS_ANNOTATION, CLUSTER_LABEL, FSID_ANNOTATION, ID_LABEL, MONITOR_LABEL, TAG_ANNOTATION,
+    },
     observed::{Declared, Monitor, Observed},
     quorum::majority,
     sources::{BUDGETS, CLAIMS, CONFIG_MAPS, SERVICES},
@@ -64,12 +66,14 @@ pub fn claim(observed: &Observed<'_>, declared: &Declared<'_>, address: IpAddr) 
     let selector = Selector::parse(&spec.pv_selector_string).map_err(|problem| {
         Reason::invalid_spec(format!("mon.{}: spec.pvSelectorString: {problem}", spec.id))
     })?;
+    let image = observed.spec.as_ref().map(|cluster| cluster.mon_image.or_default());
+    let tag = image.filter(|image| image.registry == DEFAULT_REGISTRY).map(|image| image.tag);
     // A selector picks a volume that was prepared for upstream's fixed class and token size.
     let (class, size) = if selector.is_some() { (Some("local-storage"), "100k") } else { (None, "1Gi") };
     let body = json!({
         "metadata": {
             "labels": labels(observed, &spec.id),
-            "annotations": {FSID_ANNOTATION: observed.fsid(), ADDRESS_ANNOTATION: address},
+            "annotations": {FSID_ANNOTATION: observed.fsid(), ADDRESS_ANNOTATION: address, TAG_ANNOTATION: tag},
         },
         "spec": {
             "accessModes": ["ReadWriteOnce"],

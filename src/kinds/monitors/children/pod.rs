@@ -49,6 +49,7 @@ pub fn pod(
         &[DATA, MON_KEYRING],
         json!({
             "command": ["sh", "-c", include_str!("make-store.sh")],
+            "terminationMessagePolicy": "FallbackToLogsOnError",
             "env": [
                 id,
                 public_ip,

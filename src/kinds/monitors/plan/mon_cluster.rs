@@ -101,10 +101,12 @@ fn expect_no_stores(observed: &Observed<'_>) -> impl Iterator<Item = Step> {
 }
 
 fn make_keys(observed: &Observed<'_>, facts: &Facts<'_>) -> Vec<Step> {
+    let is_recent = observed.spec.as_ref().and_then(|cluster| cluster.mon_image.has_aes256k()) == Some(true);
+    let cipher = if is_recent { keyring::Cipher::Aes256k } else { keyring::Cipher::Aes };
     let secrets = absent_keyrings(observed)
         .map(|entity| Step::ExpectAbsent(SECRETS.resource, entity.secret_key(&observed.cluster)));
-    let creations =
-        absent_keyrings(observed).map(|entity| Step::Create(entity.secret(&observed.cluster, facts.now)));
+    let creations = absent_keyrings(observed)
+        .map(|entity| Step::Create(entity.secret(&observed.cluster, cipher, facts.now)));
     expect_no_stores(observed).chain(secrets).chain(creations).collect()
 }
 

@@ -1,6 +1,6 @@
 //! Checks of a CephCluster and of its CephMonCluster.
 
-use super::{CONFIG_FSID, CONFIG_IGNORED, CONFIG_SYNTAX, FSID, NAME, forbid_change};
+use super::{CONFIG_FSID, CONFIG_IGNORED, CONFIG_SYNTAX, FSID, KEY_TYPE, NAME, forbid_change};
 use crate::{
     kinds::{
         monitors::{
@@ -18,7 +18,7 @@ use crate::{
 
 const CONFIG: Path<'_> = Path::new("spec.config");
 
-pub static CHECKS: &[Check<ClusterSpec>] = &[names, fsid, settings, mon_image];
+pub static CHECKS: &[Check<ClusterSpec>] = &[names, fsid, settings, mon_image, key_type];
 
 fn names(cx: &RuleContext<'_, ClusterSpec>, findings: &mut Findings) {
     let length = cx.meta.name.len();
@@ -52,6 +52,18 @@ fn fsid(cx: &RuleContext<'_, ClusterSpec>, findings: &mut Findings) {
         let message =
             fix(format!("{} is not a usable UUID", quote(fsid)), "leave it out to have one generated");
         findings.add(&FSID, "spec.fsid", message);
+    }
+}
+
+fn key_type(cx: &RuleContext<'_, ClusterSpec>, findings: &mut Findings) {
+    if cx.old.and_then(|old| old.spec.mon_image.has_aes256k()) == Some(false)
+        && cx.spec.mon_image.has_aes256k() == Some(true)
+    {
+        let message = fix(
+            "Ceph will be HEALTH_ERR for its AES service tickets",
+            "once every daemon is upgraded, run `ceph mon set auth_allowed_ciphers aes,aes256k` and `ceph mon set auth_service_cipher aes256k`",
+        );
+        findings.add(&KEY_TYPE, "spec.monImage.tag", message);
     }
 }
 
@@ -191,5 +203,25 @@ mod tests {
             fixture.update(&MON_CLUSTER_POLICY, of("main"), of("b")),
             "deny monitor-immutable spec.clusterName"
         );
+    }
+
+    #[test]
+    fn an_upgrade_past_the_key_fix_says_what_to_do() {
+        let on =
+            |tag| json!({"spec": {"fsid": "3f2b8c1e-5a47-4d09-9c66-0e1d2a7b4f58", "monImage": {"tag": tag}}});
+        let warned = "warn monitor-key-type spec.monImage.tag";
+        for (from, to, expected) in [
+            ("v18.2.7", "v20.2.4", warned),
+            ("", "v19.2.6", warned),
+            ("v19.2.3", "v19.2.5", ""),
+            ("v19.2.6", "v20.2.4", ""),
+            ("v19", "v20.2.4", ""),
+        ] {
+            assert_eq!(
+                Fixture::offline().update(&CLUSTER_POLICY, on(from), on(to)),
+                expected,
+                "{from} to {to}"
+            );
+        }
     }
 }

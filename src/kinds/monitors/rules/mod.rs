@@ -50,6 +50,12 @@ crate::policy::rules! {
     /// With it, monitors that lost their stores could found a second, empty cluster.
     CONFIG_IGNORED = Warn "monitor-config-ignored";
 
+    /// The image moves to a release that reports the cluster's older keys as insecure.
+    ///
+    /// From 19.2.6 and 20.2.4 on, Ceph is `HEALTH_ERR` until its service tickets use `aes256k`, and
+    /// warns of every AES key. Stowgate changes neither, since every client must be ready first.
+    KEY_TYPE = Warn "monitor-key-type";
+
     /// A monitor's id is missing or malformed.
     ///
     /// It is the monitor's name in Ceph and a label value: up to 63 letters, digits, `-`, `_` and

@@ -38,6 +38,12 @@ pub struct Spec {
     pub monitoring: Periodic,
 }
 
+impl Spec {
+    pub fn wipes_on_deletion(&self) -> bool {
+        self.cleanup_policy.confirmation == "yes-really-destroy-data" && !self.external.enable
+    }
+}
+
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Named {

@@ -198,13 +198,13 @@ pub(super) fn image(cx: &RuleContext<'_>, findings: &mut Findings) {
 }
 
 /// The version that a tag such as `v19.2.3-20250717` hints at.
-fn release(image: &str) -> Option<Version> {
+pub fn release(image: &str) -> Option<Version> {
     Version::parse(Image::parse(image).ok()?.tag?).filter(|version| PLAUSIBLE_MAJORS.contains(&version.major))
 }
 
 pub(super) fn cleanup(cx: &RuleContext<'_>, findings: &mut Findings) {
-    let was_set = cx.old.is_some_and(|old| !old.spec.cleanup_policy.confirmation.is_empty());
-    if !cx.spec.cleanup_policy.confirmation.is_empty() && !was_set {
+    let was_set = cx.old.is_some_and(|old| old.spec.wipes_on_deletion());
+    if cx.spec.wipes_on_deletion() && !was_set {
         let message = fix(
             "Rook stops reconciling, and a deletion now wipes the disks",
             "remove it unless that is the plan",
@@ -284,7 +284,11 @@ mod tests {
     fn arming_the_cleanup_and_switching_modes_warn() {
         let armed = "cleanupPolicy: {confirmation: yes-really-destroy-data}";
         let warned = "warn cluster-cleanup-armed spec.cleanupPolicy.confirmation";
-        CLUSTER.creates(&[(armed, warned)]);
+        CLUSTER.creates(&[
+            (armed, warned),
+            ("cleanupPolicy: {confirmation: 'no'}", ""),
+            (&format!("{armed}, external: {{enable: true}}"), ""),
+        ]);
         CLUSTER.updates(&[
             ("", armed, warned),
             (armed, armed, ""),

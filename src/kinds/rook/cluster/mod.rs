@@ -83,10 +83,10 @@ fn as_written_by_hand(cx: &RuleContext<'_>, findings: &mut Findings) {
 }
 
 fn deletion(cx: &RuleContext<'_>, findings: &mut Findings) {
-    if cx.spec.cleanup_policy.confirmation.is_empty() {
-        waits_for(deletion::neighbours(cx, &DEPENDENTS, |_| true), findings);
-    } else {
-        let message = "is set, so Rook wipes this cluster's disks and host data, whatever still uses them";
+    waits_for(deletion::neighbours(cx, &DEPENDENTS, |_| true), findings);
+    if cx.spec.wipes_on_deletion() {
+        let message =
+            "is set, so Rook wipes this cluster's disks and host data once nothing holds the deletion";
         findings.add(&DESTROYS, "spec.cleanupPolicy.confirmation", message);
     }
 }

@@ -7,6 +7,8 @@ use crate::{
     text::fix,
 };
 
+const MOST_COPIES: u64 = 10;
+
 rules! {
     /// A pool changes between replication and erasure coding.
     ///
@@ -16,8 +18,9 @@ rules! {
 
     /// The chunks of an erasure-coded pool change.
     ///
-    /// Rook forces the new profile over the one that the pool's data was written with, which has
-    /// crashed OSDs. To undo such an edit, waive this rule.
+    /// A pool keeps the chunks that it was made with. Ceph 18.2.7 and later refuse Rook's attempt to
+    /// rewrite the profile, and the pool stays in `Failure`. To undo such an edit, waive this rule.
+    /// A CephBlockPool that Rook reports it never built only gets a warning.
     CHUNKS_IMMUTABLE = Deny "pool-chunks-immutable";
 
     /// Another part of an erasure-coded pool's profile changes.
@@ -31,6 +34,11 @@ rules! {
     /// Rook keeps the CRUSH rule that the pool has. With `enableCrushUpdates` it follows a new
     /// failure domain or device class, and Ceph then moves the data.
     PLACEMENT_CHANGE = Warn "pool-placement-change";
+
+    /// A pool grows to more than ten copies.
+    ///
+    /// Ceph creates a pool of such a size, but refuses to resize one to it.
+    SIZE_EXCESSIVE = Warn "pool-size-excessive";
 
     /// A pool goes down to one copy.
     ///
@@ -65,8 +73,11 @@ fn chunks(context: &PoolContext<'_>, old: &Pool, findings: &mut Findings) {
     ] {
         if from != to {
             let message = fix(
-                format!("Rook would force {to} on data that was written with {from}, which can crash OSDs"),
-                format!("keep {from}, or create a new pool and move the data"),
+                format!("Ceph cannot change a pool's chunks from {from} to {to}"),
+                format!(
+                    "create a new pool and move the data, or if the pool was made with {to}, set the annotation stowgate.dev/allow: {}",
+                    CHUNKS_IMMUTABLE.id
+                ),
             );
             context.report(findings, &CHUNKS_IMMUTABLE, field, message);
         }
@@ -128,7 +139,14 @@ fn placement(context: &PoolContext<'_>, old: &Pool, findings: &mut Findings) {
 }
 
 fn redundancy(context: &PoolContext<'_>, old: &Pool, findings: &mut Findings) {
-    if context.pool.replicated.size == 1 && old.replicated.size > 1 {
+    let size = context.pool.replicated.size;
+    if size > MOST_COPIES && size != old.replicated.size {
+        let message = fix(
+            format!("Ceph refuses to resize a pool to {size} copies"),
+            format!("use at most {MOST_COPIES}"),
+        );
+        context.report(findings, &SIZE_EXCESSIVE, "replicated.size", message);
+    } else if size == 1 && old.replicated.size > 1 {
         let message = fix("with one copy left, any failed OSD loses data", "keep 2 or more");
         context.report(findings, &REDUNDANCY_LOST, "replicated.size", message);
     }
@@ -214,6 +232,14 @@ mod tests {
             ),
             ("", "replicated: {size: 1}", "warn pool-redundancy-lost spec.replicated.size"),
             ("replicated: {size: 1}", "replicated: {size: 1}, parameters: {bulk: 'true'}", ""),
+        ]);
+    }
+
+    #[test]
+    fn only_a_resize_is_held_to_ten_copies() {
+        BLOCK_POOL.updates(&[
+            ("", "replicated: {size: 10}", ""),
+            ("", "replicated: {size: 11}", "warn pool-size-excessive spec.replicated.size"),
         ]);
     }
 }

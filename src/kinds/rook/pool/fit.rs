@@ -27,6 +27,7 @@ rules! {
 #[derive(Default)]
 pub struct ClusterInfo<'a> {
     is_stretch: bool,
+    pub(super) may_default_to_isa: bool,
     /// Absent where the cluster's OSDs run elsewhere.
     nodes: Option<&'a Objects>,
 }
@@ -37,6 +38,8 @@ impl<'a> ClusterInfo<'a> {
         let oldest = objects.all(&CLUSTERS).indexed(&ClusterKey::Live(&cx.meta.namespace).to_string()).next();
         oldest.and_then(|one| one.spec::<cluster::Spec>().ok()).map_or_else(Self::default, |spec| Self {
             is_stretch: spec.mon.is_stretch(),
+            may_default_to_isa: cluster::lifecycle::release(&spec.ceph_version.image)
+                .is_some_and(|ceph| ceph.major >= 20),
             nodes: objects.known(&NODES).filter(|_| !spec.external.enable),
         })
     }

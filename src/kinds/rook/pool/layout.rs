@@ -2,12 +2,12 @@
 
 use super::{PoolContext, Role, STRETCH_SIZE, Scheme};
 use crate::{
+    kinds::rook::sources::CLUSTERS,
     policy::{Findings, Severity, rules},
     text::{fix, quote},
 };
 
 const BUILT_IN: [&str; 3] = [".mgr", ".nfs", ".rgw.root"];
-const MOST_COPIES: u64 = 10;
 
 rules! {
     /// A pool is neither replicated nor erasure coded.
@@ -26,6 +26,12 @@ rules! {
     /// A profile needs at least two data chunks and one coding chunk.
     CHUNKS = Deny "pool-chunks";
 
+    /// The `isa` algorithm cannot make a code of these chunks.
+    ///
+    /// It takes up to 4 coding chunks and 32 data chunks, or 21 with 4 coding chunks. It is the
+    /// default of a cluster that was founded on Ceph 20, so there an unset algorithm gets a warning.
+    ISA_CHUNKS = Deny "pool-isa-chunks", reads [&CLUSTERS];
+
     /// A pool that must be replicated is erasure coded.
     ///
     /// The metadata of a filesystem or a store needs omap, which erasure-coded pools lack. Rook
@@ -37,11 +43,6 @@ rules! {
     /// Rook rejects size 1 while `requireSafeReplicaSize` is true.
     SIZE_UNSAFE = Deny "pool-size-unsafe";
 
-    /// A pool keeps more than ten copies.
-    ///
-    /// Ceph refuses such a size.
-    SIZE_EXCESSIVE = Warn "pool-size-excessive";
-
     /// The copies cannot be dealt evenly to two or more failure domains.
     ///
     /// Rook rejects a `replicasPerFailureDomain` that is not a proper divisor of the size.
@@ -49,8 +50,8 @@ rules! {
 
     /// The failure domain and the one below it are the same.
     ///
-    /// Rook rejects that when both are written. When one is left to its default, `host`, Ceph
-    /// refuses the CRUSH rule; at size 4 that only warns, since a stretch cluster makes no such rule.
+    /// Rook rejects that when both are written. When one is left to its default, `host`, Rook
+    /// refuses to make the CRUSH rule; at size 4 that only warns, since a stretch cluster makes no such rule.
     SUB_DOMAIN = Deny "pool-sub-failure-domain";
 }
 
@@ -93,6 +94,25 @@ fn chunks(context: &PoolContext<'_>, findings: &mut Findings) {
     }
 }
 
+/// `exists` is whether the pool has these chunks already.
+pub(super) fn isa_chunks(context: &PoolContext<'_>, exists: bool, findings: &mut Findings) {
+    let coding = &context.pool.erasure_coded;
+    let (data, parity) = (coding.data_chunks, coding.coding_chunks);
+    let most_data = if parity == 4 { 21 } else { 32 };
+    if !context.built || (parity <= 4 && data <= most_data) {
+        return;
+    }
+    let (severity, subject) = match coding.algorithm.as_str() {
+        "isa" => (Severity::Deny, "isa"),
+        "" if context.cluster.may_default_to_isa && !exists => {
+            (Severity::Warn, "isa, the default of a cluster founded on Ceph 20,")
+        }
+        _ => return,
+    };
+    let message = fix(format!("{subject} cannot code {data}+{parity} chunks"), "set algorithm to jerasure");
+    context.report_as(findings, severity, &ISA_CHUNKS, context.path.field("erasureCoded"), message);
+}
+
 fn needs_replication(context: &PoolContext<'_>, findings: &mut Findings) {
     if !context.built || !context.pool.is_erasure_coded() {
         return;
@@ -117,9 +137,6 @@ fn size(context: &PoolContext<'_>, findings: &mut Findings) {
             "use 3, or set that to false",
         );
         context.report(findings, &SIZE_UNSAFE, "replicated.size", message);
-    } else if context.built && size > MOST_COPIES {
-        let message = fix(format!("Ceph refuses {size} copies"), format!("use at most {MOST_COPIES}"));
-        context.report(findings, &SIZE_EXCESSIVE, "replicated.size", message);
     }
 }
 
@@ -158,7 +175,10 @@ fn sub_domain(context: &PoolContext<'_>, findings: &mut Findings) {
 
 #[cfg(test)]
 mod tests {
-    use crate::kinds::rook::tables::*;
+    use crate::{
+        kinds::rook::{sources::CLUSTERS, tables::*},
+        testing::Fixture,
+    };
 
     #[test]
     fn a_pool_has_exactly_one_type() {
@@ -214,8 +234,7 @@ mod tests {
                 "replicated: {size: 1, requireSafeReplicaSize: true}",
                 "deny pool-size-unsafe spec.replicated.size",
             ),
-            ("replicated: {size: 10}", ""),
-            ("replicated: {size: 11}", "warn pool-size-excessive spec.replicated.size"),
+            ("replicated: {size: 11}", ""),
         ]);
     }
 
@@ -244,5 +263,27 @@ mod tests {
             ("replicated: {size: 6, replicasPerFailureDomain: 2, subFailureDomain: osd}", ""),
             ("replicated: {size: 6, replicasPerFailureDomain: 2, hybridStorage: {}}", ""),
         ]);
+    }
+
+    #[test]
+    fn isa_has_limits_that_jerasure_has_not() {
+        let coded = |data, coding, algorithm| {
+            format!("erasureCoded: {{dataChunks: {data}, codingChunks: {coding}, algorithm: '{algorithm}'}}")
+        };
+        let denied = "deny pool-isa-chunks spec.erasureCoded";
+        CODED_POOL.creates(&[
+            (&coded(21, 4, "isa"), ""),
+            (&coded(32, 3, "isa"), ""),
+            (&coded(22, 4, "isa"), denied),
+            (&coded(33, 1, "isa"), denied),
+            (&coded(8, 5, "isa"), denied),
+            (&coded(8, 5, "jerasure"), ""),
+        ]);
+        CODED_POOL.updates(&[(&coded(8, 5, "isa"), &coded(8, 4, "isa"), "")]);
+        for (tag, expected) in [("v19.2.3", ""), ("v20.2.4", "warn pool-isa-chunks spec.erasureCoded")] {
+            let cluster = object("rook/c", &format!("cephVersion: {{image: 'ceph:{tag}'}}"));
+            CODED_POOL
+                .creates_in(&Fixture::cluster().with(&CLUSTERS, [cluster]), &[(&coded(8, 5, ""), expected)]);
+        }
     }
 }

@@ -17,7 +17,8 @@ use crate::{
     text::{Message, quote},
 };
 
-pub static CLUSTER_RULES: &[&Rule] = &[&fit::STRETCH, &fit::TOO_FEW_HOSTS, &namespace::CLUSTER_MISSING];
+pub static CLUSTER_RULES: &[&Rule] =
+    &[&layout::ISA_CHUNKS, &fit::STRETCH, &fit::TOO_FEW_HOSTS, &namespace::CLUSTER_MISSING];
 
 /// Rook keeps two copies in each data zone of a stretch cluster.
 const STRETCH_SIZE: u64 = 4;
@@ -44,6 +45,11 @@ impl<'a> PoolContext<'a> {
     /// `old` is the former version of the same Ceph pool, if Rook built that.
     pub fn check(&self, old: Option<&'a Pool>, findings: &mut Findings) {
         layout::check(self, findings);
+        layout::isa_chunks(
+            self,
+            old.is_some_and(|old| old.erasure_coded == self.pool.erasure_coded),
+            findings,
+        );
         settings::check(self, findings);
         fit::check(self, findings);
         if let Some(old) = old.filter(|old| self.built && *old != self.pool && self.could_have_existed(old)) {
@@ -56,6 +62,7 @@ impl<'a> PoolContext<'a> {
         let former = Self { pool: old, ..*self };
         !would_deny(|findings| {
             layout::check(&former, findings);
+            layout::isa_chunks(&former, true, findings);
             fit::check(&former, findings);
         })
     }

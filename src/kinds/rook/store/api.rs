@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use k8s_openapi::api::core::v1::ResourceRequirements;
 use serde::{Deserialize, de::IgnoredAny};
 
 use crate::kinds::rook::{kms::Kms, pool::Pool};
@@ -60,6 +61,7 @@ pub struct Gateway {
     pub secure_port: i64,
     pub ssl_certificate_ref: String,
     pub service: Service,
+    pub resources: ResourceRequirements,
     external_rgw_endpoints: Vec<IgnoredAny>,
 }
 

@@ -2,9 +2,9 @@
 
 use super::RuleContext;
 use crate::{
-    kinds::rook::kms::Purpose,
+    kinds::{rook::kms::Purpose, shared::resources::shortfalls},
     object::Path,
-    policy::{Findings, rules},
+    policy::{Findings, Severity, rules},
     syntax::names::is_dns_subdomain,
     text::{fix, quote},
 };
@@ -140,6 +140,12 @@ pub(super) fn encryption(cx: &RuleContext<'_>, findings: &mut Findings) {
     security.s3.check_for_gateway(Purpose::SseS3, Path::new("spec.security.s3"), findings);
 }
 
+pub(super) fn resources(cx: &RuleContext<'_>, findings: &mut Findings) {
+    for shortfall in shortfalls(&cx.spec.gateway.resources) {
+        shortfall.report(Severity::Deny, Path::new("spec.gateway.resources"), findings);
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::SERVING_CERT;
@@ -215,6 +221,17 @@ mod tests {
                 &format!("security: {{kms: {vault}, s3: {vault}}}"),
                 "deny rook-kms-engine spec.security.s3.connectionDetails.VAULT_SECRET_ENGINE",
             ),
+        ]);
+    }
+
+    #[test]
+    fn a_gateways_limit_covers_its_request() {
+        let limited = |limit| {
+            format!("gateway: {{resources: {{requests: {{memory: 2Gi}}, limits: {{memory: {limit}}}}}}}")
+        };
+        STORE.creates(&[
+            (&limited("2Gi"), ""),
+            (&limited("1Gi"), "deny resources-limit-below-request spec.gateway.resources"),
         ]);
     }
 }

@@ -42,6 +42,7 @@ const CHECKS: &[Check<Spec>] = &[
 /// For a store whose gateways Rook runs itself.
 const LOCAL_CHECKS: &[Check<Spec>] = &[
     gateway::name,
+    gateway::resources,
     gateway::keystone,
     gateway::encryption,
     pools::one_source,

@@ -6,7 +6,7 @@ CLUSTER := etcd kube-apiserver kubectl openssl
 STOWGATE := $(or $(CARGO_TARGET_DIR),target)/debug/stowgate
 
 .NOTPARALLEL:
-.PHONY: help build demo playground test e2e bench fuzz lint generate certs image
+.PHONY: help build demo playground test e2e neighbours bench fuzz lint generate certs image
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "%-11s %s\n", $$1, $$2 }' Makefile
@@ -29,7 +29,12 @@ ifneq ($(STOWGATE_UPSTREAM),)
 endif
 
 e2e: ## As root on Linux: run the built image in pods on a real node. E2E picks tests by name
-	$(WITH) $(CLUSTER) helm kubelet kube-proxy kube-scheduler kube-controller-manager -- tests/e2e/run.sh $(E2E)
+	$(WITH) $(CLUSTER) helm kubelet kube-proxy kube-scheduler kube-controller-manager -- tests/e2e/run.sh $(E2E) --skip neighbours::
+
+neighbours: ## The same beside real cert-manager, Flux, Rook, COSI and OLM, from the folder NEIGHBOURS
+	@test -d "$(NEIGHBOURS)" || { echo "set NEIGHBOURS to a folder laid out as docs/testing.md says" >&2; exit 1; }
+	STOWGATE_NEIGHBOURS="$$(realpath "$(NEIGHBOURS)")" \
+	  $(WITH) $(CLUSTER) helm kubelet kube-proxy kube-scheduler kube-controller-manager -- tests/e2e/run.sh neighbours::$(E2E)
 
 bench: ## Measure speed and memory, on Linux with two cores. BENCH picks parts by name
 	$(WITH) $(CLUSTER) opa h2load -- $(CARGO) bench --locked --bench bench -- $(BENCH)

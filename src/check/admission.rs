@@ -66,7 +66,9 @@ impl<'a> Admission<'a> {
             manifest.assume_namespace_of(&old.stored);
         }
         // Where the name is itself a default, an update is addressed to the name that it got.
-        if let Some(old) = old.filter(|_| manifest.stored.meta.name.is_empty()) {
+        if let Some(old) = old
+            && manifest.stored.meta.name.is_empty()
+        {
             manifest.set_metadata("name", &old.stored.meta.name);
         }
         let facts = self.facts(policy, &manifest.stored, file_store);

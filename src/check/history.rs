@@ -30,7 +30,7 @@ fn identity<'a>(manifest: &'a Manifest<'_>) -> Identity<'a> {
     ([resource.group, resource.kind], &meta.name, Some(&meta.namespace))
 }
 
-/// A namespace that one side leaves out matches any, unless the old object has an exact heir.
+/// A namespace that one side leaves out matches any, unless the old object has an exact match.
 pub fn pair(new: &[Manifest<'_>], old: &[Manifest<'_>]) -> Vec<OldVersion> {
     let present: HashSet<_> = new.iter().map(identity).collect();
     let mut by_identity: HashMap<Identity<'_>, Vec<(&Path, usize)>> = HashMap::new();
@@ -62,7 +62,7 @@ fn backwards(path: &Path) -> impl Iterator<Item = Component<'_>> {
     path.components().rev()
 }
 
-/// A repository may hold one object once for each cluster. The twin is the one whose path ends most
+/// A repository may hold one object once for each cluster. The old version is the one whose path ends most
 /// like `path`, which in their order stands right beside it.
 fn nearest(path: &Path, candidates: &[(&Path, usize)]) -> OldVersion {
     let place = candidates.partition_point(|(candidate, _)| backwards(candidate).lt(backwards(path)));

@@ -6,7 +6,7 @@ use std::{
 };
 
 use crate::{
-    kinds::catalogue,
+    kinds::{catalogue, evidence},
     policy::{Basis, Rule, Severity},
 };
 
@@ -54,7 +54,7 @@ fn list(out: &mut impl Write) -> io::Result<()> {
 
 fn explain(rule: &Rule, out: &mut impl Write) -> io::Result<()> {
     writeln!(out, "{} ({})", rule.id, rule.severity.as_str())?;
-    rule.paragraphs().try_for_each(|paragraph| writeln!(out, "\n{paragraph}"))?;
+    rule.paragraphs().chain(evidence(rule)).try_for_each(|paragraph| writeln!(out, "\n{paragraph}"))?;
     match (rule.basis, rule.severity) {
         (Basis::Authorisation, _) => writeln!(out, "\nIt cannot be waived or disabled."),
         (_, Severity::Deny) => {
@@ -72,7 +72,7 @@ fn markdown(out: &mut impl Write) -> io::Result<()> {
             if position == 0 {
                 writeln!(out, "\n## {family}")?;
             }
-            let text: Vec<_> = rule.paragraphs().collect();
+            let text: Vec<_> = rule.paragraphs().chain(evidence(rule)).collect();
             writeln!(out, "\n### {}\n\n**{}.** {}", rule.id, rule.severity.as_str(), text.join(" "))?;
         }
     }

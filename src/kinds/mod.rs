@@ -54,6 +54,17 @@ pub fn catalogue() -> impl Iterator<Item = (&'static str, &'static Rule)> {
     common.into_iter().chain(own).flat_map(|(family, rules)| rules.iter().map(move |rule| (family, *rule)))
 }
 
+/// For a rule that can deny one of Rook's kinds, what its claim rests on.
+pub fn evidence(rule: &Rule) -> Option<String> {
+    let is_rooks = rook::FAMILY.rules.iter().copied().flatten().any(|own| own.id == rule.id);
+    (is_rooks && rule.severity == policy::Severity::Deny).then(|| {
+        match rook::proven::PROVEN.contains(&rule.id) {
+            true => format!("Seen on {}.", rook::proven::PROVEN_ON),
+            false => "Read from Rook's source, and not yet seen on a real cluster.".to_owned(),
+        }
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use std::collections::BTreeSet;

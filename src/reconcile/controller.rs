@@ -147,9 +147,10 @@ impl Controller<'_> {
         old: Option<&Stored>,
         new: Option<&Stored>,
     ) {
-        let Some(changed) = new.or(old).filter(|_| self.watched().any(|watched| watched == source)) else {
+        if self.watched().all(|watched| watched != source) {
             return;
-        };
+        }
+        let Some(changed) = new.or(old) else { return };
         if self.reconciler.singleton.is_some() {
             queue.add(None, Cause::Other);
         }

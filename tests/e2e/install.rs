@@ -1,10 +1,6 @@
 //! Both installs, from the first apply to the uninstall.
 
-use std::{
-    sync::atomic::{AtomicBool, Ordering},
-    thread,
-    time::Instant,
-};
+use std::time::Instant;
 
 use serde_json::json;
 
@@ -43,49 +39,12 @@ fn the_kustomization_survives_a_renewal_a_restart_and_a_kill() {
 }
 
 fn no_call_fails_through_a_renewal_and_a_restart(node: &Node) {
-    let expiry = |pod: &String| {
-        let metrics = node.kubectl_ok(&["get", "--raw", &format!("{}:9090/proxy/metrics", POD.path(pod))]);
-        metrics.lines().find(|line| line.starts_with("stowgate_certificate_expiry")).unwrap().to_owned()
-    };
-    let is_over = AtomicBool::new(false);
-    let call_until_over = || {
-        let mut request = offering(CLIENT, "provider:1", &ticket(1));
-        request["spec"]["release"] = json!("");
-        let (mut calls, mut failures) = (0, Vec::new());
-        while calls < 500 || !is_over.load(Ordering::Relaxed) {
-            let reply = node.dry_run(&request);
-            calls += 1;
-            // The mutator fails open, so only its default shows that it answered.
-            if reply.body["spec"]["release"] != "4.12" {
-                failures.push(reply.body["message"].to_string());
-            }
-        }
-        (calls, failures)
-    };
-    thread::scope(|scope| {
-        let callers = [scope.spawn(call_until_over), scope.spawn(call_until_over)];
-        let upheaval = scope.spawn(|| {
-            let pods = node.stowgate_pods();
-            let before: Vec<_> = pods.iter().map(expiry).collect();
-            cert_manager::issue(node, "stowgate-system/stowgate");
-            eventually("both pods to reload", || {
-                pods.iter().all(|pod| !before.contains(&expiry(pod))).then_some(())
-            });
-            node.kubectl_ok(&["-n", HOME, "rollout", "restart", "deployment/stowgate"]);
-            node.await_rollout(HOME);
-            pods.iter().for_each(|pod| node.await_gone(POD, pod));
-        });
-        let upheaval = upheaval.join();
-        is_over.store(true, Ordering::Relaxed);
-        upheaval.unwrap();
-        let [(first, mut failures), (second, more)] = callers.map(|caller| caller.join().unwrap());
-        failures.extend(more);
-        println!(
-            "{} of {} dry runs failed across a renewal and a rolling restart",
-            failures.len(),
-            first + second
-        );
-        assert_eq!(failures, [""; 0]);
+    node.assert_no_call_fails("a renewal and a rolling restart", || {
+        let pods = node.stowgate_pods();
+        node.await_new_certificate(|| cert_manager::issue(node, "stowgate-system/stowgate"));
+        node.kubectl_ok(&["-n", HOME, "rollout", "restart", "deployment/stowgate"]);
+        node.await_rollout(HOME);
+        pods.iter().for_each(|pod| node.await_gone(POD, pod));
     });
 }
 
@@ -106,6 +65,7 @@ fn the_other_replica_finishes_a_killed_leaders_work(node: &Node) {
 #[test]
 fn the_chart_spares_other_crds_and_its_uninstall_spares_every_resource() {
     let node = Node::connect();
+    node.install(&cert_manager::CRDS);
     node.install(&[OFFERING.namespaced()]);
     let theirs = node.get(CRD, &OFFERING.crd_name());
     node.create(&NAMESPACE.object(
@@ -113,11 +73,7 @@ fn the_chart_spares_other_crds_and_its_uninstall_spares_every_resource() {
         json!({"metadata": {"labels": {"pod-security.kubernetes.io/enforce": "restricted"}}}),
     ))
     .admitted();
-    let helm = |arguments: &str| {
-        let mut helm = node.tool("helm");
-        run(helm.current_dir(in_repository("")).args(["--namespace", "gate"]).args(arguments.split(' ')), "")
-            .success()
-    };
+    let helm = |arguments| node.helm("gate", arguments);
 
     helm("install stowgate manifests/chart --set image.repository=localhost/stowgate,image.tag=e2e");
     node.await_stowgate("gate");

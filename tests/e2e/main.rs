@@ -7,4 +7,5 @@ mod harness;
 mod cert_manager;
 mod install;
 mod monitors;
+mod neighbours;
 mod real_node;

@@ -14,17 +14,23 @@ const VERSION: &str = "ceph.k8s.pgc.umn.edu/v1alpha1";
 const CLUSTER: Type = Type(VERSION, "CephCluster");
 const STORE: Type = Type("v1", "PersistentVolumeClaim");
 const MAIN: &str = "ceph/main";
-/// Of the example. The node has no registry, and holds Debian's Ceph instead.
-const IMAGE: &str = "{registry: quay.io/ceph/ceph, tag: v19.2.3}";
+/// Of the example. The node holds Debian's Ceph under that name.
+const IMAGE: &str = "{registry: quay.io/ceph/ceph, tag: v20.2.4}";
 
 #[test]
 fn a_quorum_keeps_its_data_through_failures_and_changes() {
-    let ceph = Ceph::prepare();
+    let ceph = Ceph::prepare(IMAGE);
     timed("one apply to a quorum of three", || {
         ceph.example("apply");
         ceph.await_quorum("abc", "abc");
     });
     ceph.run("a", "config-key set marker kept").success();
+
+    let health = ceph.run("a", "health detail").success();
+    assert!(
+        health.matches("AUTH_INSECURE_").count() == health.matches("AUTH_INSECURE_GLOBAL_ID").count(),
+        "{health}"
+    );
 
     timed("one monitor down, then two, then healed", || ceph.lose_and_regain_quorum());
     timed("all three pods deleted", || {
@@ -60,7 +66,8 @@ fn a_quorum_keeps_its_data_through_failures_and_changes() {
 
 #[test]
 fn a_bootstrap_outlives_stowgate_and_its_data_outlives_the_cluster() {
-    let ceph = Ceph::prepare();
+    // A tag that names no release gets the older type of key.
+    let ceph = Ceph::prepare("{registry: localhost/ceph, tag: debian}");
     timed("a bootstrap with the leader killed", || {
         ceph.example("apply");
         ceph.node.await_object(POD, &pod('a'));
@@ -69,6 +76,15 @@ fn a_bootstrap_outlives_stowgate_and_its_data_outlives_the_cluster() {
         ceph.await_quorum("abc", "abc");
     });
     ceph.run("a", "config-key set marker kept").success();
+
+    for advice in
+        ["auth_allowed_ciphers aes,aes256k", "auth_service_cipher aes", "auth_service_cipher aes256k"]
+    {
+        ceph.run("a", &format!("mon set {advice}")).success();
+        let is_reported =
+            || ceph.run("a", "health detail").success().contains("AUTH_INSECURE_SERVICE_TICKETS");
+        eventually_eq(is_reported, advice.ends_with(" aes"));
+    }
 
     timed("a rolling change of ceph.conf", || ceph.roll_config());
     timed("two of three stores lost, the founder's among them", || {
@@ -102,16 +118,17 @@ fn pod(id: char) -> String {
 /// Monitors are named by one letter, and sets of them by a word.
 struct Ceph {
     node: Node,
+    image: &'static str,
 }
 
 impl Ceph {
-    fn prepare() -> Self {
+    fn prepare(image: &'static str) -> Self {
         let node = Node::with_stowgate();
         node.control(&["volumes", "5"]);
         let restricted =
             json!({"metadata": {"labels": {"pod-security.kubernetes.io/enforce": "restricted"}}});
         node.create(&NAMESPACE.object("ceph", restricted)).admitted();
-        Self { node }
+        Self { node, image }
     }
 
     #[track_caller]
@@ -122,7 +139,7 @@ impl Ceph {
     fn example(&self, verb: &str) {
         let example = fs::read_to_string(in_repository("manifests/examples/monitors.yaml")).unwrap();
         assert!(example.contains(IMAGE));
-        let example = example.replace(IMAGE, "{registry: localhost/ceph, tag: debian}");
+        let example = example.replace(IMAGE, self.image);
         self.node.kubectl(&["-n", "ceph", verb, "-f", "-"], example).success();
     }
 

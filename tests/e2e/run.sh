@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs the end-to-end tests whose names hold FILTER, each on a fresh node: run.sh [FILTER]
+# Runs the end-to-end tests that the arguments pick, each on a fresh node: run.sh [FILTER] [--skip FILTER]
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 node=tests/e2e/node/node.sh
@@ -8,8 +8,8 @@ node=tests/e2e/node/node.sh
 image=$("$node" image)
 tests=$(cargo test --locked --test e2e --no-run --message-format json-render-diagnostics |
   sed -n 's|.*"executable":"\([^"]*/e2e-[^"]*\)".*|\1|p')
-mapfile -t names < <("$tests" --list --format terse "${1:-}" | sed -n 's/: test$//p')
-[[ ${#names[@]} -gt 0 ]] || { echo "no test matches ${1:-}" >&2 && exit 1; }
+mapfile -t names < <("$tests" --list --format terse "$@" | sed -n 's/: test$//p')
+[[ ${#names[@]} -gt 0 ]] || { echo "no test matches $*" >&2 && exit 1; }
 
 trap '"$node" down' EXIT
 for name in "${names[@]}"; do

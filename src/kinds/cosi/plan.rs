@@ -71,7 +71,7 @@ fn plan(driver: Option<&Meta>, spec: &Spec, owner: &Owner, facts: &Facts<'_>) ->
     let unwanted = ours().filter(|deployment| !runs || deployment.meta.name != key.name);
     let prune = Step::prune(unwanted.map(|deployment| (&DEPLOYMENT, deployment)));
     let apply = runs.then(|| Step::Apply(deployment(key.clone(), spec, requested_by)));
-    let running = running.filter(|_| runs);
+    let running = if runs { running } else { None };
     let plan = Plan::new().then(prune.chain(apply));
     if driver.is_none() {
         return match running {

@@ -47,7 +47,7 @@ fn spell_out(draft: &mut Draft<'_>) {
     for (field, keys, default) in defaults {
         // A default that `extraArgs` overrides would only mislead.
         let is_overridden = extra.as_deref().and_then(|extra| raw::lookup(extra, keys)).is_some();
-        if let Some(default) = default.filter(|_| !is_overridden) {
+        if !is_overridden && let Some(default) = default {
             draft.fill(PLUGIN.field(field), default);
         }
     }

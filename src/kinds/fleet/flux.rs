@@ -174,8 +174,11 @@ pub fn health(stage: Stage, release: &Stored) -> Health {
     let status: ReleaseStatus = release.field("status").unwrap_or_default();
     let current = |kind: &str| {
         let condition = status.conditions.iter().find(|condition| condition.kind == kind)?;
-        let is_current = status.observed_generation == Some(generation)
-            && condition.observed_generation.is_none_or(|observed| observed == generation);
+        let is_finished = status.observed_generation == Some(generation);
+        // While Flux retries a chart that does not render, only the failure itself names the generation.
+        let is_current = condition.observed_generation.map_or(is_finished, |observed| {
+            observed == generation && (is_finished || condition.status == Truth::False)
+        });
         is_current.then_some(condition)
     };
     let name = &release.meta.name;
@@ -195,5 +198,25 @@ pub fn health(stage: Stage, release: &Stored) -> Health {
             }
         }
         _ => waiting(format!("waiting for HelmRelease {name}")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::stored;
+
+    #[test]
+    fn a_failure_shows_before_flux_has_finished_with_the_generation() {
+        let health_of = |status, observed| {
+            let ready = json!({"type": "Ready", "status": status, "reason": "InstallFailed", "observedGeneration": observed});
+            let status = json!({"observedGeneration": -1, "conditions": [ready]});
+            health(Stage::Cluster, &stored(json!({"metadata": {"generation": 2}, "status": status})))
+        };
+        assert!(matches!(health_of("False", 2), Health::Failed(_)));
+        assert!(matches!(
+            [health_of("False", 1), health_of("True", 2)],
+            [Health::Waiting(_), Health::Waiting(_)]
+        ));
     }
 }

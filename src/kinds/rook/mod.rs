@@ -12,6 +12,7 @@ mod interval;
 mod kms;
 mod namespace;
 mod pool;
+pub mod proven;
 mod sources;
 mod store;
 #[cfg(test)]

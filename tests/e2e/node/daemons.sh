@@ -19,6 +19,17 @@ check_daemons() {
   done
 }
 
+# Cluster DNS, as far as Services with an address go.
+publish_services() {
+  local namespace name address template='{.metadata.namespace} {.metadata.name} {.spec.clusterIP}{"\n"}'
+  while sleep 1; do
+    kubectl --kubeconfig "$kubeconfig" get services --all-namespaces --watch --output "jsonpath=$template" |
+      while read -r namespace name address; do
+        [[ $address == None ]] || echo "$address $name.$namespace.svc.cluster.local" >"/run/hosts/$name.$namespace"
+      done || true
+  done
+}
+
 (($$ == 1)) || die "only 'node.sh up' may run this"
 
 # The files in config/ name these fixed paths.
@@ -52,6 +63,10 @@ start kube-scheduler --kubeconfig "$kubeconfig" --leader-elect=false --secure-po
 start kubelet --kubeconfig "$kubeconfig" --config /run/config/kubelet.yaml --node-ip "$node_ip"
 start kube-proxy --kubeconfig "$kubeconfig" --cluster-cidr "$pod_range" \
   --conntrack-max-per-core 0 --oom-score-adj 0
+mkdir /run/hosts
+start publish_services
+start dnsmasq --no-daemon --conf-file=/dev/null --no-resolv --no-hosts --hostsdir /run/hosts \
+  --local=/cluster.local/ --bind-interfaces --listen-address "$node_ip"
 
 while sleep 1; do
   check_daemons

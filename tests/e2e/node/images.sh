@@ -2,7 +2,7 @@
 # Functions that make base images without a registry.
 
 # debian_layer OUTPUT PACKAGES [MMDEBSTRAP-OPTION...]
-# Packs a minimal system of the host's release, from the host's apt sources.
+# Packs a minimal system from the host's apt mirror, of the release in SUITE or else the host's.
 debian_layer() {
   local output=$1 packages=$2 origin release sources
   # shellcheck source=/dev/null disable=SC2153
@@ -13,8 +13,14 @@ debian_layer() {
     sources=$(apt_sources "$origin" "$release")
   fi
   [[ -n $sources ]] || die "apt has no source for $origin $release"
+  if [[ -n ${SUITE:-} ]]; then
+    sources=$(grep -F " $release main" <<<"$sources" | sed "s/ $release main/ $SUITE main/")
+    release=$SUITE
+  fi
 
+  # The host's own settings for a mirror that is a snapshot hold here too.
   mmdebstrap --quiet --variant=essential --format=tar --include="$packages" \
+    --aptopt="$(apt-config dump | grep '^Acquire::Check-' || true)" \
     --dpkgopt='path-exclude=/usr/share/'{doc,info,locale,man}'/*' \
     "${@:3}" "$release" "$output" - <<<"$sources"
 }

@@ -13,6 +13,7 @@ export STOWGATE_E2E_DIR=$state STOWGATE_E2E_CACHE=$cache
 logs=$state/logs
 data=$state/data
 kubeconfig=$state/kubeconfig
+ceph_archive=$cache/ceph-20.tar
 # Only a folder that holds this file is ever emptied.
 marker=$state/.stowgate-node
 cgroup_name=stowgate-e2e-$(printf %s "$state" | sha256sum | cut -c1-12)

@@ -10,6 +10,7 @@ Usage: node.sh COMMAND
   image [CONTEXT]          build the Dockerfile as localhost/stowgate:e2e; print its archive's path
   up                       start a fresh node that holds localhost/ceph:debian
   load ARCHIVE             import a docker-archive
+  tag IMAGE NAME           give an image a further name
   run COMMAND...           run a command in the node's network, as the cluster's administrator
   volumes N                add N empty 1Gi volumes to the default StorageClass, local-storage
   kill-pod NAMESPACE NAME  send SIGKILL to a pod's running containers
@@ -28,7 +29,7 @@ TEXT
 
 # Each pattern is a command and its number of arguments.
 case ${1:-}:$(($# - 1)) in
-  prepare:0 | image:[01] | up:0 | load:1 | run:[1-9]* | volumes:1 | kill-pod:2 | down:0) ;;
+  prepare:0 | image:[01] | up:0 | load:1 | tag:2 | run:[1-9]* | volumes:1 | kill-pod:2 | down:0) ;;
   help:* | --help:* | -h:*)
     usage
     exit

@@ -10,6 +10,7 @@ declare -A package_of=(
   [buildah]=buildah
   [conntrack]=conntrack
   [containerd]=containerd
+  [dnsmasq]=dnsmasq-base
   [gcc]=gcc
   [ip]=iproute2
   [iptables]=iptables
@@ -38,15 +39,17 @@ build_pause() {
 }
 
 build_ceph() {
+  # Debian forky has Ceph 20. Rook needs every daemon, and the last four packages.
   say "building the Ceph image, which takes a few minutes once"
   # Ceph's own images number their user 167, and only that user may enter /var/lib/ceph. Debian's
   # packages keep a user that exists already.
   # shellcheck disable=SC2016 # mmdebstrap passes the root as $1.
-  debian_layer "$scratch/layer.tar" ceph-mon,ceph-common \
+  SUITE=forky debian_layer "$scratch/layer.tar" \
+    ceph-base,ceph-common,ceph-mds,ceph-mgr,ceph-mon,ceph-osd,radosgw,curl,iproute2,mount,udev \
     --essential-hook='echo ceph:x:167: >>"$1/etc/group"' \
     --essential-hook='echo ceph:x:167:167::/var/lib/ceph:/usr/sbin/nologin >>"$1/etc/passwd"'
   write_archive "$scratch" localhost/ceph:debian \
-    '{"Env": ["PATH=/usr/sbin:/usr/bin:/sbin:/bin"], "Cmd": ["bash"]}' "$cache/ceph.tar"
+    '{"Env": ["PATH=/usr/sbin:/usr/bin:/sbin:/bin"], "Cmd": ["bash"]}' "$ceph_archive"
 }
 
 require_programs apt-get
@@ -56,4 +59,4 @@ trap 'rm -rf "$scratch"' EXIT
 
 install_packages
 [[ -s $cache/pause.tar ]] || build_pause
-[[ -s $cache/ceph.tar ]] || build_ceph
+[[ -s $ceph_archive ]] || build_ceph

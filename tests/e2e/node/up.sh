@@ -5,7 +5,7 @@ source "$(dirname "$0")/lib.sh"
 
 check_host() {
   require_programs etcd kube-apiserver kube-controller-manager kube-scheduler kubelet kube-proxy kubectl
-  [[ -s $cache/pause.tar && -s $cache/ceph.tar ]] || die "no images in $cache; run 'node.sh prepare'"
+  [[ -s $cache/pause.tar && -s $ceph_archive ]] || die "no images in $cache; run 'node.sh prepare'"
   [[ -e /proc/sys/net/bridge ]] || modprobe br_netfilter || die "the kernel needs br_netfilter"
   case $state/ in
     /run/* | /var/lib/* | /var/log/*) die "the node cannot see $state; choose another STOWGATE_E2E_DIR" ;;
@@ -61,7 +61,9 @@ supervisor=$!
 await containerd test -s "$logs/containerd.log"
 await containerd node_ctr version
 "$here/load.sh" "$cache/pause.tar"
-"$here/load.sh" "$cache/ceph.tar"
+"$here/load.sh" "$ceph_archive"
+# The default image of a new cluster, so that it needs no registry.
+"$here/tag.sh" localhost/ceph:debian quay.io/ceph/ceph:v20.2.4
 await "the node to be Ready" node_is_ready
 await "the default service account" node_kubectl get serviceaccount default
 await kube-proxy service_is_routed

@@ -31,8 +31,8 @@ impl<'a> OwnedReleases<'a> {
         let mut by_member: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for source in [&REPOSITORIES, &RELEASES] {
             for object in subject.facts.objects.all(source).in_namespace(&subject.object.meta.namespace) {
-                if let Some((stage, member)) =
-                    Stage::of(object).filter(|_| is_owned_by_fleet(subject, object))
+                if let Some((stage, member)) = Stage::of(object)
+                    && is_owned_by_fleet(subject, object)
                 {
                     by_member.entry(member).or_default().push(Owned {
                         resource: source.resource,

@@ -2,15 +2,18 @@
 
 use std::collections::BTreeSet;
 
-use super::{RuleContext, is_beside_kurator, running_plugin};
+use super::{RuleContext, is_beside_kurator, origin::EXTRA, running_plugin};
 use crate::{
-    kinds::fleet::{
-        api::Plugin,
-        flux::{self, RELEASES},
-        stage::Stage,
-        version::{KURATOR_DEFAULT, Version},
+    kinds::{
+        fleet::{
+            api::Plugin,
+            flux::{self, RELEASES},
+            stage::Stage,
+            version::{KURATOR_DEFAULT, Version},
+        },
+        rook::chart::CLUSTER_SPEC,
     },
-    object::Path,
+    object::{Path, raw},
     policy::{Findings, rules},
     text::{fix, quote},
 };
@@ -31,6 +34,12 @@ rules! {
     /// Rook upgrades one minor version at a time. Where the field was unset, it is compared with
     /// the versions that the members' releases have.
     VERSION_CHANGE = Warn "fleet-chart-version", reads [&RELEASES];
+
+    /// `cephClusterSpec` holds a key that the cluster's chart also writes.
+    ///
+    /// The CephCluster then has it twice, which Flux refuses. Use the chart's own `monitoring`, and
+    /// from 1.19 on `cephImage`.
+    KEY_REPEATED = Warn "fleet-chart-key-repeated";
 
     /// Kurator reconciles this Fleet, and mishandles its `chart`.
     ///
@@ -68,6 +77,27 @@ pub fn source(cx: &RuleContext<'_>, findings: &mut Findings) {
             CHART,
             fix("Kurator installs this one chart as operator and as cluster", "remove it"),
         );
+    }
+}
+
+pub fn repeated_keys(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let Some(plugin) = cx.spec.storage_plugin() else { return };
+    let Some(extra) = plugin.extra_args.as_deref() else { return };
+    // An unset version may be any that a member already has.
+    let has_ceph_image = plugin.version().and_then(Version::parse).is_some_and(Version::has_ceph_image);
+    for (key, own, is_written) in
+        [("monitoring", "monitoring", true), ("cephVersion", "cephImage", has_ceph_image)]
+    {
+        if is_written
+            && raw::get(extra, &[CLUSTER_SPEC, key]).is_some()
+            && !raw::lookup(extra, &[own]).is_some_and(raw::is_null)
+        {
+            let message = fix(
+                "the chart writes this key too, and Flux refuses a key that is set twice",
+                format!("use extraArgs.{own}, or set that to null"),
+            );
+            findings.add(&KEY_REPEATED, EXTRA.key(CLUSTER_SPEC).key(key), message);
+        }
     }
 }
 
@@ -159,5 +189,25 @@ mod tests {
             .create(&POLICY, with_chart(json!({"version": "1.20.6"})));
         let chart = "warn fleet-kurator-chart spec.plugin.distributedStorage.chart";
         assert_eq!(found, format!("{chart}\n{chart}.version"));
+    }
+
+    #[test]
+    fn a_key_that_the_chart_also_writes_warns() {
+        let warned = |key| {
+            format!(
+                "warn fleet-chart-key-repeated spec.plugin.distributedStorage.extraArgs.cephClusterSpec.{key}"
+            )
+        };
+        let image = json!({"cephVersion": {"image": "ceph:v20.2.4"}});
+        for (version, extra, expected) in [
+            ("1.18.8", json!({"cephClusterSpec": {"monitoring": {}}}), warned("monitoring")),
+            ("1.18.8", json!({"cephClusterSpec": image}), String::new()),
+            ("1.19.0", json!({"cephClusterSpec": image}), warned("cephVersion")),
+            ("1.19.0", json!({"cephClusterSpec": image, "cephImage": null}), String::new()),
+        ] {
+            let fleet =
+                with_plugin(json!({"storage": {}, "chart": {"version": version}, "extraArgs": extra}));
+            assert_eq!(Fixture::offline().create(&POLICY, fleet), expected, "{extra} on {version}");
+        }
     }
 }

@@ -18,6 +18,7 @@ pub const CHECKS: &[Check<Spec>] = &[
     consent::departures,
     chart::source,
     chart::version,
+    chart::repeated_keys,
     cluster::values,
     cluster::unknown_keys,
 ];

@@ -83,7 +83,7 @@ impl<'a> Lanes<'a> {
     fn removal(&self) -> Option<Step> {
         let (monitor, removal) = self.observed.next_removal()?;
         let is_recorded = matches!(monitor.membership()?, Membership::Leaving | Membership::Stopping);
-        let template = self.template.filter(|_| is_recorded)?;
+        let template = if is_recorded { self.template? } else { return None };
         Some(Step::Create(removal.job(self.observed, template, self.parent, monitor)))
     }
 

@@ -147,7 +147,9 @@ fn next_status(
 
 /// What keeps the cluster as a whole from being ready.
 fn obstacle(observed: &Observed<'_>, state: QuorumState) -> Option<Step> {
-    if let Some(entity) = missing_keyring(observed).filter(|_| observed.has_begun()) {
+    if let Some(entity) = missing_keyring(observed)
+        && observed.has_begun()
+    {
         let secret = entity.secret_key(&observed.cluster).name;
         let message = format!(
             "the Secret {secret} is gone, and a new key would not fit the stores; restore it with its labels"

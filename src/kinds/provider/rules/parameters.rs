@@ -74,7 +74,9 @@ impl<'a> Parameters<'a> {
             self.properties.contains_key(name) && !required.contains(name) && self.default_of(name).is_none()
         };
         for ParameterUse { name, printed_unguarded, .. } in uses {
-            if let Some(line) = printed_unguarded.filter(|_| is_optional(name)) {
+            if let Some(line) = *printed_unguarded
+                && is_optional(name)
+            {
                 let message =
                     fix(format!("{} prints junk when unset", quote(name)), "require it or give it a default");
                 findings.add(&PARAMETER_OPTIONAL, field, message.on_line(line as usize));

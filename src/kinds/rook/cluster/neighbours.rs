@@ -78,8 +78,9 @@ pub(super) fn own_data_dir(cx: &RuleContext<'_>, findings: &mut Findings) {
 pub(super) fn nodes_for_mons(cx: &RuleContext<'_>, findings: &mut Findings) {
     let mon = &cx.spec.mon;
     let needed = mon.count() - u64::from(!mon.floating_mon.name.is_empty());
-    let nodes = cx.facts.objects.known(&NODES).filter(|_| !mon.allow_multiple_per_node);
-    if let Some(present) = nodes.and_then(|nodes| fewer_than(needed, nodes)) {
+    if !mon.allow_multiple_per_node
+        && let Some(present) = cx.facts.objects.known(&NODES).and_then(|nodes| fewer_than(needed, nodes))
+    {
         let message = fix(
             format!("Rook will not place {} on {}", count(needed, "monitor"), count(present, "Node")),
             "add nodes, or lower the count",

@@ -223,7 +223,11 @@ mod tests {
             ("", "failureDomain: rack", &warned("failureDomain")),
             ("", "deviceClass: ssd, enableCrushUpdates: true", &warned("deviceClass")),
             ("crushRoot: fast", "", &warned("crushRoot")),
-            ("", "replicated: {subFailureDomain: osd}", &warned("replicated.subFailureDomain")),
+            (
+                "",
+                "failureDomain: host, replicated: {subFailureDomain: osd}",
+                &warned("replicated.subFailureDomain"),
+            ),
             ("", "replicated: {replicasPerFailureDomain: 1}", &warned("replicated.replicasPerFailureDomain")),
             (
                 "",

@@ -40,7 +40,7 @@ impl<'a> ClusterInfo<'a> {
             is_stretch: spec.mon.is_stretch(),
             may_default_to_isa: cluster::lifecycle::release(&spec.ceph_version.image)
                 .is_some_and(|ceph| ceph.major >= 20),
-            nodes: objects.known(&NODES).filter(|_| !spec.external.enable),
+            nodes: if spec.external.enable { None } else { objects.known(&NODES) },
         })
     }
 }
@@ -51,9 +51,11 @@ pub(super) fn check(context: &PoolContext<'_>, findings: &mut Findings) {
 }
 
 fn stretch(context: &PoolContext<'_>, findings: &mut Findings) {
+    if !context.cluster.is_stretch {
+        return;
+    }
     let size = context.pool.replicated.size;
     let (field, rejected) = match context.pool.scheme() {
-        _ if !context.cluster.is_stretch => return,
         Scheme::ErasureCoded => ("erasureCoded", "erasure coding".to_owned()),
         Scheme::Replicated if size != STRETCH_SIZE => ("replicated.size", format!("size {size}")),
         _ => return,
@@ -66,10 +68,10 @@ fn stretch(context: &PoolContext<'_>, findings: &mut Findings) {
 }
 
 fn enough_hosts(context: &PoolContext<'_>, findings: &mut Findings) {
-    let Some(nodes) = context.cluster.nodes.filter(|_| context.built && context.pool.domain() == "host")
-    else {
+    if !context.built || context.pool.domain() != "host" {
         return;
-    };
+    }
+    let Some(nodes) = context.cluster.nodes else { return };
     let (copies, coding) = (&context.pool.replicated, &context.pool.erasure_coded);
     let (field, needed) = match context.pool.scheme() {
         Scheme::Replicated => ("replicated.size", copies.size / copies.replicas_per_failure_domain.max(1)),
@@ -119,7 +121,7 @@ mod tests {
                 ("", ""),
                 ("replicated: {size: 4}", "warn pool-too-few-hosts spec.replicated.size"),
                 ("replicated: {size: 4}, failureDomain: osd", ""),
-                ("replicated: {size: 6, replicasPerFailureDomain: 2, subFailureDomain: osd}", ""),
+                ("failureDomain: host, replicated: {size: 6, replicasPerFailureDomain: 2, subFailureDomain: osd}", ""),
             ],
         );
         CODED_POOL.creates_in(

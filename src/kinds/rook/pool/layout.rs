@@ -48,9 +48,10 @@ rules! {
     /// Rook rejects a `replicasPerFailureDomain` that is not a proper divisor of the size.
     REPLICAS_PER_DOMAIN = Deny "pool-replicas-per-domain";
 
-    /// The failure domain and the one below it are the same.
+    /// `subFailureDomain` is the failure domain itself, or is set without one.
     ///
-    /// Rook rejects that when both are written. When one is left to its default, `host`, Rook
+    /// Rook knows no CRUSH type unless `failureDomain` or `crushRoot` is set. It rejects equal domains
+    /// when both are written. When one is left to its default, `host`, Rook
     /// refuses to make the CRUSH rule; at size 4 that only warns, since a stretch cluster makes no such rule.
     SUB_DOMAIN = Deny "pool-sub-failure-domain";
 }
@@ -151,6 +152,14 @@ fn replicas_per_domain(context: &PoolContext<'_>, findings: &mut Findings) {
 
 fn sub_domain(context: &PoolContext<'_>, findings: &mut Findings) {
     let (pool, copies) = (context.pool, &context.pool.replicated);
+    let field = context.path.field("replicated.subFailureDomain");
+    if !copies.sub_failure_domain.is_empty() && pool.failure_domain.is_empty() && pool.crush_root.is_empty() {
+        let message = fix(
+            "Rook rejects it while failureDomain is unset",
+            "set failureDomain to a type above it, such as host above osd",
+        );
+        return context.report_as(findings, Severity::Deny, &SUB_DOMAIN, field, message);
+    }
     let both_written = !pool.failure_domain.is_empty() && !copies.sub_failure_domain.is_empty();
     let has_two_step_rule = context.built
         && copies.size > 0
@@ -162,15 +171,9 @@ fn sub_domain(context: &PoolContext<'_>, findings: &mut Findings) {
     let severity = if both_written || copies.size != STRETCH_SIZE { Severity::Deny } else { Severity::Warn };
     let message = fix(
         format!("both failure domains are {}, so no pool is made", quote(pool.domain())),
-        "use a type below failureDomain, such as osd",
+        "set failureDomain, and here a type below it, such as osd",
     );
-    context.report_as(
-        findings,
-        severity,
-        &SUB_DOMAIN,
-        context.path.field("replicated.subFailureDomain"),
-        message,
-    );
+    context.report_as(findings, severity, &SUB_DOMAIN, field, message);
 }
 
 #[cfg(test)]
@@ -256,11 +259,12 @@ mod tests {
     fn the_two_failure_domains_differ() {
         let found = |severity| format!("{severity} pool-sub-failure-domain spec.replicated.subFailureDomain");
         BLOCK_POOL.creates(&[
-            ("replicated: {subFailureDomain: host}", ""),
+            ("replicated: {subFailureDomain: osd}", &found("deny")),
+("crushRoot: default, replicated: {subFailureDomain: host}", ""),
             ("failureDomain: rack, replicated: {size: 4, subFailureDomain: rack}", &found("deny")),
             ("replicated: {size: 6, replicasPerFailureDomain: 2}", &found("deny")),
             ("replicated: {size: 4, replicasPerFailureDomain: 2}", &found("warn")),
-            ("replicated: {size: 6, replicasPerFailureDomain: 2, subFailureDomain: osd}", ""),
+            ("failureDomain: host, replicated: {size: 6, replicasPerFailureDomain: 2, subFailureDomain: osd}", ""),
             ("replicated: {size: 6, replicasPerFailureDomain: 2, hybridStorage: {}}", ""),
         ]);
     }

@@ -30,7 +30,7 @@ pub enum Role {
     Data,
 }
 
-/// A pool, with where it is declared and what it is for.
+/// A pool spec, with its field path and the cluster that it belongs to.
 #[derive(Clone, Copy)]
 pub struct PoolContext<'a> {
     pub pool: &'a Pool,

@@ -103,7 +103,7 @@ mod tests {
             ("failureDomain: datacenter, replicated: {subFailureDomain: rack}", ""),
             ("failureDomain: node", "warn pool-failure-domain-unknown spec.failureDomain"),
             (
-                "replicated: {subFailureDomain: Host}",
+                "failureDomain: rack, replicated: {subFailureDomain: Host}",
                 "warn pool-failure-domain-unknown spec.replicated.subFailureDomain",
             ),
         ]);

@@ -8,6 +8,8 @@ failCgroupV1: false
 failSwapOn: false
 oomScoreAdj: 0
 resolvConf: ""
+clusterDNS: [10.200.0.1]
+clusterDomain: cluster.local
 volumePluginDir: /var/lib/kubelet/volumeplugins
 # A renewed Secret reaches its pods within seconds, where the default takes over a minute.
 syncFrequency: 5s

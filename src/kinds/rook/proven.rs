@@ -1,0 +1,28 @@
+//! The denials whose examples `make neighbours` applies to a real Rook. It fails if this list differs.
+
+pub const PROVEN_ON: &str = "Rook 1.20.6 with Ceph 20.2.4";
+
+pub const PROVEN: &[&str] = &[
+    "cluster-daemon-count",
+    "cluster-data-dir-format",
+    "filesystem-name",
+    "filesystem-pool-name-repeated",
+    "pool-chunks",
+    "pool-chunks-immutable",
+    "pool-compression-mode",
+    "pool-isa-chunks",
+    "pool-mirroring-mode",
+    "pool-name-immutable",
+    "pool-needs-replication",
+    "pool-replicas-per-domain",
+    "pool-size-unsafe",
+    "pool-snapshot-schedule",
+    "pool-sub-failure-domain",
+    "pool-type-conflict",
+    "pool-type-immutable",
+    "pool-type-missing",
+    "store-dns-name",
+    "store-name",
+    "store-pool-conflict",
+    "store-port",
+];

@@ -1,0 +1,90 @@
+//! From a bare CephCOSIDriver to an object in a bucket.
+
+use std::{
+    io::{Read, Write},
+    net::TcpStream,
+};
+
+use aws_lc_rs::hmac;
+use base64::{Engine, prelude::BASE64_STANDARD};
+use k8s_openapi::jiff::Timestamp;
+use serde_json::{Value, json};
+
+use super::rook::{self, ROOK};
+use crate::{harness::*, real_node::*};
+
+const VERSION: &str = "objectstorage.k8s.io/v1alpha1";
+const USER: Type = Type("ceph.rook.io/v1", "CephObjectStoreUser");
+/// The newest that the driver's repository has a tag for.
+const DRIVER_IMAGE: &str = "quay.io/ceph/cosi:v0.1.2";
+
+pub fn a_bare_driver_serves_a_bucket(node: &Node, store: &str) {
+    node.load_images("cosi");
+    node.apply_provided("cosi/install.yaml", |_| true);
+    let user = json!({"store": store, "displayName": "cosi", "capabilities": {"user": "*", "bucket": "*"}});
+    node.apply(&USER.object(&rook::key("cosi"), json!({"spec": user}))).admitted();
+    node.await_phase(USER, "cosi", "Ready");
+    let driver = format!("{HOME}/ceph-cosi-driver");
+    node.apply(&DRIVER.object(&driver, json!({"spec": {"image": DRIVER_IMAGE}}))).admitted();
+
+    let secret = format!("rook-ceph-object-user-{store}-cosi");
+    let parameters = json!({"objectStoreUserSecretName": secret, "objectStoreUserSecretNamespace": ROOK});
+    let name = "rook-ceph.ceph.objectstorage.k8s.io";
+    let access = json!({"bucketClaimName": "a", "bucketAccessClassName": "a", "credentialsSecretName": "keys", "protocol": "s3"});
+    let objects = [
+        (
+            "BucketClass",
+            "a",
+            json!({"driverName": name, "deletionPolicy": "Delete", "parameters": parameters}),
+        ),
+        (
+            "BucketAccessClass",
+            "a",
+            json!({"driverName": name, "authenticationType": "KEY", "parameters": parameters}),
+        ),
+        ("BucketClaim", "default/a", json!({"spec": {"bucketClassName": "a", "protocols": ["s3"]}})),
+        ("BucketAccess", "default/a", json!({"spec": access})),
+    ];
+    for (kind, key, fields) in objects {
+        node.kubectl(&["apply", "-f", "-"], Type(VERSION, kind).object(key, fields).to_string()).success();
+    }
+    let info = BASE64_STANDARD
+        .decode(node.await_object(SECRET, "default/keys")["data"]["BucketInfo"].as_str().unwrap());
+    let bucket = serde_json::from_slice::<Value>(&info.unwrap()).unwrap()["spec"].take();
+    let gateway =
+        node.get(SERVICE, &rook::key(&format!("rook-ceph-rgw-{store}")))["spec"]["clusterIP"].take();
+    let call = |method, body| s3(gateway.as_str().unwrap(), &bucket, method, body);
+    assert!(call("PUT", "kept").starts_with("HTTP/1.1 200"));
+    assert!(call("GET", "").ends_with("\r\n\r\nkept"));
+    assert!(call("DELETE", "").starts_with("HTTP/1.1 204"));
+
+    for kind in ["bucketaccess", "bucketclaim"] {
+        node.kubectl_ok(&["-n", "default", "delete", kind, "a", "--timeout=90s"]);
+    }
+    let log = node.kubectl_ok(&["-n", HOME, "logs", "--all-containers", "deployment/ceph-cosi-driver"]);
+    assert_eq!(log.lines().find(|line| line.contains("is forbidden")), None);
+    node.delete(USER, &rook::key("cosi")).admitted();
+}
+
+/// One request about one object, signed in version 2 of S3's scheme.
+fn s3(address: &str, bucket: &Value, method: &str, body: &str) -> String {
+    let text = |pointer| bucket.pointer(pointer).unwrap().as_str().unwrap();
+    let (path, date) = (
+        format!("/{}/object", text("/bucketName")),
+        Timestamp::now().strftime("%a, %d %b %Y %T GMT").to_string(),
+    );
+    let key =
+        hmac::Key::new(hmac::HMAC_SHA1_FOR_LEGACY_USE_ONLY, text("/secretS3/accessSecretKey").as_bytes());
+    let signature =
+        BASE64_STANDARD.encode(hmac::sign(&key, format!("{method}\n\n\n{date}\n{path}").as_bytes()));
+    let mut stream = TcpStream::connect((address, 80)).unwrap();
+    let headers = format!(
+        "Host: {address}\r\nDate: {date}\r\nAuthorization: AWS {}:{signature}\r\nConnection: close",
+        text("/secretS3/accessKeyID")
+    );
+    write!(stream, "{method} {path} HTTP/1.1\r\n{headers}\r\nContent-Length: {}\r\n\r\n{body}", body.len())
+        .unwrap();
+    let mut response = String::new();
+    stream.read_to_string(&mut response).unwrap();
+    response
+}

@@ -1,0 +1,65 @@
+//! Stowgate beside the real programs that it works with. `docs/testing.md` says what the folder holds.
+
+mod cert_manager;
+mod cosi;
+mod flux;
+mod olm;
+mod rook;
+
+use std::{env, fs, path::PathBuf};
+
+use serde_json::Value;
+
+use crate::{harness::*, real_node::*};
+
+const OUR_IMAGE: &str = "image.repository=localhost/stowgate,image.tag=e2e";
+
+/// A file or a folder of the neighbours', which must exist.
+#[track_caller]
+fn provided(name: &str) -> PathBuf {
+    let folder = env::var_os("STOWGATE_NEIGHBOURS").expect("run these tests with `make neighbours`");
+    let path = PathBuf::from(folder).join(name);
+    assert!(path.exists(), "{} is missing; docs/testing.md says what belongs there", path.display());
+    path
+}
+
+impl Node {
+    fn load_images(&self, neighbour: &str) {
+        for archive in fs::read_dir(provided(&format!("{neighbour}/images"))).unwrap() {
+            self.control(&["load", archive.unwrap().path().to_str().unwrap()]);
+        }
+    }
+
+    /// Applies the objects of a neighbour's manifest that `keep` passes.
+    fn apply_provided(&self, name: &str, keep: impl Fn(&Value) -> bool) {
+        let objects: Vec<_> = read_objects(provided(name))
+            .into_iter()
+            .filter(|object| object.is_object() && keep(object))
+            .collect();
+        let list = serde_json::json!({"apiVersion": "v1", "kind": "List", "items": objects});
+        self.kubectl(&["apply", "--server-side", "--force-conflicts", "-f", "-"], list.to_string()).success();
+    }
+
+    fn await_deployments(&self, namespace: &str) {
+        self.kubectl_ok(&[
+            "-n",
+            namespace,
+            "wait",
+            "--for=condition=Available",
+            "--timeout=5m",
+            "deployments",
+            "--all",
+        ]);
+    }
+
+    /// Waits until the value at `pointer` is `expected`, for longer than most things may take.
+    #[track_caller]
+    fn await_field(&self, kind: Type<'_>, key: &str, pointer: &str, expected: &str) {
+        let found = || self.get(kind, key).pointer(pointer).cloned().unwrap_or_default();
+        let started = std::time::Instant::now();
+        while found() != expected && started.elapsed().as_secs() < 150 {
+            std::thread::sleep(std::time::Duration::from_millis(500));
+        }
+        eventually_eq(found, expected);
+    }
+}

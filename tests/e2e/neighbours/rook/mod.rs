@@ -1,0 +1,110 @@
+mod proofs;
+
+use serde_json::{Value, json};
+
+use super::cosi;
+use crate::{harness::*, real_node::*};
+
+pub const ROOK: &str = "rook-ceph";
+const CEPH_IMAGE: &str = "quay.io/ceph/ceph:v20.2.4";
+
+pub fn key(name: &str) -> String {
+    format!("{ROOK}/{name}")
+}
+
+/// One monitor and one manager, and no OSD of Rook's.
+pub fn small_cluster() -> Value {
+    json!({
+        "mon": {"count": 1, "allowMultiplePerNode": true},
+        "mgr": {"count": 1},
+        "dashboard": {"enabled": false},
+        "crashCollector": {"disable": true},
+        "logCollector": {"enabled": false},
+        "storage": {"useAllNodes": false},
+        "cephConfig": {"global": {"mon_data_avail_crit": "0", "mon_data_avail_warn": "0", "mon_max_pg_per_osd": "2000", "osd_pool_default_pg_autoscale_mode": "off", "osd_pool_default_pg_num": "2"}},
+    })
+}
+
+impl Node {
+    /// Rook's operator and a cluster with three OSDs, behind an enforcing Stowgate.
+    fn with_ceph() -> Self {
+        let node = Self::with_stowgate();
+        node.load_images("rook");
+        // Under its own CRD, Stowgate runs the COSI driver.
+        node.apply_provided("rook/crds.yaml", |crd| crd["spec"]["names"]["kind"] != DRIVER.1);
+        node.apply_provided("rook/common.yaml", |_| true);
+        node.apply_provided("rook/csi-operator.yaml", |object| object["kind"] == CRD.1);
+        node.kubectl_ok(&["wait", "--for=condition=Established", "crds", "--all"]);
+        node.apply_provided("rook/operator.yaml", |object| object["apiVersion"] != "csi.ceph.io/v1");
+
+        let mut spec = small_cluster();
+        json_patch::merge(
+            &mut spec,
+            &json!({"cephVersion": {"image": CEPH_IMAGE}, "dataDirHostPath": "/var/lib/rook"}),
+        );
+        node.apply(&ROOK_CLUSTER.object(&key("main"), json!({"spec": spec}))).admitted();
+        node.await_phase(ROOK_CLUSTER, "main", "Ready");
+        let container = json!({
+            "name": "osds",
+            "image": CEPH_IMAGE,
+            "command": ["sh", "-c", include_str!("../osds.sh")],
+            "env": [{"name": "MON_HOST", "valueFrom": {"secretKeyRef": {"name": "rook-ceph-config", "key": "mon_host"}}}],
+            "volumeMounts": [{"name": "admin", "mountPath": "/admin"}, {"name": "osds", "mountPath": "/osds"}],
+        });
+        let volumes = json!([{"name": "admin", "secret": {"secretName": "rook-ceph-admin-keyring"}}, {"name": "osds", "emptyDir": {}}]);
+        let pod = json!({"containers": [container], "volumes": volumes, "restartPolicy": "Never"});
+        node.apply(&POD.object(&key("osds"), json!({"spec": pod}))).admitted();
+        eventually("three OSDs", || node.in_ceph("ceph osd stat").stdout.contains("3 up").then_some(()));
+        node
+    }
+
+    fn in_ceph(&self, script: &str) -> Finished {
+        self.kubectl(&["-n", ROOK, "exec", "osds", "--", "timeout", "30", "sh", "-c", script], "")
+    }
+
+    #[track_caller]
+    pub fn await_phase(&self, kind: Type<'_>, name: &str, phase: &str) {
+        self.await_field(kind, &key(name), "/status/phase", phase);
+    }
+
+    fn operator_log(&self) -> String {
+        self.kubectl_ok(&["-n", ROOK, "logs", "deployment/rook-ceph-operator"])
+    }
+}
+
+#[test]
+fn every_kind_lives_and_goes_through_an_enforcing_stowgate() {
+    let node = Node::with_ceph();
+    let (copies, coded) =
+        (json!({"replicated": {"size": 3}}), json!({"erasureCoded": {"dataChunks": 2, "codingChunks": 1}}));
+    let objects = [
+        (POOL, "copies", copies.clone()),
+        (POOL, "coded", coded.clone()),
+        (
+            FILESYSTEM,
+            "files",
+            json!({"metadataPool": copies, "dataPools": [copies], "metadataServer": {"activeCount": 1}}),
+        ),
+        (
+            OBJECT_STORE,
+            "store",
+            json!({"metadataPool": copies, "dataPool": coded, "gateway": {"port": 80, "instances": 1}}),
+        ),
+    ];
+    for (kind, name, spec) in &objects {
+        node.apply(&kind.object(&key(name), json!({"spec": spec}))).admitted();
+    }
+    objects.iter().for_each(|(kind, name, _)| node.await_phase(*kind, name, "Ready"));
+
+    cosi::a_bare_driver_serves_a_bucket(&node, "store");
+
+    for (kind, name) in objects.iter().map(|(kind, name, _)| (*kind, *name)).chain([(ROOK_CLUSTER, "main")]) {
+        node.delete(kind, &key(name)).admitted();
+        node.await_gone(kind, &key(name));
+    }
+    let mut reviews = node.metrics("stowgate_webhook_requests_total");
+    assert!(reviews.iter().any(|line| line.contains("CephFilesystem")));
+    reviews.retain(|line| (line.contains("denied") || line.contains("refused")) && !line.ends_with(" 0"));
+    assert_eq!(reviews, [""; 0]);
+    assert!(!node.operator_log().contains("stowgate.dev"));
+}

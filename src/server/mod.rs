@@ -67,7 +67,7 @@ impl Listeners {
         let handle = Handle::new();
         let admission =
             bounded(axum_server::from_tcp(self.admission)?).acceptor(acceptor).handle(handle.clone());
-        let admission = admission.serve(webhook::routes(reviewer).into_make_service());
+        let admission = admission.serve(webhook::routes(reviewer, Arc::clone(&ready)).into_make_service());
 
         let draining = async {
             let drain = stop.await;

@@ -1,11 +1,20 @@
 //! `/mutate` and `/validate`: whatever happens, a review gets an answer with its uid.
 
-use std::{panic::AssertUnwindSafe, sync::Arc};
+use std::{
+    panic::AssertUnwindSafe,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+};
 
 use axum::{
     Router,
     extract::{Request, State},
-    http::{HeaderMap, HeaderValue, StatusCode, header::CONTENT_TYPE},
+    http::{
+        HeaderMap, HeaderValue, StatusCode,
+        header::{CONNECTION, CONTENT_TYPE},
+    },
     response::{IntoResponse, Response as HttpResponse},
     routing::post,
 };
@@ -21,18 +30,25 @@ use crate::{
 struct Handler {
     reviewer: Reviewer,
     budget: Budget,
+    /// False while the server drains.
+    ready: Arc<AtomicBool>,
     /// Large reviews are judged one at a time, since their typed form is larger still.
     large_turn: Mutex<()>,
 }
 
-pub fn routes(reviewer: Reviewer) -> Router {
+pub fn routes(reviewer: Reviewer, ready: Arc<AtomicBool>) -> Router {
     let route = |webhook| {
         post(async move |State(handler): State<Arc<Handler>>, request| handler.answer(webhook, request).await)
     };
     Router::new()
         .route("/mutate", route(Webhook::Mutate))
         .route("/validate", route(Webhook::Validate))
-        .with_state(Arc::new(Handler { reviewer, budget: Budget::default(), large_turn: Mutex::default() }))
+        .with_state(Arc::new(Handler {
+            reviewer,
+            ready,
+            budget: Budget::default(),
+            large_turn: Mutex::default(),
+        }))
 }
 
 impl Handler {
@@ -62,7 +78,11 @@ impl Handler {
         metrics.reviewed(webhook.as_str(), kind, answer.result(), started.elapsed());
         match (StatusCode::from_u16(answer.http_status()), answer.to_json()) {
             (Ok(status), Ok(json)) => {
-                (status, [(CONTENT_TYPE, HeaderValue::from_static("application/json"))], json).into_response()
+                // A connection that is still in the API server's pool at the exit can lose a request.
+                let close = (!self.ready.load(Ordering::Relaxed))
+                    .then_some([(CONNECTION, HeaderValue::from_static("close"))]);
+                (status, [(CONTENT_TYPE, HeaderValue::from_static("application/json"))], close, json)
+                    .into_response()
             }
             _ => StatusCode::INTERNAL_SERVER_ERROR.into_response(),
         }
@@ -119,7 +139,7 @@ mod tests {
             metrics: Arc::clone(&metrics),
             cache: None,
         };
-        let handler = Handler { reviewer, budget: Budget::default(), large_turn: Mutex::default() };
+        let handler = Handler { reviewer, ready, budget: Budget::default(), large_turn: Mutex::default() };
         let review = async |panics: bool| {
             let kind = json!({"group": "example.com", "version": "v1", "kind": "Fragile"});
             let request =

@@ -1,6 +1,10 @@
 //! Starting, renewing, handing over and stopping.
 
-use std::{fs, io::Write, os::unix::fs::symlink};
+use std::{
+    fs,
+    io::{Read, Write},
+    os::unix::fs::symlink,
+};
 
 use serde_json::{Value, json};
 
@@ -98,7 +102,9 @@ fn sigterm_turns_unready_goes_on_serving_and_then_ends() {
     server.daemon.signal("TERM");
     eventually_eq(|| server.probe("/readyz").unwrap().0, 503);
     in_flight.write_all(body.as_bytes()).unwrap();
-    assert_eq!(read_answer(&mut in_flight).1["allowed"], true);
+    let mut response = String::new();
+    in_flight.read_to_string(&mut response).unwrap();
+    assert!(response.contains("connection: close") && response.contains(r#""allowed":true"#), "{response}");
     assert_eq!(server.post("/validate", &body).1["allowed"], true);
     assert!(eventually("the exit", || server.daemon.exit_status()).success());
 }

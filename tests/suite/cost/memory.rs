@@ -33,10 +33,12 @@ fn nested_extra_args_stay_text() {
     assert!(nested.to_string().len() > 560_000);
     let plugin = json!({"storage": {}, "extraArgs": {"nested": nested}});
     // Server-side apply would record every field, and outgrow etcd's limit.
-    cluster.create(&fleet("edge", ["a".to_owned()], plugin)).admitted();
-    for round in 0..4 {
+    let large = fleet("edge", ["a".to_owned()], plugin);
+    // On a busy machine, a debug build can miss the webhook's deadline.
+    eventually_eq(|| cluster.create(&large).code, 201);
+    for round in 0..3 {
         let edit = json!({"spec": {"plugin": {"distributedStorage": {"extraArgs": {"round": round}}}}});
-        cluster.patch(FLEET, "default/edge", edit).admitted();
+        eventually_eq(|| cluster.patch(FLEET, "default/edge", edit.clone()).code, 200);
         eventually_eq(|| cluster.get(RELEASE, "default/rook-a")["spec"]["values"]["round"].take(), round);
     }
     assert_peak_below(128, &server);

@@ -13,16 +13,16 @@ pub const STORAGE: Path<'_> = Path::new("spec.plugin.distributedStorage.storage"
 pub const EXTRA: Path<'_> = Path::new("spec.plugin.distributedStorage.extraArgs");
 
 /// `storage` and `extraArgs` share no object deeper than `cephClusterSpec.labels.mon`.
-const SHARED_LEVELS: usize = 4;
+const SHARED_LEVELS: usize = 3;
 
-/// The keys that `extraArgs` sets. `None` stands for a value that replaces all below it.
-#[derive(Default)]
+/// The keys that `extraArgs` sets in the cluster's spec. `None` stands for a value that replaces all below it.
 pub struct Origins(Option<BTreeMap<String, Origins>>);
 
 impl Origins {
     pub fn of(plugin: &Plugin) -> Self {
-        let extra = plugin.extra_args.as_deref().filter(|extra| raw::is_object(extra));
-        extra.map_or(Self(Some(BTreeMap::new())), |extra| Self::keys(extra, SHARED_LEVELS))
+        let spec = plugin.extra_args.as_deref().and_then(|extra| raw::lookup(extra, &[CLUSTER_SPEC]));
+        let spec = spec.map(|spec| (CLUSTER_SPEC.to_owned(), Self::keys(spec, SHARED_LEVELS)));
+        Self(Some(BTreeMap::from_iter(spec)))
     }
 
     fn keys(value: &RawValue, levels: usize) -> Self {

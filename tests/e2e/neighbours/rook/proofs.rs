@@ -120,7 +120,7 @@ fn edits_that_we_deny_fail_or_do_damage(node: &Node) -> [String; 3] {
     let edit = |rule: &str, from: Value, to: Value| {
         assert_eq!(node.outcome(&object(POOL.1, rule.trim_start_matches("pool-"), Some(&from), "")), Ok(()));
         let edited = |waived| object(POOL.1, rule.trim_start_matches("pool-"), Some(&to), waived);
-        assert!(node.dry_run(&edited("")).findings()[0].starts_with(&format!("deny {rule} ")));
+        assert!(node.apply(&edited("")).findings()[0].starts_with(&format!("deny {rule} ")));
         let outcome = node.outcome(&edited(rule));
         println!("{rule}: {outcome:?}");
         outcome

@@ -131,9 +131,9 @@ fn edits_that_we_deny_fail_or_do_damage(node: &Node) -> [String; 3] {
     drop(edit("pool-type-immutable", coded(2, 1), json!({})));
     assert!(ceph("ceph osd pool ls detail").contains("'type-immutable' erasure"));
     // Rook reports success, and now manages another pool while the first is left behind.
-    assert_eq!(edit("pool-name-immutable", json!({}), json!({"name": ".nvmeof"})), Ok(()));
+    assert_eq!(edit("pool-name-immutable", json!({}), json!({"name": ".rgw.root"})), Ok(()));
     let pools = ceph("ceph osd pool ls");
-    assert!(pools.contains("name-immutable") && pools.contains(".nvmeof"), "{pools}");
+    assert!(pools.contains("name-immutable") && pools.contains(".rgw.root"), "{pools}");
     for name in ["chunks-immutable", "type-immutable"] {
         node.discard(&object(POOL.1, name, None, ""));
     }

@@ -139,7 +139,12 @@ mod tests {
             metrics: Arc::clone(&metrics),
             cache: None,
         };
-        let handler = Handler { reviewer, ready, budget: Budget::default(), large_turn: Mutex::default() };
+        let handler = Handler {
+            reviewer,
+            ready: Arc::default(),
+            budget: Budget::default(),
+            large_turn: Mutex::default(),
+        };
         let review = async |panics: bool| {
             let kind = json!({"group": "example.com", "version": "v1", "kind": "Fragile"});
             let request =

@@ -3,10 +3,6 @@
 pub const PROVEN_ON: &str = "Rook 1.20.6 with Ceph 20.2.4";
 
 pub const PROVEN: &[&str] = &[
-    "cluster-daemon-count",
-    "cluster-data-dir-format",
-    "filesystem-name",
-    "filesystem-pool-name-repeated",
     "pool-chunks",
     "pool-chunks-immutable",
     "pool-compression-mode",
@@ -21,8 +17,4 @@ pub const PROVEN: &[&str] = &[
     "pool-type-conflict",
     "pool-type-immutable",
     "pool-type-missing",
-    "store-dns-name",
-    "store-name",
-    "store-pool-conflict",
-    "store-port",
 ];

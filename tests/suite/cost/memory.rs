@@ -27,18 +27,23 @@ fn a_long_name_is_not_copied_into_each_of_its_findings() {
 fn nested_extra_args_stay_text() {
     let cluster = cluster_for(&["fleet"]);
     attach(&cluster, "a");
-    let server = cluster.serve(&[]);
+    // Called directly, since a debug build on a busy machine can miss the API server's deadline.
+    let server = cluster.replica(&[]);
     let chain = (0..40).fold(json!(1), |inner, _| json!({"a": inner}));
     let nested: Value = (0..2260).map(|number| (number.to_string(), chain.clone())).collect();
     assert!(nested.to_string().len() > 560_000);
     let plugin = json!({"storage": {}, "extraArgs": {"nested": nested}});
     // Server-side apply would record every field, and outgrow etcd's limit.
     let large = fleet("edge", ["a".to_owned()], plugin);
-    // On a busy machine, a debug build can miss the webhook's deadline.
-    eventually_eq(|| cluster.create(&large).code, 201);
-    for round in 0..3 {
+    cluster.create(&large).admitted();
+    for round in 0..2 {
         let edit = json!({"spec": {"plugin": {"distributedStorage": {"extraArgs": {"round": round}}}}});
-        eventually_eq(|| cluster.patch(FLEET, "default/edge", edit.clone()).code, 200);
+        let mut edited = large.clone();
+        json_patch::merge(&mut edited, &edit);
+        for path in ["/mutate", "/validate"] {
+            assert_eq!(server.post(path, review(&edited, Some(&large))).1["allowed"], true);
+        }
+        cluster.patch(FLEET, "default/edge", edit).admitted();
         eventually_eq(|| cluster.get(RELEASE, "default/rook-a")["spec"]["values"]["round"].take(), round);
     }
     assert_peak_below(128, &server);

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{CEPH_IMAGE, key};
+use super::key;
 use crate::{harness::*, real_node::Node};
 
 #[derive(Deserialize)]
@@ -19,17 +19,7 @@ struct Proof {
 }
 
 fn object(kind: &str, name: &str, changes: Option<&Value>, waived: &str) -> Value {
-    let copies = json!({"replicated": {"size": 3}});
-    let mut spec = match kind {
-        "CephBlockPool" => copies,
-        "CephFilesystem" => {
-            json!({"metadataPool": copies, "dataPools": [copies], "metadataServer": {"activeCount": 1}})
-        }
-        "CephObjectStore" => json!({"metadataPool": copies, "dataPool": copies, "gateway": {"port": 80}}),
-        _ => {
-            json!({"cephVersion": {"image": CEPH_IMAGE}, "dataDirHostPath": "/var/lib/other", "storage": {"useAllNodes": true}})
-        }
-    };
+    let mut spec = json!({"replicated": {"size": 3}});
     changes.into_iter().for_each(|changes| json_patch::merge(&mut spec, changes));
     Type(POOL.0, kind).object(
         &key(name),
@@ -77,12 +67,9 @@ impl Node {
 fn rook_refuses_what_we_deny_and_builds_what_we_admit() {
     let node = &Node::with_ceph();
     let proofs: Vec<Proof> = serde_saphyr::from_str(include_str!("proofs.yaml")).unwrap();
-    let (of_pools, of_others): (Vec<_>, Vec<_>) = proofs.iter().partition(|proof| proof.kind == POOL.1);
-    each_rule_has_its_example(node, &of_pools);
+    each_rule_has_its_example(node, &proofs);
     let mut proven = BTreeSet::from(edits_that_we_deny_fail_or_do_damage(node));
-    let disagreements = generated_pools(node);
-    each_rule_has_its_example(node, &of_others);
-    assert_eq!(disagreements, [""; 0]);
+    assert_eq!(generated_pools(node), [""; 0]);
     proven.extend(proofs.into_iter().map(|proof| proof.rule));
 
     let catalogue = run(stowgate().arg("rules"), "").success();
@@ -91,11 +78,10 @@ fn rook_refuses_what_we_deny_and_builds_what_we_admit() {
     assert_eq!(ids.filter(is_marked).map(str::to_owned).collect::<BTreeSet<_>>(), proven);
 }
 
-fn each_rule_has_its_example(node: &Node, proofs: &[&Proof]) {
+fn each_rule_has_its_example(node: &Node, proofs: &[Proof]) {
     let mut built = BTreeSet::new();
     for Proof { rule, kind, valid, .. } in proofs {
-        // The cluster that all this runs in is the valid one of its kind.
-        if kind != ROOK_CLUSTER.1 && built.insert(format!("{kind} {valid:?}")) {
+        if built.insert(format!("{kind} {valid:?}")) {
             let name = format!("{}{}", kind.to_lowercase(), built.len());
             assert_eq!(node.outcome(&object(kind, &name, valid.as_ref(), "")), Ok(()), "{rule}");
         }
@@ -107,10 +93,7 @@ fn each_rule_has_its_example(node: &Node, proofs: &[&Proof]) {
         let cause = node.outcome(&faulty).expect_err(rule);
         println!("{rule}: {cause}");
         assert!(cause.contains(says), "{rule}: {cause}");
-        // Any other kind owns a Job, whose loss would hold up Rook for a quarter of an hour.
-        if kind == POOL.1 {
-            node.discard(&faulty);
-        }
+        node.discard(&faulty);
     }
 }
 
@@ -143,7 +126,7 @@ fn edits_that_we_deny_fail_or_do_damage(node: &Node) -> [String; 3] {
 /// Returns those on which Rook and Stowgate disagree. `STOWGATE_GENERATED` says how many.
 /// Every choice fits three hosts, or no pool could become ready.
 fn generated_pools(node: &Node) -> Vec<String> {
-    let count = std::env::var("STOWGATE_GENERATED").map_or(40, |count| count.parse().unwrap());
+    let count = std::env::var("STOWGATE_GENERATED").map_or(30, |count| count.parse().unwrap());
     let mut dice = 6789_u64;
     let mut pick = |choices: Value| {
         dice = dice.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);

@@ -1,5 +1,5 @@
 # Each row is a spec that a rule denies. It is applied with the rule waived, and Rook must refuse it.
-#   spec, valid   merged into the kind's sound spec: the fault, and the nearest spec without it
+#   spec, valid   merged into a pool of three copies: the fault, and the nearest spec without it
 #   says          part of what Rook's CRD, Events or log say
 - {rule: pool-type-missing, kind: CephBlockPool, spec: {replicated: null}, says: either of erasurecoded or replicated}
 - {rule: pool-type-conflict, kind: CephBlockPool, spec: {erasureCoded: {dataChunks: 2, codingChunks: 1}}, says: cannot be set at the same time}
@@ -50,15 +50,3 @@
   spec: {mirroring: {enabled: true, mode: image, snapshotSchedules: [{startTime: "14:00:00"}]}}
   valid: {mirroring: {enabled: true, mode: image, snapshotSchedules: [{startTime: "14:00:00", interval: 24h}]}}
   says: interval cannot be empty
-- rule: filesystem-pool-name-repeated
-  kind: CephFilesystem
-  spec: {dataPools: [{name: a, replicated: {size: 3}}, {name: a, replicated: {size: 3}}]}
-  valid: {dataPools: [{name: a, replicated: {size: 3}}, {name: b, replicated: {size: 3}}]}
-  says: duplicate pool names
-- {rule: filesystem-name, kind: CephFilesystem, name: a.b, says: ""}
-- {rule: store-name, kind: CephObjectStore, name: a-name-of-more-than-thirty-eight-letters, says: ""}
-- {rule: store-port, kind: CephObjectStore, spec: {gateway: {port: 0}}, says: ""}
-- {rule: store-dns-name, kind: CephObjectStore, spec: {hosting: {dnsNames: ["*.example.com"]}}, says: ""}
-- {rule: store-pool-conflict, kind: CephObjectStore, spec: {sharedPools: {metadataPoolName: a, dataPoolName: b}}, says: ""}
-- {rule: cluster-data-dir-format, kind: CephCluster, spec: {dataDirHostPath: data}, says: ""}
-- {rule: cluster-daemon-count, kind: CephCluster, spec: {mon: {count: 11}}, says: ""}

@@ -20,7 +20,18 @@ impl Settings {
     pub fn namespace(&self) -> &str {
         self.get::<OwnNamespace>().map_or("stowgate-system", |namespace| &namespace.0)
     }
+
+    /// The namespaces that are certainly the storage's own.
+    pub fn is_protected(&self, namespace: &str) -> bool {
+        self.get::<ProtectedNamespaces>()
+            .map_or(namespace == ROOK_NAMESPACE, |all| all.0.iter().any(|one| one.trim() == namespace))
+    }
 }
+
+pub const ROOK_NAMESPACE: &str = "rook-ceph";
+
+#[derive(Clone)]
+pub struct ProtectedNamespaces(pub Vec<String>);
 
 #[derive(Clone)]
 pub struct OwnNamespace(pub String);

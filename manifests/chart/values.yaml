@@ -22,8 +22,12 @@ reconcile: auto
 
 # With warn, every denial is a warning, except those of authorisation.
 enforcement: deny
-# Deny the deletions and edits that endanger data. Deleting Ceph's kinds then needs Stowgate to be up.
+# Deletions and edits are denied where there is evidence that they lose data. This denies them
+# wherever they might, in a new and empty cluster too.
 protectData: false
+# The namespaces of Rook's operator and its clusters. They cannot be deleted while Stowgate is down,
+# unless the release itself is in one.
+protectedNamespaces: [rook-ceph]
 # A level for single rules, by id: deny, warn or "off". It beats the two settings above.
 rules: {}
 # Rule ids to drop altogether.

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use super::{FAMILIES, Family, cosi, offering};
 use crate::{
     policy::Forced,
-    settings::{OwnNamespace, Settings},
+    settings::{OwnNamespace, ProtectedNamespaces, ROOK_NAMESPACE, Settings},
     syntax::names,
 };
 
@@ -14,6 +14,11 @@ pub struct Flags {
     /// Where Stowgate runs and keeps its Lease [default: $POD_NAMESPACE, else stowgate-system]
     #[arg(long, env = "STOWGATE_NAMESPACE", value_parser = names::parse_namespace)]
     namespace: Option<String>,
+
+    /// The namespaces of Rook's operator and its clusters
+    #[arg(long, env = "STOWGATE_PROTECTED_NAMESPACES", value_name = "NAMESPACE,...")]
+    #[arg(value_delimiter = ',', default_value = ROOK_NAMESPACE)]
+    protected_namespaces: Vec<String>,
 
     #[command(flatten)]
     cosi: cosi::Options,
@@ -32,8 +37,10 @@ impl Flags {
 }
 
 impl From<Flags> for Settings {
-    fn from(Flags { namespace, cosi, offering }: Flags) -> Self {
-        namespace.map(OwnNamespace).into_iter().fold(Self::default().with(cosi).with(offering), Self::with)
+    fn from(Flags { namespace, protected_namespaces, cosi, offering }: Flags) -> Self {
+        let settings =
+            Self::default().with(ProtectedNamespaces(protected_namespaces)).with(cosi).with(offering);
+        namespace.map(OwnNamespace).into_iter().fold(settings, Self::with)
     }
 }
 

@@ -3,7 +3,7 @@
 use k8s_openapi::jiff::Timestamp;
 
 use crate::{
-    object::{Meta, Resource, Snapshot},
+    object::{Meta, Snapshot},
     settings::Settings,
 };
 
@@ -14,25 +14,6 @@ pub struct Facts<'a> {
     pub objects: Snapshot,
     /// False where there is no cluster to ask.
     pub connected: bool,
-}
-
-/// Who reconciles a kind.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Operator {
-    Stowgate,
-    Upstream,
-    /// The CRD has not been read yet.
-    Unknown,
-}
-
-/// The kinds that `--reconcile` names, which Stowgate reconciles under anyone's CRD.
-#[derive(Clone)]
-pub struct Forced(pub Vec<&'static Resource>);
-
-impl Forced {
-    pub fn includes(settings: &Settings, resource: &Resource) -> bool {
-        settings.get::<Self>().is_some_and(|forced| forced.0.contains(&resource))
-    }
 }
 
 impl<'a> Facts<'a> {
@@ -51,17 +32,6 @@ impl<'a> Facts<'a> {
             format!("one {noun} in another namespace")
         } else {
             format!("the {noun} {}", other.key())
-        }
-    }
-
-    pub fn operator_of(&self, resource: &Resource) -> Operator {
-        if !self.connected || Forced::includes(self.settings, resource) {
-            return Operator::Stowgate;
-        }
-        match self.objects.definition(resource) {
-            Some(definition) if definition.ours => Operator::Stowgate,
-            Some(_) => Operator::Upstream,
-            None => Operator::Unknown,
         }
     }
 }

@@ -8,15 +8,17 @@ mod draft;
 mod facts;
 mod finding;
 mod kind;
+mod operator;
 mod rule;
 mod verdict;
 mod waiver;
 
 pub use container::{Container, Holding, NAMESPACE};
 pub use draft::{Defaulted, Draft};
-pub use facts::{Facts, Forced, Operator};
+pub use facts::Facts;
 pub use finding::{Finding, Findings};
 pub use kind::{Access, Check, Decoding, DynPolicy, Foreign, Policy, Root, RuleContext};
+pub use operator::{Forced, Operator};
 pub(crate) use rule::rules;
 pub use rule::{Basis, Rule, Severity};
 pub use verdict::{Enforcement, Level, Verdict};

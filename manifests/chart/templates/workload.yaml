@@ -79,6 +79,7 @@ spec:
             {{- if .Values.protectData }}
             - --protect-data
             {{- end }}
+            - --protected-namespaces={{ join "," .Values.protectedNamespaces }}
             {{- range $id, $level := .Values.rules }}
             {{- /* YAML reads a bare off as false. */}}
             {{- include "stowgate.checkRule" (list $ $id ($level | default "off")) }}

@@ -14,12 +14,9 @@ use crate::{
     syntax::{endpoint::Endpoint, image::Image, quantity::Quantity},
 };
 
-static REVIEWER: LazyLock<Reviewer> = LazyLock::new(|| Reviewer {
-    policies: FAMILIES.iter().flat_map(|family| family.policies).copied().collect(),
-    settings: Arc::default(),
-    enforcement: Arc::default(),
-    metrics: Arc::new(Metrics::new()),
-    cache: None,
+static REVIEWER: LazyLock<Reviewer> = LazyLock::new(|| {
+    let policies = Vec::from_iter(FAMILIES.iter().flat_map(|family| family.policies).copied());
+    Reviewer::new(&policies, Arc::default(), Arc::default(), Arc::new(Metrics::new()), None)
 });
 
 fn respond(webhook: Webhook, body: &[u8]) -> Value {

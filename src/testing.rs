@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use crate::{
     object::{Definition, Definitions, Document, Objects, Resource, Snapshot, Stored, WatchSpec, raw},
-    policy::{Access, Basis, DynPolicy, Enforcement, Facts, Finding, Findings, Verdict},
+    policy::{Access, Basis, DynPolicy, Enforcement, Facts, Finding, Findings, Request, Verdict},
     reconcile::{Owner, Plan, Reconciler, Step},
     settings::Settings,
 };
@@ -64,6 +64,7 @@ pub fn outline(plan: &Plan) -> Vec<String> {
 #[derive(Default)]
 pub struct Fixture {
     pub settings: Settings,
+    pub request: Option<Request>,
     connected: bool,
     definitions: Definitions,
     objects: Vec<(&'static WatchSpec, Objects)>,
@@ -108,6 +109,7 @@ impl Fixture {
             settings: &self.settings,
             objects,
             connected: self.connected,
+            request: self.request,
         }
     }
 
@@ -143,10 +145,14 @@ impl Fixture {
 
     pub fn verdict(&self, policy: &dyn DynPolicy, new: Value, old: Option<Value>) -> Verdict {
         with_documents(&new, old.as_ref(), |new, old| {
-            let judge = |facts| Enforcement::default().judge_write(policy, new, old, &facts);
-            let verdict = judge(self.facts_within(policy.sources()));
+            let catalogue = crate::kinds::catalogue().map(|(_, rule)| rule).collect();
+            let enforcement = Enforcement { catalogue, ..Enforcement::default() };
+            let judge = |facts| enforcement.judge_write(policy, new, old, &facts);
+            let verdict = judge(self.facts_within(policy.all_sources()));
             // The webhook confirms a denial by reading again only what its rule declares.
-            for denial in verdict.denials().filter(|denial| denial.rule.basis == Basis::Cluster) {
+            for denial in
+                verdict.denials().filter(|it| it.rule.basis == Basis::Cluster && it.rule.guards.is_none())
+            {
                 let mut facts = self.facts();
                 let undeclared =
                     self.objects.iter().filter(|(source, _)| !denial.rule.reads.contains(source));

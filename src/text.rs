@@ -123,7 +123,8 @@ pub fn list(items: impl IntoIterator<Item = impl Display>) -> String {
 
 /// `1 day`, `3 days`.
 pub fn count(number: u64, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+    let plural = if noun.ends_with(['s', 'S']) { "es" } else { "s" };
+    format!("{number} {noun}{}", if number == 1 { "" } else { plural })
 }
 
 /// The candidate that `word` is most likely a misspelling of. The first one wins a tie.

@@ -108,10 +108,12 @@ metadata:
     app.kubernetes.io/name: stowgate
   name: stowgate-rook
 rules:
-  - {"apiGroups": [""], "resources": ["namespaces"], "verbs": ["get"]}
+  - {"apiGroups": [""], "resources": ["namespaces"], "verbs": ["get", "list", "watch"]}
   - {"apiGroups": [""], "resources": ["nodes", "persistentvolumes"], "verbs": ["list", "watch"]}
   - {"apiGroups": ["apps"], "resourceNames": ["rook-ceph-operator"], "resources": ["deployments"], "verbs": ["list", "watch"]}
   - {"apiGroups": ["storage.k8s.io"], "resources": ["storageclasses"], "verbs": ["list", "watch"]}
+  - {"apiGroups": ["snapshot.storage.k8s.io"], "resources": ["volumesnapshotcontents"], "verbs": ["list", "watch"]}
+  - {"apiGroups": ["csi.ceph.io"], "resources": ["clientprofiles"], "verbs": ["list", "watch"]}
   - {"apiGroups": ["objectbucket.io"], "resources": ["objectbucketclaims"], "verbs": ["list", "watch"]}
   - {"apiGroups": ["ceph.rook.io"], "resources": ["cephclusters", "cephblockpools", "cephfilesystems", "cephobjectstores", "cephblockpoolradosnamespaces", "cephbucketnotifications", "cephbuckettopics", "cephclients", "cephfilesystemmirrors", "cephfilesystemsubvolumegroups", "cephnfses", "cephobjectrealms", "cephobjectstoreusers", "cephobjectzonegroups", "cephobjectzones", "cephrbdmirrors"], "verbs": ["list", "watch"]}
 ---
@@ -122,6 +124,8 @@ metadata:
     app.kubernetes.io/name: stowgate
   name: stowgate-volumes
 rules:
+  - {"apiGroups": [""], "resources": ["namespaces"], "verbs": ["get", "list", "watch"]}
+  - {"apiGroups": ["apps"], "resources": ["deployments"], "verbs": ["list", "watch"]}
   - {"apiGroups": [""], "resources": ["persistentvolumes"], "verbs": ["list", "watch"]}
   - {"apiGroups": [""], "resourceNames": ["rook-ceph-operator-config"], "resources": ["configmaps"], "verbs": ["list", "watch"]}
   - {"apiGroups": [""], "resourceNames": ["rook-config-override"], "resources": ["configmaps"], "verbs": ["list"]}

@@ -57,7 +57,7 @@ webhooks:
           request.operation != 'UPDATE'
           || object.?spec != oldObject.?spec
           || [[object, oldObject], [oldObject, object]].exists(pair,
-          pair[0].metadata.?annotations.orValue({}).exists(key, key.startsWith('stowgate.dev/')
+          pair[0].metadata.?annotations.orValue({}).exists(key, (key.startsWith('stowgate.dev/') || key == 'rook.io/force-deletion')
           && pair[0].metadata.?annotations[?key] != pair[1].metadata.?annotations[?key]))
       - name: is-not-the-end-of-a-deletion
         expression: >-
@@ -152,7 +152,7 @@ webhooks:
           request.operation != 'UPDATE'
           || object.?spec != oldObject.?spec
           || [[object, oldObject], [oldObject, object]].exists(pair,
-          pair[0].metadata.?annotations.orValue({}).exists(key, key.startsWith('stowgate.dev/')
+          pair[0].metadata.?annotations.orValue({}).exists(key, (key.startsWith('stowgate.dev/') || key == 'rook.io/force-deletion')
           && pair[0].metadata.?annotations[?key] != pair[1].metadata.?annotations[?key]))
       - name: is-not-the-end-of-a-deletion
         expression: >-
@@ -181,7 +181,7 @@ webhooks:
           request.operation != 'UPDATE'
           || object.?spec != oldObject.?spec
           || [[object, oldObject], [oldObject, object]].exists(pair,
-          pair[0].metadata.?annotations.orValue({}).exists(key, key.startsWith('stowgate.dev/')
+          pair[0].metadata.?annotations.orValue({}).exists(key, (key.startsWith('stowgate.dev/') || key == 'rook.io/force-deletion')
           && pair[0].metadata.?annotations[?key] != pair[1].metadata.?annotations[?key]))
       - name: is-not-the-end-of-a-deletion
         expression: >-
@@ -285,7 +285,7 @@ webhooks:
           request.operation != 'UPDATE'
           || object.?spec != oldObject.?spec
           || [[object, oldObject], [oldObject, object]].exists(pair,
-          pair[0].metadata.?annotations.orValue({}).exists(key, key.startsWith('stowgate.dev/')
+          pair[0].metadata.?annotations.orValue({}).exists(key, (key.startsWith('stowgate.dev/') || key == 'rook.io/force-deletion')
           && pair[0].metadata.?annotations[?key] != pair[1].metadata.?annotations[?key]))
       - name: is-not-the-end-of-a-deletion
         expression: >-
@@ -359,11 +359,11 @@ webhooks:
       - apiGroups: [""]
         apiVersions: [v1]
         resources: [persistentvolumes]
-        operations: [CREATE]
+        operations: [CREATE, UPDATE]
         scope: Cluster
     matchConditions:
       - name: concerns-ceph
-        expression: "object.spec.?csi.?driver.orValue('').endsWith('.csi.ceph.com') && !('pv.kubernetes.io/provisioned-by' in object.metadata.?annotations.orValue({}))"
+        expression: "object.spec.?csi.?driver.orValue('').endsWith('.csi.ceph.com') && (request.operation == 'UPDATE' ? object.spec.persistentVolumeReclaimPolicy == 'Delete' && oldObject.spec.persistentVolumeReclaimPolicy != 'Delete' : !('pv.kubernetes.io/provisioned-by' in object.metadata.?annotations.orValue({})) || object.spec.persistentVolumeReclaimPolicy == 'Delete' && !object.metadata.name.endsWith(object.spec.?claimRef.?uid.orValue('/')))"
   - name: configmaps.validate.stowgate.dev
     admissionReviewVersions: [v1]
     failurePolicy: Ignore
@@ -423,7 +423,7 @@ webhooks:
     admissionReviewVersions: [v1]
     failurePolicy: Ignore
     matchPolicy: Equivalent
-    sideEffects: None
+    sideEffects: NoneOnDryRun
     timeoutSeconds: 5
     objectSelector: {}
     clientConfig:
@@ -444,6 +444,41 @@ webhooks:
         resources: [managedfusionofferings]
         operations: [DELETE]
         scope: Namespaced
+      - apiGroups: [csi.ceph.io]
+        apiVersions: [v1]
+        resources: [drivers]
+        operations: [DELETE]
+        scope: Namespaced
+      - apiGroups: [csi.ceph.io]
+        apiVersions: [v1]
+        resources: [clientprofiles]
+        operations: [DELETE]
+        scope: Namespaced
+  - name: persistentvolumeclaims.delete.stowgate.dev
+    admissionReviewVersions: [v1]
+    failurePolicy: Ignore
+    matchPolicy: Equivalent
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 5
+    objectSelector: {"matchExpressions":[{"key":"ceph.rook.io/DeviceSet","operator":"Exists"}]}
+    clientConfig:
+      service: {namespace: "stowgate-system", name: stowgate, port: 443, path: /validate}
+    rules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        resources: [persistentvolumeclaims]
+        operations: [DELETE]
+        scope: Namespaced
+  - name: protect.stowgate.dev
+    admissionReviewVersions: [v1]
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 5
+    objectSelector: {}
+    clientConfig:
+      service: {namespace: "stowgate-system", name: stowgate, port: 443, path: /validate}
+    rules:
       - apiGroups: [ceph.rook.io]
         apiVersions: [v1]
         resources: [cephclusters]
@@ -479,11 +514,16 @@ webhooks:
         resources: [cephfilesystemsubvolumegroups]
         operations: [DELETE]
         scope: Namespaced
+    matchConditions:
+      - name: is-not-the-end-of-a-deletion
+        expression: >-
+          !has(oldObject.metadata.deletionTimestamp)
+          && !(request.userInfo.username in ['system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
   - name: containers.stowgate.dev
     admissionReviewVersions: [v1]
     failurePolicy: Ignore
     matchPolicy: Equivalent
-    sideEffects: None
+    sideEffects: NoneOnDryRun
     timeoutSeconds: 5
     objectSelector: {}
     clientConfig:
@@ -501,4 +541,56 @@ webhooks:
         scope: Cluster
     matchConditions:
       - name: may-hold-storage
-        expression: '!has(oldObject.metadata.deletionTimestamp) && (request.kind.kind == ''Namespace'' || oldObject.spec.group in ["fleet.kurator.dev","helm.toolkit.fluxcd.io","ceph.k8s.pgc.umn.edu","misf.ibm.com","ceph.rook.io","objectbucket.io"])'
+        expression: "!has(oldObject.metadata.deletionTimestamp) && (request.kind.kind == 'Namespace' || oldObject.spec.group in [\"fleet.kurator.dev\",\"helm.toolkit.fluxcd.io\",\"ceph.k8s.pgc.umn.edu\",\"misf.ibm.com\",\"csi.ceph.io\",\"snapshot.storage.k8s.io\"])"
+  - name: disposable.stowgate.dev
+    admissionReviewVersions: [v1]
+    failurePolicy: Ignore
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 5
+    objectSelector: {"matchExpressions":[{"key":"stowgate.dev/disposable","operator":"Exists"},{"key":"stowgate.dev/disposable","operator":"NotIn","values":["true","false"]}]}
+    clientConfig:
+      service: {namespace: "stowgate-system", name: stowgate, port: 443, path: /validate}
+    rules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        resources: [namespaces]
+        operations: [CREATE, UPDATE]
+        scope: Cluster
+  # These are certainly the storage's own, so they fail closed.
+  - name: protect-crds.stowgate.dev
+    admissionReviewVersions: [v1]
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 5
+    objectSelector: {}
+    clientConfig:
+      service: {namespace: "stowgate-system", name: stowgate, port: 443, path: /validate}
+    rules:
+      - apiGroups: [apiextensions.k8s.io]
+        apiVersions: [v1]
+        resources: [customresourcedefinitions]
+        operations: [DELETE]
+        scope: Cluster
+    matchConditions:
+      - name: is-the-storages-own
+        expression: "!has(oldObject.metadata.deletionTimestamp) && oldObject.spec.group in [\"ceph.rook.io\",\"objectbucket.io\"]"
+  - name: protect-namespaces.stowgate.dev
+    admissionReviewVersions: [v1]
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 5
+    objectSelector: {"matchExpressions":[{"key":"kubernetes.io/metadata.name","operator":"In","values":["rook-ceph"]},{"key":"kubernetes.io/metadata.name","operator":"NotIn","values":["stowgate-system"]}]}
+    clientConfig:
+      service: {namespace: "stowgate-system", name: stowgate, port: 443, path: /validate}
+    rules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        resources: [namespaces]
+        operations: [DELETE]
+        scope: Cluster
+    matchConditions:
+      - name: is-not-the-end-of-a-deletion
+        expression: "!has(oldObject.metadata.deletionTimestamp)"

@@ -95,6 +95,7 @@ spec:
             - --kinds=cosi,fleet,monitors,offering,provider,rook,volumes
             - --reconcile=auto
             - --enforcement=deny
+            - --protected-namespaces=rook-ceph
             - --cosi-source-namespaces=default,rook-ceph
             - --cosi-default-strategy=Auto
             - --audit-seconds=300

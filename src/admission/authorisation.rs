@@ -15,8 +15,8 @@ use crate::{
     text::{Message, fix},
 };
 
-/// For one call made on behalf of a review. Two of them fit within the review's own deadline.
-pub const DEADLINE: Duration = Duration::from_millis(1800);
+/// Within the review's own.
+const DEADLINE: Duration = Duration::from_secs(3);
 
 static REVIEW: Resource =
     Resource::built_in("authorization.k8s.io", "v1", "SubjectAccessReview", "subjectaccessreviews")

@@ -6,7 +6,11 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::review::{API_VERSION, Operation};
-use crate::{object::Resource, policy::Verdict, text};
+use crate::{
+    object::Resource,
+    policy::{Finding, Verdict},
+    text,
+};
 
 /// Past 4,096 characters of warnings, the API server cuts and drops them.
 const WARNING_BUDGET: usize = 4000;
@@ -19,6 +23,8 @@ pub struct Response {
     pub(super) operation: Operation,
     /// The command that lets a protected object through.
     pub(super) waiver: Option<String>,
+    /// The object is part of a Helm release.
+    pub(super) is_helms: bool,
     pub(super) verdict: Verdict,
     pub(super) patch: Patch,
     refusal: Option<ReviewError>,
@@ -105,6 +111,17 @@ impl Response {
         serde_json::to_vec(&Review { api_version: API_VERSION, kind: "AdmissionReview", response })
     }
 
+    fn subject(&self) -> String {
+        format!("{} {}", self.kind.map_or("", |resource| resource.kind), text::quote(&self.name))
+    }
+
+    /// The first reason for a denied deletion, on one line.
+    pub(super) fn denied_deletion(&self) -> Option<String> {
+        let denial = self.verdict.denials().next().filter(|_| self.operation == Operation::Delete)?;
+        let (subject, problem) = (self.subject(), &denial.message.problem);
+        Some(format!("Stowgate denied the deletion of {subject} ({}): {problem}", denial.rule.id))
+    }
+
     fn status(&self) -> Option<Value> {
         if let Some(ReviewError { code, reason, cause }) = &self.refusal {
             let message = never_immutable(&format!("cannot judge this review: {cause}"));
@@ -116,7 +133,7 @@ impl Response {
             json!({"reason": "FieldValueInvalid", "field": finding.field.to_string(), "message": finding.explanation()})
         });
         let denials: Vec<_> = self.verdict.denials().map(ToString::to_string).collect();
-        let subject = format!("{} {}", resource.kind, text::quote(&self.name));
+        let subject = self.subject();
         // `kubectl apply --force` and Flux's `force` answer a 422 by deleting the stored object.
         let waiver = self
             .waiver
@@ -151,9 +168,15 @@ impl Response {
             length += warning.len();
             length <= WARNING_BUDGET
         };
-        let mut warnings: Vec<_> =
-            self.verdict.warnings().map(ToString::to_string).take_while(fits).collect();
+        // One command may delete many objects, and a warning does not say which it is about.
+        let word = |warning: &Finding| match self.operation {
+            Operation::Delete => format!("{}: {}: {}", warning.field, self.subject(), warning.explanation()),
+            _ => warning.to_string(),
+        };
+        let mut warnings: Vec<_> = self.verdict.warnings().map(word).take_while(fits).collect();
         let unsaid = self.verdict.warnings().count() - warnings.len() + self.verdict.omitted;
+        // `helm uninstall` prints no denial, but it does print warnings.
+        warnings.splice(0..0, self.denied_deletion().filter(|_| self.is_helms));
         if unsaid > 0 {
             warnings
                 .push(format!("{} did not fit in this answer", text::count(unsaid as u64, "more finding")));

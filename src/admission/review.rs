@@ -12,7 +12,7 @@ use serde_json::value::RawValue;
 
 use crate::{
     object::{Document, explain, nests_deeper_than, raw, seems_deeper_than},
-    text,
+    policy, text,
 };
 
 pub const API_VERSION: &str = "admission.k8s.io/v1";
@@ -42,6 +42,8 @@ pub struct Request<'a> {
     pub operation: Operation,
     pub dry_run: Option<bool>,
     #[serde(borrow)]
+    options: Option<&'a RawValue>,
+    #[serde(borrow)]
     pub user_info: Option<&'a RawValue>,
     #[serde(borrow)]
     pub object: Option<Document<'a>>,
@@ -53,6 +55,15 @@ impl Request<'_> {
     pub fn username(&self) -> String {
         let name = self.user_info.and_then(|user| raw::get(user, &["username"]));
         name.and_then(|name| serde_json::from_str(name.get()).ok()).unwrap_or_default()
+    }
+
+    pub fn manner(&self) -> policy::Request {
+        let option = |name| self.options.and_then(|options| raw::get(options, &[name])).map(RawValue::get);
+        // With no policy, the garbage collector goes by a finalizer that is there already.
+        let by_finalizer = || self.old_object.iter().any(|old| old.meta.has_finalizer("foregroundDeletion"));
+        let is_foreground = self.operation == Operation::Delete
+            && option("propagationPolicy").map_or_else(by_finalizer, |policy| policy == r#""Foreground""#);
+        policy::Request { is_dry_run: self.dry_run.unwrap_or_default(), is_foreground }
     }
 
     pub fn is_for_whole_object(&self) -> bool {

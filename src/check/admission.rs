@@ -110,10 +110,10 @@ impl<'a> Admission<'a> {
     }
 
     /// The verdict on the deletion of an object that a change removes.
-    pub fn remove(&self, manifest: &Manifest<'_>) -> Option<Verdict> {
+    pub fn remove(&self, manifest: &Manifest<'_>, file_store: &FileStore) -> Option<Verdict> {
         let policy = self.judge.policy_of(manifest.resource).filter(|policy| policy.judges_deletion())?;
-        let mut verdict =
-            self.judge.enforcement.judge_deletion(policy, &manifest.stored.document(), &self.facts);
+        let facts = self.facts(policy, &manifest.stored, file_store);
+        let mut verdict = self.judge.enforcement.judge_deletion(policy, &manifest.stored.document(), &facts);
         for finding in &mut verdict.findings {
             finding.message = finding.message.clone().after("the change removes this: ");
             if let (true, Some(help)) = (finding.denies(), &mut finding.message.help) {

@@ -10,14 +10,17 @@ use serde_json::{Value, json};
 use super::{Judge, Request, check_files, yaml};
 use crate::{
     kinds::{self, FAMILIES, OfferingOptions},
-    object::{Definition, Definitions, Objects, Resource, Snapshot, Stored, WatchSpec},
-    policy::{DynPolicy, Enforcement, Facts, Finding, Findings, Rule},
+    object::{Definition, Definitions, Objects, Resource, Snapshot, Stored},
+    policy::{self, DynPolicy, Enforcement, Facts, Finding, Findings, Rule},
     settings::Settings,
     testing::stored,
 };
 
 const NOW: &str = "2026-01-01T00:00:00Z";
 const CLUSTER: &str = "In the cluster:";
+const FOREGROUND: &str = "Deleted in the foreground:";
+/// Only an API server can run these, which the suite has one do.
+const BY_POLICY: &str = "Deleted, which the API server's own policy judges:";
 const CRD: &str = "CustomResourceDefinition";
 
 #[derive(Clone, Copy, PartialEq, Debug)]
@@ -56,14 +59,38 @@ impl<'a> Example<'a> {
         let policy =
             policies.find(|policy| is_of(&subject, policy.resource())).ok_or("its kind is not served")?;
         let facts = facts(judge, policy, &cluster, &right);
-        let (enforcement, object) = (&judge.enforcement, stored(subject));
-        Ok(match self.label {
+        let (enforcement, object) = (&judge.enforcement, stored(subject.clone()));
+        let request = policy::Request { is_dry_run: false, is_foreground: self.label == FOREGROUND };
+        let facts = if self.label == "Audited:" { facts } else { Facts { request: Some(request), ..facts } };
+        let findings = match self.label {
             "Applied:" => applied(enforcement, policy, &object, &cluster, &facts),
-            "Deleted:" => enforcement.judge_deletion(policy, &object.document(), &facts).findings,
-            "Audited:" => super::stored::judge(enforcement, policy, &object, &facts).findings,
+            "Deleted:" | FOREGROUND => {
+                enforcement.judge_deletion(policy, &object.document(), &facts).findings
+            }
+            "Audited:" => return Ok(super::stored::judge(enforcement, policy, &object, &facts).findings),
             other => return Err(format!("{other} is no label")),
-        })
+        };
+        match findings.iter().find(|finding| names_another(&finding.text(), &subject, &cluster)) {
+            Some(finding) => Err(format!("the webhook names an object that the request does not: {finding}")),
+            None => Ok(findings),
+        }
     }
+}
+
+fn names_another(message: &str, subject: &Value, cluster: &[Value]) -> bool {
+    let is_same = |other: &&Value| {
+        ["/kind", "/metadata/name"].iter().all(|it| other.pointer(it) == subject.pointer(it))
+    };
+    let request = format!("{subject}{}", Value::from_iter(cluster.iter().filter(is_same).cloned()));
+    let names = cluster
+        .iter()
+        .filter(|it| it["kind"] != CRD)
+        .flat_map(|it| ["name", "namespace"].map(|key| &it["metadata"][key]));
+    let words = Vec::from_iter(message.split([' ', ',', ';', '/', ':']));
+    // A plain word such as `volumes` is a name only in quotes.
+    names.filter_map(Value::as_str).filter(|name| !request.contains(name)).any(|name| {
+        message.contains(&format!("{name:?}")) || (name.contains(['-', '.']) && words.contains(&name))
+    })
 }
 
 fn text_of(block: &str, side: Side) -> String {
@@ -89,7 +116,7 @@ fn is_of(object: &Value, resource: &Resource) -> bool {
 
 /// A CRD in the example is upstream's. One that only the `right` side has is missing from the wrong one.
 fn facts<'a>(judge: &'a Judge, policy: &dyn DynPolicy, cluster: &[Value], right: &[Value]) -> Facts<'a> {
-    let sources = WatchSpec::distinct([policy.sources(), policy.deletion_sources()].concat());
+    let sources = policy.all_sources();
     let mut definitions = Definitions::new();
     for resource in judge.resources().into_iter().chain(sources.iter().map(|source| source.resource)) {
         let has_crd = |objects: &[Value]| {
@@ -170,6 +197,9 @@ fn judge_for(rule: &Rule) -> Judge {
 fn run(rule: &Rule, examples: &str) -> Result<(), String> {
     let judge = &judge_for(rule);
     let example = Example::parse(kinds::section_of(examples, rule).ok_or("has no example")?)?;
+    if example.label == BY_POLICY {
+        return Ok(());
+    }
     for side in [Side::Wrong, Side::Right] {
         let findings = example.findings(judge, side)?;
         for Finding { rule: found, severity, field, message, .. } in &findings {

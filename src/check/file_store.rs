@@ -1,8 +1,8 @@
 //! The files as each other's facts.
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
 
-use super::{Judge, manifest::Manifest, origin::Certainty, parallel};
+use super::{Judge, change::Change, history::OldVersion, manifest::Manifest, origin::Certainty, parallel};
 use crate::{
     object::{Meta, Objects, Snapshot, Stored, WatchSpec},
     policy::DynPolicy,
@@ -16,8 +16,19 @@ impl FileStore {
     pub fn of(judge: &Judge, manifests: &[&Manifest<'_>]) -> Self {
         let is_needed =
             |policy: &&dyn DynPolicy| manifests.iter().any(|one| one.resource == policy.resource());
-        let sources =
-            WatchSpec::distinct(judge.policies().filter(is_needed).flat_map(|policy| policy.sources()));
+        Self::with(
+            judge,
+            judge.policies().filter(is_needed).flat_map(|policy| policy.all_sources()),
+            manifests,
+        )
+    }
+
+    fn with(
+        judge: &Judge,
+        sources: impl Iterator<Item = &'static WatchSpec>,
+        manifests: &[&Manifest<'_>],
+    ) -> Self {
+        let sources = WatchSpec::distinct(sources);
         let objects_of = |source: &'static WatchSpec| {
             let of_kind = manifests
                 .iter()
@@ -38,6 +49,9 @@ impl FileStore {
             let has_any_in = |namespace| objects.in_namespace(namespace).next().is_some();
             let is_namespace_open = source.resource.namespaced
                 && policy.resource().namespaced
+                // Claims count from any namespace, and the absence of one proves nothing.
+                && source.resource.kind != "PersistentVolumeClaim"
+                && source.resource.kind != "ObjectBucketClaim"
                 && !has_any_in(&object.namespace)
                 && (object.namespace.is_empty() || has_any_in(""));
             if !objects.is_empty() && !is_namespace_open {
@@ -75,4 +89,41 @@ impl Scoped {
     pub fn each(&self) -> impl Iterator<Item = &FileStore> {
         self.scope_of.iter().filter_map(|scope| self.stores.get(*scope))
     }
+}
+
+/// What would go on using the objects that a change removes, for each of `removed` in turn.
+///
+/// That is the old version of their scope, with the edits made and the removed objects gone. The classes
+/// stay as they were, since a volume keeps the pool that it was made in.
+pub fn left_behind(
+    judge: &Judge,
+    change: &Change,
+    (old, new): (&[Manifest<'_>], &[Manifest<'_>]),
+    removed: &[usize],
+) -> Vec<Arc<FileStore>> {
+    if removed.is_empty() {
+        return Vec::new();
+    }
+    let scope_of = super::scope::of(old);
+    // Of several clusters, nothing tells to which a new object goes.
+    let is_one_cluster = scope_of.iter().all(|scope| *scope == 0);
+    let added =
+        new.iter().zip(&change.versions).filter(|(_, it)| is_one_cluster && **it == OldVersion::Absent);
+    let store_of = |scope: usize| {
+        let members = old.iter().zip(&change.successors).zip(&scope_of).filter(|(_, own)| **own == scope);
+        let left = members.filter_map(|((was, successor), _)| match was.resource.kind {
+            "StorageClass" => Some(was),
+            "CephCluster" | "Namespace" => successor.and_then(|index| new.get(index)).or(Some(was)),
+            _ => new.get((*successor)?),
+        });
+        let manifests = Vec::from_iter(added.clone().map(|(it, _)| it).chain(left));
+        Arc::new(FileStore::with(
+            judge,
+            judge.policies().flat_map(|policy| policy.deletion_sources()),
+            &manifests,
+        ))
+    };
+    let mut stores = HashMap::new();
+    let scopes = removed.iter().filter_map(|index| scope_of.get(*index));
+    scopes.map(|scope| Arc::clone(stores.entry(*scope).or_insert_with(|| store_of(*scope)))).collect()
 }

@@ -62,10 +62,7 @@ impl Judge {
 
     /// The kinds that are judged, and those that their rules read.
     fn resources(&self) -> Vec<&'static Resource> {
-        let read = self
-            .policies()
-            .flat_map(|policy| [policy.sources(), policy.deletion_sources()].concat())
-            .map(|source| source.resource);
+        let read = self.policies().flat_map(|policy| policy.all_sources()).map(|source| source.resource);
         let mut resources: Vec<_> = self.policies().map(|policy| policy.resource()).chain(read).collect();
         resources.sort();
         resources.dedup();

@@ -12,7 +12,7 @@ use super::{
     admission::Admission,
     change::Change,
     contents::Contents,
-    file_store::{FileStore, Scoped},
+    file_store::{FileStore, Scoped, left_behind},
     git,
     history::OldVersion,
     input::{Excludes, Input},
@@ -77,6 +77,8 @@ pub fn check_files(judge: &Judge, request: &Request) -> anyhow::Result<(Report, 
     fill_in_old_defaults(judge, &admission, &change, &mut old, &new);
     let verdicts = judge_new(judge, &admission, &change, &old, &mut new, is_old_whole);
 
+    let left_behind = left_behind(judge, &change, (&old.manifests, &new.manifests), &removed);
+
     let is_admitted = Vec::from_iter(verdicts.iter().map(|it| it.as_ref().is_some_and(|it| !it.is_denied())));
     report.checked = verdicts.iter().flatten().count();
     let objects = new.manifests.iter().filter(|manifest| !manifest.origin.is_fact).count();
@@ -86,8 +88,9 @@ pub fn check_files(judge: &Judge, request: &Request) -> anyhow::Result<(Report, 
         let verdict = judge.enforcement.advise(std::mem::take(&mut manifest.faults), &manifest.stored.meta);
         (&*manifest, verdict)
     });
-    let removed = removed.into_iter().filter_map(|index| old.manifests.get(index));
-    let removed = removed.filter_map(|manifest| Some((manifest, admission.remove(manifest)?)));
+    let removed = removed.into_iter().filter_map(|index| old.manifests.get(index)).zip(&left_behind);
+    let removed =
+        removed.filter_map(|(manifest, store)| Some((manifest, admission.remove(manifest, store)?)));
     report.subjects = locate::subjects(judged.chain(misnamed).chain(removed));
     if report.checked == 0 && report.errors.is_empty() {
         report.notes.push(InputError::general(match report.skipped {

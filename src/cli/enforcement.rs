@@ -19,7 +19,7 @@ pub struct EnforcementFlags {
     #[arg(id = "level", long = "rule", env = "STOWGATE_RULE", value_name = "ID=LEVEL", value_delimiter = ',', value_parser = level)]
     levels: Vec<(&'static Rule, Level)>,
 
-    /// Deny the deletions and edits that endanger data, which otherwise warn
+    /// Deny the deletions and edits that may endanger data, even without evidence that they do
     #[arg(long, env = "STOWGATE_PROTECT_DATA", value_parser = clap::builder::BoolishValueParser::new())]
     protect_data: bool,
 }

@@ -126,7 +126,7 @@ impl Serve {
             stop.cancel();
             drain
         };
-        let reviewer = Reviewer { policies, settings, enforcement, metrics, cache: cache.clone() };
+        let reviewer = Reviewer::new(&policies, settings, enforcement, metrics, cache.clone());
         tokio::select! {
             served = listeners.serve(reviewer, certificate, stopping) => served?,
             Some(()) = OptionFuture::from(cache.as_ref().map(|cache| cache.tasks.died())) => {

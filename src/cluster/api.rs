@@ -3,12 +3,11 @@
 use std::{sync::Arc, time::Duration};
 
 use futures::{
-    StreamExt, TryStreamExt,
+    StreamExt,
     stream::{self, BoxStream},
 };
-use kube::{
-    api::{DeleteParams, ListParams, Patch, PatchParams, PostParams, Preconditions},
-    runtime::watcher,
+use kube::api::{
+    DeleteParams, ListParams, Patch, PatchParams, PostParams, Preconditions, WatchEvent, WatchParams,
 };
 use serde_json::{Value, json, value::RawValue};
 
@@ -24,7 +23,7 @@ const PAGE_SIZE: u32 = 100;
 /// A page is held whole before it is trimmed, and tenants decide how large their objects are.
 const TENANT_PAGE_SIZE: u32 = 20;
 /// The API server ends a watch after this, and it is resumed. So a live connection is never silent for long.
-const WATCH_SECONDS: u32 = 15;
+pub(super) const WATCH_SECONDS: u32 = 15;
 /// A connection that is silent for longer is dead, even if it lies idle in the pool.
 const SILENCE: Duration = Duration::from_secs(20);
 
@@ -75,17 +74,6 @@ impl From<kube::Error> for Error {
                 let cause = anyhow::Error::from(other);
                 Self::new(0, &format!("no usable answer from the API server: {}", cause.root_cause()))
             }
-        }
-    }
-}
-
-impl From<watcher::Error> for Error {
-    fn from(error: watcher::Error) -> Self {
-        use watcher::Error::*;
-        match error {
-            InitialListFailed(error) | WatchStartFailed(error) | WatchFailed(error) => error.into(),
-            WatchError(status) => kube::Error::Api(status).into(),
-            NoResourceVersion => Self::new(0, &error.to_string()),
         }
     }
 }
@@ -164,17 +152,11 @@ impl Api {
         Ok(list.items.into_iter().map(|wire| wire.object).collect())
     }
 
-    /// Reads `source` as it is now, page by page. The empty namespace stands for all.
+    /// Reads `source` as it is now. The empty namespace stands for all.
     pub async fn list(&self, source: &WatchSpec, namespace: &str, trim: Trim) -> Result<Objects, Error> {
         let mut objects = Objects::default();
-        let mut events = self.watch(source, namespace, trim);
-        loop {
-            match in_time(events.try_next()).await? {
-                Some(watcher::Event::InitApply(object)) => drop(objects.insert(object)),
-                Some(watcher::Event::Init) => {}
-                _ => return Ok(objects),
-            }
-        }
+        let keep = |object| Ok(_ = objects.insert(Arc::new(trim(source, object))));
+        self.pages(source, namespace, keep).await.map(|_| objects)
     }
 
     /// Shows each whole object to `visit`, and holds only a page of them at a time.
@@ -184,44 +166,64 @@ impl Api {
         namespace: &str,
         mut visit: impl FnMut(&Stored),
     ) -> Result<(), Error> {
-        let mut events = self.watch(&WatchSpec::all(resource), namespace, |_, object| object);
-        loop {
-            match in_time(events.try_next()).await? {
-                Some(watcher::Event::InitApply(object)) => visit(&object),
-                Some(watcher::Event::Init) => {}
-                _ => return Ok(()),
-            }
-            tokio::task::yield_now().await;
-        }
+        self.pages(&WatchSpec::all(resource), namespace, |object| Ok(visit(&object))).await.map(drop)
     }
 
-    /// Lists `source`, then follows it.
-    pub(super) fn watch(&self, source: &WatchSpec, namespace: &str, trim: Trim) -> Events {
+    /// Hands each object of `source` to `take`, and returns the resource version of the list.
+    pub(super) async fn pages(
+        &self,
+        source: &WatchSpec,
+        namespace: &str,
+        take: impl FnMut(Stored) -> Result<(), Error>,
+    ) -> Result<String, Error> {
         match source.keep {
-            Keep::Nothing => stream::iter([Ok(watcher::Event::InitDone)]).chain(stream::pending()).boxed(),
-            Keep::Metadata => self.watch_as::<true>(source, namespace, trim),
-            _ => self.watch_as::<false>(source, namespace, trim),
+            Keep::Nothing => Ok(String::new()),
+            Keep::Metadata => self.pages_as::<true>(source, namespace, take).await,
+            _ => self.pages_as::<false>(source, namespace, take).await,
         }
     }
 
-    fn watch_as<const METADATA: bool>(&self, source: &WatchSpec, namespace: &str, trim: Trim) -> Events {
-        use watcher::Event::*;
-        let page_size = if source.resource.namespaced { TENANT_PAGE_SIZE } else { PAGE_SIZE };
-        let config = watcher::Config {
+    async fn pages_as<const METADATA: bool>(
+        &self,
+        source: &WatchSpec,
+        namespace: &str,
+        mut take: impl FnMut(Stored) -> Result<(), Error>,
+    ) -> Result<String, Error> {
+        let api = self.of::<METADATA>(source.resource, namespace);
+        let mut params = ListParams {
             label_selector: source.labels.map(Into::into),
             field_selector: source.fields.map(Into::into),
-            ..watcher::Config::default().page_size(page_size).timeout(WATCH_SECONDS)
+            limit: Some(if source.resource.namespaced { TENANT_PAGE_SIZE } else { PAGE_SIZE }),
+            ..ListParams::default()
         };
-        let (api, source) = (self.of(source.resource, namespace), *source);
-        let trim = move |wire: Wire<METADATA>| Arc::new(trim(&source, wire.object));
-        let events = watcher(api, config).map_ok(move |event| match event {
-            Init => Init,
-            InitApply(wire) => InitApply(trim(wire)),
-            InitDone => InitDone,
-            Apply(wire) => Apply(trim(wire)),
-            Delete(wire) => Delete(trim(wire)),
-        });
-        events.err_into().boxed()
+        loop {
+            let page = in_time(api.list(&params)).await?;
+            page.items.into_iter().try_for_each(|wire| take(wire.object))?;
+            params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
+            if params.continue_token.is_none() {
+                return Ok(page.metadata.resource_version.unwrap_or_default());
+            }
+        }
+    }
+
+    /// What has happened to `source` since `version`, and what happens within `seconds` from now.
+    pub(super) async fn watch(
+        &self,
+        source: &WatchSpec,
+        namespace: &str,
+        version: &str,
+        seconds: u32,
+    ) -> Result<Updates, Error> {
+        let params = WatchParams {
+            label_selector: source.labels.map(Into::into),
+            field_selector: source.fields.map(Into::into),
+            ..WatchParams::default().timeout(seconds)
+        };
+        match source.keep {
+            Keep::Nothing => Ok(stream::pending().boxed()),
+            Keep::Metadata => updates(self.of::<true>(source.resource, namespace), &params, version).await,
+            _ => updates(self.of::<false>(source.resource, namespace), &params, version).await,
+        }
     }
 
     fn of<const METADATA: bool>(
@@ -284,7 +286,38 @@ impl Client for Api {
     }
 }
 
-type Events = BoxStream<'static, Result<watcher::Event<Arc<Stored>>, Error>>;
+/// One event of a watch.
+pub(super) enum Update {
+    Applied(Stored),
+    Deleted(Stored),
+    /// Nothing has happened up to this resource version.
+    Bookmark(String),
+}
+
+impl Update {
+    pub(super) fn version(&self) -> &str {
+        match self {
+            Self::Applied(object) | Self::Deleted(object) => &object.meta.resource_version,
+            Self::Bookmark(version) => version,
+        }
+    }
+}
+
+type Updates = BoxStream<'static, Result<Update, Error>>;
+
+async fn updates<const METADATA: bool>(
+    api: kube::Api<Wire<METADATA>>,
+    params: &WatchParams,
+    version: &str,
+) -> Result<Updates, Error> {
+    let update = |event: kube::Result<WatchEvent<Wire<METADATA>>>| match event? {
+        WatchEvent::Added(wire) | WatchEvent::Modified(wire) => Ok(Update::Applied(wire.object)),
+        WatchEvent::Deleted(wire) => Ok(Update::Deleted(wire.object)),
+        WatchEvent::Bookmark(bookmark) => Ok(Update::Bookmark(bookmark.metadata.resource_version)),
+        WatchEvent::Error(status) => Err(kube::Error::Api(status).into()),
+    };
+    Ok(in_time(api.watch(params, version)).await?.map(update).boxed())
+}
 
 fn as_us() -> PatchParams {
     PatchParams { field_manager: Some(FIELD_MANAGER.into()), ..PatchParams::default() }

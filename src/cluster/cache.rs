@@ -3,7 +3,6 @@
 use std::{convert::Infallible, sync::Arc, time::Duration};
 
 use futures::TryStreamExt;
-use kube::runtime::watcher::Event;
 use parking_lot::RwLock;
 use tokio::{
     sync::{broadcast, watch},
@@ -12,7 +11,11 @@ use tokio::{
 };
 use tracing::{debug, info, warn};
 
-use super::{Api, Error, Tasks, backoff, definitions};
+use super::{
+    Api, Error, Tasks,
+    api::{Update, WATCH_SECONDS},
+    backoff, definitions,
+};
 use crate::{
     metrics::Metrics,
     object::{Definition, Definitions, Objects, Resource, Snapshot, Stored, WatchSpec},
@@ -20,8 +23,6 @@ use crate::{
 };
 
 const LONGEST_BACKOFF: Duration = Duration::from_secs(10);
-const MOST_LISTED_AGAIN: usize = 1000;
-const WATCH_LAG: Duration = Duration::from_millis(500);
 /// A receiver that falls further behind than this looks at everything again.
 const CHANGE_BACKLOG: usize = 4096;
 
@@ -47,6 +48,8 @@ struct Store {
     source: &'static WatchSpec,
     /// `None` until the first list, and again while the watch is broken.
     objects: Option<Objects>,
+    /// The resource version up to which `objects` are complete.
+    version: String,
     subscribers: usize,
     watch: AbortHandle,
 }
@@ -69,10 +72,8 @@ impl Cache {
 
     pub fn snapshot(&self, sources: &[&'static WatchSpec]) -> Snapshot {
         let mut snapshot = Snapshot::new(self.definitions.borrow().clone());
-        for source in sources {
-            if let Some(objects) = self.objects(source) {
-                snapshot.learn(source, objects);
-            }
+        for store in self.stores.read().iter().filter(|store| sources.contains(&store.source)) {
+            store.objects.iter().for_each(|objects| snapshot.learn(store.source, objects.clone()));
         }
         snapshot
     }
@@ -97,27 +98,11 @@ impl Cache {
         Ok(())
     }
 
-    /// Brings `sources` in `snapshot` up to the moment. To list thousands takes longer than their watch
-    /// lags, and as much memory again, so for those the watch is given time instead.
-    pub async fn catch_up(
-        &self,
-        snapshot: &mut Snapshot,
-        sources: &[&'static WatchSpec],
-    ) -> Result<(), Error> {
-        let (large, mut small): (Vec<_>, Vec<_>) = sources
-            .iter()
-            .copied()
-            .partition(|source| snapshot.all(source).iter().nth(MOST_LISTED_AGAIN).is_some());
-        if !large.is_empty() {
-            tokio::time::sleep(WATCH_LAG).await;
-        }
-        for source in large {
-            match self.objects(source) {
-                Some(objects) => snapshot.learn(source, objects),
-                None => small.push(source),
-            }
-        }
-        self.refresh(snapshot, &small, |_| "").await
+    /// The objects of `source`, and the resource version from which to follow them.
+    pub(super) fn resume(&self, source: &WatchSpec) -> Option<(Objects, String)> {
+        let stores = self.stores.read();
+        let store = stores.iter().find(|store| store.source == source)?;
+        Some((store.objects.clone()?, store.version.clone()))
     }
 
     pub fn objects(&self, source: &WatchSpec) -> Option<Objects> {
@@ -135,7 +120,7 @@ impl Cache {
             None => {
                 self.metrics.watching(source, Some(false));
                 let watch = self.tasks.spawn(Arc::clone(self).keep_watching(source)).abort_handle();
-                stores.push(Store { source, objects: None, subscribers: 1, watch });
+                stores.push(Store { source, objects: None, version: String::new(), subscribers: 1, watch });
             }
         }
         Subscription(Arc::clone(self), source)
@@ -203,7 +188,7 @@ impl Cache {
         let follow = || {
             persist(source.resource, || async {
                 let failure = self.follow(source).await;
-                self.replace(source, None);
+                self.replace(source, None, "");
                 failure
             })
         };
@@ -213,7 +198,7 @@ impl Cache {
         loop {
             let (uid, replaced) = self.crd_uid(source.resource, |_| true).await;
             // Without a CRD there is certainly no object.
-            self.replace(source, uid.is_none().then(Objects::default));
+            self.replace(source, uid.is_none().then(Objects::default), "");
             tokio::select! {
                 () = replaced => {}
                 never = follow(), if uid.is_some() => match never {},
@@ -222,40 +207,57 @@ impl Cache {
     }
 
     async fn follow(&self, source: &'static WatchSpec) -> Result<Infallible, Error> {
-        let mut listed = Objects::default();
-        let mut events = self.api.watch(source, source.namespace(&self.settings), WatchSpec::trim_for_cache);
-        while let Some(event) = events.try_next().await? {
-            match event {
-                Event::Init => listed = Objects::default(),
-                Event::InitApply(object) => drop(listed.insert(object)),
-                Event::InitDone => self.replace(source, Some(std::mem::take(&mut listed))),
-                Event::Apply(new) => {
-                    let old = self.edit(source, |objects| objects.as_mut()?.insert(Arc::clone(&new)));
-                    self.announce(Change::Object { source, old, new: Some(new) });
-                }
-                Event::Delete(old) => {
-                    self.edit(source, |objects| objects.as_mut()?.remove(&old.meta.key()));
-                    self.announce(Change::Object { source, old: Some(old), new: None });
-                }
+        let (namespace, mut listed) = (source.namespace(&self.settings), Objects::default());
+        let keep = |object| Ok(_ = listed.insert(Arc::new(source.trim_for_cache(object))));
+        let mut version = self.api.pages(source, namespace, keep).await?;
+        self.replace(source, Some(listed), &version);
+        loop {
+            let mut updates = self.api.watch(source, namespace, &version, WATCH_SECONDS).await?;
+            while let Some(update) = updates.try_next().await? {
+                update.version().clone_into(&mut version);
+                let change = self.edit(source, &version, |objects| apply(update, source, objects.as_mut()?));
+                change.into_iter().for_each(|change| self.announce(change));
             }
         }
-        Err(Error::new(0, "the watch ended"))
     }
 
-    fn replace(&self, source: &'static WatchSpec, objects: Option<Objects>) {
+    fn replace(&self, source: &'static WatchSpec, objects: Option<Objects>, version: &str) {
         self.metrics.watching(source, Some(objects.is_some()));
-        self.edit(source, |current| std::mem::replace(current, objects));
+        self.edit(source, version, |current| std::mem::replace(current, objects));
         self.announce(Change::Resource(source.resource));
     }
 
-    fn edit<T>(&self, source: &WatchSpec, edit: impl FnOnce(&mut Option<Objects>) -> Option<T>) -> Option<T> {
-        edit(&mut self.stores.write().iter_mut().find(|store| store.source == source)?.objects)
+    fn edit<T>(
+        &self,
+        source: &WatchSpec,
+        version: &str,
+        edit: impl FnOnce(&mut Option<Objects>) -> Option<T>,
+    ) -> Option<T> {
+        let mut stores = self.stores.write();
+        let store = stores.iter_mut().find(|store| store.source == source)?;
+        version.clone_into(&mut store.version);
+        edit(&mut store.objects)
     }
 
     fn announce(&self, change: Change) {
         // Nobody listens on a replica that only admits.
         drop(self.changes.send(change));
     }
+}
+
+pub(super) fn apply(update: Update, source: &'static WatchSpec, objects: &mut Objects) -> Option<Change> {
+    let (old, new) = match update {
+        Update::Applied(new) => {
+            let new = Arc::new(source.trim_for_cache(new));
+            (objects.insert(Arc::clone(&new)), Some(new))
+        }
+        Update::Deleted(old) => {
+            objects.remove(&old.meta.key());
+            (Some(Arc::new(source.trim_for_cache(old))), None)
+        }
+        Update::Bookmark(_) => return None,
+    };
+    Some(Change::Object { source, old, new })
 }
 
 impl Drop for Subscription {
@@ -272,8 +274,8 @@ impl Drop for Subscription {
     }
 }
 
-/// Starts a failed watch again from a new list. Resuming it would be cheaper, but the watcher
-/// does not say when it has recovered, and until then what it holds must count as unknown.
+/// Starts a failed watch again from a new list. Resuming it would be cheaper, but nothing would
+/// say when it has caught up, and until then what it holds must count as unknown.
 async fn persist<F: Future<Output = Result<Infallible, Error>>>(
     resource: &Resource,
     mut watch: impl FnMut() -> F,

@@ -3,11 +3,13 @@
 use std::{collections::HashMap, convert::Infallible, sync::Arc};
 
 use futures::TryStreamExt;
-use kube::runtime::watcher::Event;
 use serde::{Deserialize, de::IgnoredAny};
 
-use super::{Api, Client, Error};
-use crate::object::{Definition, Definitions, Keep, Resource, Stored, WatchSpec};
+use super::{
+    Api, Client, Error,
+    api::{Update, WATCH_SECONDS},
+};
+use crate::object::{Definition, Definitions, Keep, Key, Resource, Stored, WatchSpec};
 
 /// The title of our schemas. A label would survive another project's CRD being applied over
 /// ours; the schema does not.
@@ -27,23 +29,34 @@ pub(super) async fn follow(
     mut publish: impl FnMut(Arc<Definitions>),
 ) -> Result<Infallible, Error> {
     let wanted: HashMap<_, _> = wanted.iter().map(|resource| (resource.to_string(), *resource)).collect();
-    let mut definitions = Definitions::new();
-    let mut events = api.watch(&CRD_NAMES, "", WatchSpec::trim);
-    while let Some(event) = events.try_next().await? {
-        if let Event::InitApply(crd) | Event::Apply(crd) | Event::Delete(crd) = &event {
-            let Some(resource) = wanted.get(&crd.meta.name) else { continue };
-            match api.get(&CRD, &crd.meta.key()).await?.and_then(|crd| describe(&crd, resource).served()) {
-                Some(definition) => definitions.insert(resource, definition),
-                None => definitions.remove(resource),
-            };
-        }
-        match event {
-            Event::Init => definitions.clear(),
-            Event::InitApply(_) => {}
-            _ => publish(Arc::new(definitions.clone())),
+    let (mut definitions, mut changed) = (Definitions::new(), Vec::new());
+    let note = |crd: Stored| Ok(changed.extend(wanted.get(&crd.meta.name).copied()));
+    let mut version = api.pages(&CRD_NAMES, "", note).await?;
+    for resource in changed {
+        read(api, resource, &mut definitions).await?;
+    }
+    publish(Arc::new(definitions.clone()));
+    loop {
+        let mut updates = api.watch(&CRD_NAMES, "", &version, WATCH_SECONDS).await?;
+        while let Some(update) = updates.try_next().await? {
+            update.version().clone_into(&mut version);
+            if let Update::Applied(crd) | Update::Deleted(crd) = update
+                && let Some(resource) = wanted.get(&crd.meta.name)
+            {
+                read(api, resource, &mut definitions).await?;
+                publish(Arc::new(definitions.clone()));
+            }
         }
     }
-    Err(Error::new(0, "the watch ended"))
+}
+
+async fn read(api: &Api, resource: &'static Resource, definitions: &mut Definitions) -> Result<(), Error> {
+    let crd = api.get(&CRD, &Key::cluster_scoped(resource.to_string())).await?;
+    match crd.and_then(|crd| describe(&crd, resource).served()) {
+        Some(definition) => definitions.insert(resource, definition),
+        None => definitions.remove(resource),
+    };
+    Ok(())
 }
 
 pub struct Description {

@@ -2,7 +2,9 @@
 
 mod api;
 mod cache;
+mod confirm;
 mod definitions;
+mod event;
 mod lease;
 mod tasks;
 mod wire;
@@ -11,7 +13,9 @@ use std::time::Duration;
 
 pub use api::{Api, Client, Error, FIELD_MANAGER, Trim};
 pub use cache::{Cache, Change};
+pub use confirm::Confirmer;
 pub use definitions::{CRD, MARK, describe};
+pub use event::Event;
 pub use lease::Election;
 pub use tasks::Tasks;
 

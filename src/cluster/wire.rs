@@ -1,4 +1,4 @@
-//! Lets kube's client and watcher carry [`Stored`] objects of any resource.
+//! Lets kube's client carry [`Stored`] objects of any resource.
 
 use std::borrow::Cow;
 
@@ -10,16 +10,14 @@ use crate::object::{Resource, Stored};
 /// With `METADATA`, the API server is asked to send nothing else.
 #[derive(Clone, Debug)]
 pub struct Wire<const METADATA: bool> {
-    /// Only the resource version, which is all that the watcher reads.
+    /// Empty. kube's trait asks for one.
     meta: ObjectMeta,
     pub object: Stored,
 }
 
 impl<'de, const METADATA: bool> Deserialize<'de> for Wire<METADATA> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let object = Stored::deserialize(deserializer)?;
-        let resource_version = Some(object.meta.resource_version.clone());
-        Ok(Self { meta: ObjectMeta { resource_version, ..ObjectMeta::default() }, object })
+        Ok(Self { meta: ObjectMeta::default(), object: Stored::deserialize(deserializer)? })
     }
 }
 

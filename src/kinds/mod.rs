@@ -123,13 +123,16 @@ mod tests {
             let resource = policy.resource();
             let scope = if resource.namespaced { "Namespaced" } else { "Cluster" };
             let fails_open = FAIL_CLOSED.split(' ').all(|kind| kind != resource.kind);
-            let is_fixed = resource.kind.starts_with("PersistentVolume");
+            let (is_fixed, is_only_deleted) =
+                (resource.kind == "PersistentVolumeClaim", resource.kind == "ClientProfile");
+            let holds_data = policy.judges_deletion() && resource.group == "ceph.rook.io";
             let calls = [
                 (!fails_open, "CREATE,UPDATE /validate Fail"),
-                (fails_open && !is_fixed, "CREATE,UPDATE /validate Ignore"),
+                (fails_open && !is_fixed && !is_only_deleted, "CREATE,UPDATE /validate Ignore"),
                 (is_fixed, "CREATE /validate Ignore"),
                 (policy.has_defaults(), "CREATE,UPDATE /mutate Ignore"),
-                (policy.judges_deletion(), "DELETE /validate Ignore"),
+                (holds_data, "DELETE /validate Fail"),
+                (policy.judges_deletion() && !holds_data, "DELETE /validate Ignore"),
             ];
             for (_, call) in calls.into_iter().filter(|(is_needed, _)| *is_needed) {
                 served.insert(format!(
@@ -140,9 +143,11 @@ mod tests {
         }
         served.insert("cephcosidrivers ceph.rook.io v1 Namespaced CREATE,UPDATE /authorise Fail".to_owned());
         for resource in containers(FAMILIES).iter().map(|policy| policy.resource()) {
-            served
-                .insert(format!("{} {} v1 Cluster DELETE /validate Ignore", resource.plural, resource.group));
+            let call =
+                |mode| format!("{} {} v1 Cluster DELETE /validate {mode}", resource.plural, resource.group);
+            served.extend(["Ignore", "Fail"].map(call));
         }
+        served.insert("namespaces  v1 Cluster CREATE,UPDATE /validate Ignore".to_owned());
         assert_eq!(matched, served);
     }
 

@@ -20,5 +20,5 @@ pub use meta::{Key, Meta};
 pub use path::{FieldPath, Location, Path, Segment};
 pub use resource::{Definition, Definitions, Resource};
 pub use snapshot::{Objects, Snapshot};
-pub use stored::{Document, Stored};
+pub use stored::{Document, Object, Stored};
 pub use watch::{Keep, WatchSpec};

@@ -2,7 +2,11 @@
 
 use serde::de::DeserializeOwned;
 
-use super::{Defaulted, Draft, Facts, Finding, Findings, Rule, Severity, general::FIELD_TYPE};
+use super::{
+    Defaulted, Draft, Facts, Finding, Findings, Rule, Severity,
+    disposable::{Disposable, LABELLED},
+    general::FIELD_TYPE,
+};
 use crate::{
     object::{
         Document, FieldPath, Lenient, Meta, Path, Resource, Stored, Undecodable, WatchSpec, decode_leniently,
@@ -85,7 +89,10 @@ pub struct Policy<S: 'static> {
     pub checks: &'static [Check<S>],
     /// The rules of its defaults and checks that read other objects. Its watches follow from these.
     pub cluster_rules: &'static [&'static Rule],
-    /// These warn, unless the operator has raised their rules.
+    /// The checks of a write that keep data from being lost. They run on an object that is none of our
+    /// business or cannot be decoded too, so they read it by path. They may read what a deletion does.
+    pub guards: &'static [Check<S>],
+    /// Where the spec of another project's kind cannot be decoded, these get the default one.
     pub deletion_checks: &'static [Check<S>],
     /// The same as `cluster_rules`, for the deletion checks.
     pub deletion_rules: &'static [&'static Rule],
@@ -93,7 +100,7 @@ pub struct Policy<S: 'static> {
     pub access: Option<AccessCheck>,
     /// What its declared links read, besides the rules above: on a write, and on a deletion.
     pub linked: [fn(&Resource) -> Vec<&'static WatchSpec>; 2],
-    /// The ServiceAccounts, by the end of their names, that write this kind for others and are never denied.
+    /// The users, by the end of their names, that write this kind for others. See `admission::requester`.
     pub operators: &'static [&'static str],
     /// `Some` for a kind that is not Ceph's own.
     pub foreign: Option<Foreign>,
@@ -116,6 +123,7 @@ impl<S: DeserializeOwned + Default> Policy<S> {
             defaults: None,
             checks: &[],
             cluster_rules: &[],
+            guards: &[],
             deletion_checks: &[],
             deletion_rules: &[],
             access: None,
@@ -134,88 +142,34 @@ impl<S: DeserializeOwned + Default> Policy<S> {
         let is_usable = misfits.is_empty() || matches!(self.decoding, Decoding::Lenient { .. });
         (value.filter(|_| is_usable).map(|spec| Typed { meta: &object.meta, spec, object }), misfits)
     }
-}
 
-/// A [`Policy`] whose spec type is hidden.
-pub trait DynPolicy: Sync {
-    fn resource(&self) -> &'static Resource;
-    fn root(&self) -> Root;
-    fn foreign(&self) -> Option<Foreign>;
-    fn is_operator(&self, username: &str) -> bool;
-
-    fn concerns(&self, object: &Document<'_>, facts: &Facts<'_>) -> bool {
-        self.foreign().is_none_or(|Foreign { names, concerns }| {
-            (names.is_empty() || names.contains(&&*object.meta.name)) && concerns(object, facts)
-        })
+    /// Whether any of its rules guards the data of the object's own namespace.
+    fn guards_own_data(&self) -> bool {
+        let guards_deletion = self.deletion_rules.iter().any(|rule| rule.guards.is_some());
+        self.resource.namespaced && (guards_deletion || !self.guards.is_empty())
     }
 
-    /// What a create or an update is compared with.
-    fn sources(&self) -> Vec<&'static WatchSpec>;
-    fn deletion_sources(&self) -> Vec<&'static WatchSpec>;
-    #[cfg(test)]
-    fn has_defaults(&self) -> bool;
-    fn judges_deletion(&self) -> bool;
-    fn mutate(&self, object: &Document<'_>, old: Option<&Document<'_>>, facts: &Facts<'_>) -> Defaulted;
-    fn access(&self, object: &Document<'_>, old: Option<&Document<'_>>, facts: &Facts<'_>) -> Option<Access>;
-    /// Reports every finding, whatever is waived or not enforced.
-    fn validate(
+    fn disposable(&self, object: &Meta, facts: &Facts<'_>) -> Disposable {
+        if self.guards_own_data() { Disposable::named(&object.namespace, facts) } else { Disposable::No }
+    }
+
+    fn run_guards(
         &self,
         object: &Document<'_>,
         old: Option<&Document<'_>>,
         facts: &Facts<'_>,
         findings: &mut Findings,
-    );
-    fn validate_deletion(&self, object: &Document<'_>, facts: &Facts<'_>) -> Findings;
-}
-
-impl<S: DeserializeOwned + Default> DynPolicy for Policy<S> {
-    fn resource(&self) -> &'static Resource {
-        self.resource
+    ) {
+        if self.guards.is_empty() {
+            return;
+        }
+        let old = old.map(|object| Typed { meta: &object.meta, spec: S::default(), object });
+        let (resource, meta, spec) = (self.resource, &object.meta, &S::default());
+        let cx = RuleContext { resource, meta, spec, object, old: old.as_ref(), facts };
+        self.guards.iter().for_each(|guard| guard(&cx, findings));
     }
 
-    fn root(&self) -> Root {
-        self.root
-    }
-
-    fn sources(&self) -> Vec<&'static WatchSpec> {
-        let read = Rule::reads_of(self.cluster_rules.iter().copied());
-        WatchSpec::distinct(read.into_iter().chain(self.linked[0](self.resource)))
-    }
-
-    fn deletion_sources(&self) -> Vec<&'static WatchSpec> {
-        let read = Rule::reads_of(self.deletion_rules.iter().copied());
-        WatchSpec::distinct(read.into_iter().chain(self.linked[1](self.resource)))
-    }
-
-    fn foreign(&self) -> Option<Foreign> {
-        self.foreign
-    }
-
-    fn is_operator(&self, username: &str) -> bool {
-        username.starts_with("system:serviceaccount:")
-            && self.operators.iter().any(|name| username.ends_with(name))
-    }
-
-    #[cfg(test)]
-    fn has_defaults(&self) -> bool {
-        self.defaults.is_some()
-    }
-
-    fn judges_deletion(&self) -> bool {
-        !self.deletion_checks.is_empty()
-    }
-
-    fn mutate(&self, object: &Document<'_>, old: Option<&Document<'_>>, facts: &Facts<'_>) -> Defaulted {
-        let mut draft = Draft::new(object, old);
-        self.defaults.into_iter().for_each(|defaults| defaults(&mut draft, facts));
-        draft.finish()
-    }
-
-    fn access(&self, object: &Document<'_>, old: Option<&Document<'_>>, facts: &Facts<'_>) -> Option<Access> {
-        self.access.and_then(|access| access(object, old, facts))
-    }
-
-    fn validate(
+    fn run_checks(
         &self,
         object: &Document<'_>,
         old: Option<&Document<'_>>,
@@ -261,21 +215,124 @@ impl<S: DeserializeOwned + Default> DynPolicy for Policy<S> {
         findings.rewriting(doubt, run);
         findings.set_aside.clear();
     }
+}
+
+/// A [`Policy`] whose spec type is hidden.
+pub trait DynPolicy: Sync {
+    fn resource(&self) -> &'static Resource;
+    fn root(&self) -> Root;
+    fn foreign(&self) -> Option<Foreign>;
+    fn operators(&self) -> &'static [&'static str];
+
+    fn concerns(&self, object: &Document<'_>, facts: &Facts<'_>) -> bool {
+        self.foreign().is_none_or(|Foreign { names, concerns }| {
+            (names.is_empty() || names.contains(&&*object.meta.name)) && concerns(object, facts)
+        })
+    }
+
+    /// What an object is compared with.
+    fn sources(&self) -> Vec<&'static WatchSpec>;
+    /// What tells whether data is at stake.
+    fn deletion_sources(&self) -> Vec<&'static WatchSpec>;
+
+    /// Both, since an edit can endanger data too.
+    fn all_sources(&self) -> Vec<&'static WatchSpec> {
+        WatchSpec::distinct(self.sources().into_iter().chain(self.deletion_sources()))
+    }
+
+    /// What must be up to the moment to judge the deletion of `object`, as far as `facts` tell so far. Each
+    /// source comes with the namespace that matters of it, or with the empty one.
+    fn deletion_rests_on<'a>(&self, _object: &'a Meta, _: &Facts<'_>) -> Vec<(&'static WatchSpec, &'a str)> {
+        self.deletion_sources().into_iter().map(|source| (source, "")).collect()
+    }
+
+    #[cfg(test)]
+    fn has_defaults(&self) -> bool;
+    fn judges_deletion(&self) -> bool;
+    fn mutate(&self, object: &Document<'_>, old: Option<&Document<'_>>, facts: &Facts<'_>) -> Defaulted;
+    fn access(&self, object: &Document<'_>, old: Option<&Document<'_>>, facts: &Facts<'_>) -> Option<Access>;
+    /// Reports every finding, whatever is waived or not enforced.
+    fn validate(
+        &self,
+        object: &Document<'_>,
+        old: Option<&Document<'_>>,
+        facts: &Facts<'_>,
+        findings: &mut Findings,
+    );
+    fn validate_deletion(&self, object: &Document<'_>, facts: &Facts<'_>) -> Findings;
+}
+
+impl<S: DeserializeOwned + Default> DynPolicy for Policy<S> {
+    fn resource(&self) -> &'static Resource {
+        self.resource
+    }
+
+    fn root(&self) -> Root {
+        self.root
+    }
+
+    fn sources(&self) -> Vec<&'static WatchSpec> {
+        let read = Rule::reads_of(self.cluster_rules.iter().copied());
+        WatchSpec::distinct(read.into_iter().chain(self.linked[0](self.resource)))
+    }
+
+    fn deletion_sources(&self) -> Vec<&'static WatchSpec> {
+        let read = Rule::reads_of(self.deletion_rules.iter().copied());
+        let disposable = self.guards_own_data().then_some(&LABELLED);
+        WatchSpec::distinct(read.into_iter().chain(self.linked[1](self.resource)).chain(disposable))
+    }
+
+    fn foreign(&self) -> Option<Foreign> {
+        self.foreign
+    }
+
+    fn operators(&self) -> &'static [&'static str] {
+        self.operators
+    }
+
+    #[cfg(test)]
+    fn has_defaults(&self) -> bool {
+        self.defaults.is_some()
+    }
+
+    fn judges_deletion(&self) -> bool {
+        !self.deletion_checks.is_empty()
+    }
+
+    fn mutate(&self, object: &Document<'_>, old: Option<&Document<'_>>, facts: &Facts<'_>) -> Defaulted {
+        let mut draft = Draft::new(object, old);
+        self.defaults.into_iter().for_each(|defaults| defaults(&mut draft, facts));
+        draft.finish()
+    }
+
+    fn access(&self, object: &Document<'_>, old: Option<&Document<'_>>, facts: &Facts<'_>) -> Option<Access> {
+        self.access.and_then(|access| access(object, old, facts))
+    }
+
+    fn validate(
+        &self,
+        object: &Document<'_>,
+        old: Option<&Document<'_>>,
+        facts: &Facts<'_>,
+        findings: &mut Findings,
+    ) {
+        self.disposable(&object.meta, facts).apply(findings, |findings| {
+            self.run_checks(object, old, facts, findings);
+            self.run_guards(object, old, facts, findings);
+        });
+    }
 
     fn validate_deletion(&self, object: &Document<'_>, facts: &Facts<'_>) -> Findings {
-        let mut findings = Findings::default();
-        if let (Some(old), _) = self.read(object) {
-            let cx = RuleContext {
-                resource: self.resource,
-                meta: old.meta,
-                spec: &old.spec,
-                object,
-                old: Some(&old),
-                facts,
-            };
-            self.deletion_checks.iter().for_each(|check| check(&cx, &mut findings));
-        }
-        findings
+        let fallback = || {
+            let is_lenient = matches!(self.decoding, Decoding::Lenient { .. });
+            is_lenient.then(|| Typed { meta: &object.meta, spec: S::default(), object })
+        };
+        let Some(old) = self.read(object).0.or_else(fallback) else { return Findings::default() };
+        let (resource, meta, spec) = (self.resource, old.meta, &old.spec);
+        let cx = RuleContext { resource, meta, spec, object, old: Some(&old), facts };
+        let run =
+            |findings: &mut Findings| self.deletion_checks.iter().for_each(|check| check(&cx, findings));
+        Findings::of(|findings| self.disposable(meta, facts).apply(findings, run))
     }
 }
 

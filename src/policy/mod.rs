@@ -4,6 +4,7 @@
 //! command line all see it as a [`DynPolicy`], and turn its [`Findings`] into a [`Verdict`].
 
 mod container;
+mod disposable;
 mod draft;
 mod facts;
 mod finding;
@@ -13,14 +14,15 @@ mod rule;
 mod verdict;
 mod waiver;
 
-pub use container::{Container, Holding, NAMESPACE};
+pub use container::{Container, Holding, Stake};
+pub use disposable::NAMESPACE;
 pub use draft::{Defaulted, Draft};
-pub use facts::Facts;
+pub use facts::{Facts, Request};
 pub use finding::{Finding, Findings};
 pub use kind::{Access, Check, Decoding, DynPolicy, Foreign, Policy, Root, RuleContext};
 pub use operator::{Forced, Operator};
 pub(crate) use rule::rules;
-pub use rule::{Basis, Rule, Severity};
+pub use rule::{Basis, Guards, Rule, Severity};
 pub use verdict::{Enforcement, Level, Verdict};
 pub use waiver::{ALLOW, Waiver};
 
@@ -76,7 +78,7 @@ pub mod general {
         /// or remove it. `stowgate rules` lists the ids.
         WAIVER_UNKNOWN = Warn "waiver-unknown";
 
-        /// The `stowgate.dev/allow-until` annotation is not a date.
+        /// The end of a waiver is not a date.
         ///
         /// Nothing is waived while it cannot be read. Write a date such as `2030-01-31`, or a time as in RFC
         /// 3339.
@@ -97,15 +99,22 @@ pub mod general {
 
         /// A Namespace that holds storage is being deleted.
         ///
-        /// Kubernetes deletes everything in it. Storage here means a Ceph cluster or any part of one that may
-        /// have data, a connected offering, a Fleet's releases, or monitors and their stores. Move the data,
-        /// and delete those objects first.
-        NAMESPACE_DELETION = Warn "namespace-deletion", guards data;
+        /// Kubernetes deletes everything in it. Move the data, and delete those objects first. This is denied
+        /// if the deletion of one of Rook's objects in it would be, if it holds a driver that volumes use, or
+        /// if it holds a connected offering, a Fleet's releases or monitors that are over a day old.
+        NAMESPACE_DELETION = Deny "namespace-deletion", guards OwnData;
 
         /// A CRD whose objects hold storage is being deleted.
         ///
         /// The API server deletes every object of that kind, without asking any webhook about them. Move the
-        /// data, and delete those objects first.
-        CRD_DELETION = Warn "crd-deletion", guards data;
+        /// data, and delete those objects first. This is denied for the same objects as the deletion of a
+        /// Namespace, and for bucket claims and snapshots of Ceph's volumes. Objects in a disposable namespace
+        /// do not count.
+        CRD_DELETION = Deny "crd-deletion", guards OthersData;
+
+        /// A Namespace's label `stowgate.dev/disposable` is neither `true` nor `false`.
+        ///
+        /// Such a value leaves the namespace's data protected. Write `true` to give that up.
+        DISPOSABLE_VALUE = Deny "disposable-value";
     }
 }

@@ -11,6 +11,10 @@ pub enum Severity {
 }
 
 impl Severity {
+    pub fn denying_if(is_certain: bool) -> Self {
+        if is_certain { Self::Deny } else { Self::Warn }
+    }
+
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Deny => "deny",
@@ -31,6 +35,14 @@ pub enum Basis {
     Authorisation,
 }
 
+/// Whose data a rule keeps from being lost.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Guards {
+    /// That of the object's own namespace, which can declare it disposable.
+    OwnData,
+    OthersData,
+}
+
 pub struct Rule {
     pub id: &'static str,
     /// The worst that it reports.
@@ -38,8 +50,10 @@ pub struct Rule {
     pub basis: Basis,
     /// The other objects that it reads. They are watched, and read afresh before it denies.
     pub reads: &'static [&'static WatchSpec],
-    /// `--protect-data` makes it deny an edit or a deletion.
-    pub guards_data: bool,
+    /// Such a rule denies on evidence, and otherwise warns. `--protect-data` makes it deny in any case.
+    pub guards: Option<Guards>,
+    /// Its denials protect someone else, so the object's own waiver does not lift them.
+    pub is_binding: bool,
     /// The id that once covered this case too. Whatever names that one still applies to this.
     pub split_from: Option<&'static str>,
     pub doc: &'static [&'static str],
@@ -77,13 +91,15 @@ impl fmt::Debug for Rule {
 macro_rules! rules {
     (@basis) => { $crate::policy::Basis::Object };
     (@basis $basis:ident) => { $crate::policy::Basis::$basis };
-    (@guards) => { false };
-    (@guards data) => { true };
+    (@guards) => { None };
+    (@guards $whose:ident) => { Some($crate::policy::Guards::$whose) };
+    (@binding) => { false };
+    (@binding waiver) => { true };
     (@split) => { None };
     (@split $parent:literal) => { Some($parent) };
     (@reads) => { &[] };
     (@reads $reads:expr) => { &$reads };
-    ($($(#[doc = $doc:literal])+ $name:ident = $severity:ident $id:literal $(on $basis:ident)? $(, guards $data:ident)? $(, split from $parent:literal)? $(, reads $reads:expr)?;)+) => {
+    ($($(#[doc = $doc:literal])+ $name:ident = $severity:ident $id:literal $(on $basis:ident)? $(, guards $data:ident)? $(, ignores $waiver:ident)? $(, split from $parent:literal)? $(, reads $reads:expr)?;)+) => {
         $(
             $(#[doc = $doc])+
             pub static $name: $crate::policy::Rule = $crate::policy::Rule {
@@ -91,7 +107,8 @@ macro_rules! rules {
                 severity: $crate::policy::Severity::$severity,
                 basis: $crate::policy::rules!(@basis $($basis)?),
                 reads: $crate::policy::rules!(@reads $($reads)?),
-                guards_data: $crate::policy::rules!(@guards $($data)?),
+                guards: $crate::policy::rules!(@guards $($data)?),
+                is_binding: $crate::policy::rules!(@binding $($waiver)?),
                 split_from: $crate::policy::rules!(@split $($parent)?),
                 doc: &[$($doc),+],
             };

@@ -121,8 +121,9 @@ impl Enforcement {
     ) -> Verdict {
         let mut findings = policy.validate_deletion(object, facts);
         for finding in &mut findings.list {
-            let denies = self.raises(finding.rule, true) && !object.meta.is_deleting();
-            finding.severity = if denies { Severity::Deny } else { Severity::Warn };
+            let is_raised = finding.downgraded.is_none() && self.raises(finding.rule, true);
+            let is_evident = finding.denies() && finding.rule.guards.is_some();
+            finding.severity = Severity::denying_if((is_raised || is_evident) && !object.meta.is_deleting());
         }
         self.judge(findings, &object.meta)
     }
@@ -140,8 +141,9 @@ impl Enforcement {
 
     /// Whether the warnings of `rule` deny.
     fn raises(&self, rule: &Rule, endangers_data: bool) -> bool {
-        self.level_of(rule)
-            .map_or(self.protects_data && endangers_data && rule.guards_data, |level| level == Level::Deny)
+        self.level_of(rule).map_or(self.protects_data && endangers_data && rule.guards.is_some(), |level| {
+            level == Level::Deny
+        })
     }
 
     /// Warnings are raised as they are found, so that the ratchet holds for them too.
@@ -202,8 +204,10 @@ impl Enforcement {
         for mut finding in findings.list.into_iter().filter(|finding| is_on(finding.rule)) {
             let rule = finding.rule;
             // A tool that applies from git may drop a hand-made annotation with the very edit that it is for.
-            let stored = old.map(Waiver::on).filter(|_| self.protects_data && rule.guards_data);
-            if let Some(waiver) = [waiver].into_iter().chain(stored).find(|waiver| waiver.covers(rule)) {
+            let stored = old.filter(|_| rule.guards.is_some()).map(Waiver::on);
+            let mut waivers = [waiver].into_iter().chain(stored);
+            let is_binding = rule.is_binding && finding.denies();
+            if let Some(waiver) = waivers.find(|waiver| !is_binding && waiver.covers(rule)) {
                 if verdict.waived.iter().all(|waived| waived.id != rule.id) {
                     verdict.waived.push(rule);
                 }
@@ -254,7 +258,7 @@ mod tests {
         /// Odd numbers are refused.
         ODD = Deny "odd";
         /// Zero loses everything.
-        ZERO = Warn "zero", guards data, split from "odd";
+        ZERO = Warn "zero", guards OwnData, split from "odd";
     }
 
     static NUMBERS: Policy<Vec<i64>> = Policy {

@@ -133,13 +133,7 @@ mod tests {
     #[tokio::test]
     async fn a_panic_fails_its_own_review_alone() {
         let metrics = Arc::new(Metrics::new());
-        let reviewer = Reviewer {
-            policies: vec![&FRAGILE],
-            settings: Arc::default(),
-            enforcement: Arc::default(),
-            metrics: Arc::clone(&metrics),
-            cache: None,
-        };
+        let reviewer = Reviewer::new(&[&FRAGILE], Arc::default(), Arc::default(), Arc::clone(&metrics), None);
         let handler = Handler {
             reviewer,
             ready: Arc::default(),

@@ -199,6 +199,10 @@ impl Api {
         self.request("DELETE", &kind.path(key), "application/json", &Value::Null)
     }
 
+    pub fn rehearse_deletion(&self, kind: Type<'_>, key: &str) -> Reply {
+        self.request("DELETE", &(kind.path(key) + "?dryRun=All"), "application/json", &Value::Null)
+    }
+
     /// `policy` is `Background`, `Foreground` or `Orphan`.
     pub fn delete_with(&self, policy: &str, kind: Type<'_>, key: &str) -> Reply {
         self.request("DELETE", &kind.path(key), "application/json", &json!({"propagationPolicy": policy}))

@@ -1,26 +1,28 @@
 resources:
-  - {group: ceph.rook.io, version: v1, plural: cephclusters, deletion: true, protected: true}
-  - {group: ceph.rook.io, version: v1, plural: cephblockpools, deletion: true, protected: true}
-  - {group: ceph.rook.io, version: v1, plural: cephfilesystems, deletion: true, protected: true}
-  - {group: ceph.rook.io, version: v1, plural: cephobjectstores, deletion: true, protected: true}
+  - {group: ceph.rook.io, version: v1, plural: cephclusters, protected: true}
+  - {group: ceph.rook.io, version: v1, plural: cephblockpools, protected: true}
+  - {group: ceph.rook.io, version: v1, plural: cephfilesystems, protected: true}
+  - {group: ceph.rook.io, version: v1, plural: cephobjectstores, protected: true}
   - {group: ceph.rook.io, version: v1, plural: cephobjectstoreusers, failOpen: true}
-  - {group: ceph.rook.io, version: v1, plural: cephobjectzones, failOpen: true, deletion: true, protected: true}
+  - {group: ceph.rook.io, version: v1, plural: cephobjectzones, failOpen: true, protected: true}
   - {group: ceph.rook.io, version: v1, plural: cephobjectzonegroups, failOpen: true}
   - {group: ceph.rook.io, version: v1, plural: cephobjectrealms, failOpen: true}
   - {group: ceph.rook.io, version: v1, plural: cephbuckettopics, failOpen: true}
   - {group: ceph.rook.io, version: v1, plural: cephbucketnotifications, failOpen: true}
-  - {group: ceph.rook.io, version: v1, plural: cephblockpoolradosnamespaces, failOpen: true, deletion: true, protected: true}
-  - {group: ceph.rook.io, version: v1, plural: cephfilesystemsubvolumegroups, failOpen: true, deletion: true, protected: true}
+  - {group: ceph.rook.io, version: v1, plural: cephblockpoolradosnamespaces, failOpen: true, protected: true}
+  - {group: ceph.rook.io, version: v1, plural: cephfilesystemsubvolumegroups, failOpen: true, protected: true}
   - {group: ceph.rook.io, version: v1, plural: cephclients, failOpen: true}
   - {group: ceph.rook.io, version: v1, plural: cephnfses, failOpen: true}
   - {group: ceph.rook.io, version: v1, plural: cephrbdmirrors, failOpen: true}
   - {group: ceph.rook.io, version: v1, plural: cephfilesystemmirrors, failOpen: true}
-holdings: [ceph.rook.io, objectbucket.io]
+protectedGroups: [ceph.rook.io, objectbucket.io]
 admission:
-  - {apiGroups: [""], resources: [namespaces], verbs: [get]}
+  - {apiGroups: [""], resources: [namespaces], verbs: [get, list, watch]}
   - {apiGroups: [""], resources: [nodes, persistentvolumes], verbs: [list, watch]}
   - {apiGroups: [apps], resources: [deployments], resourceNames: [rook-ceph-operator], verbs: [list, watch]}
   - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [list, watch]}
+  - {apiGroups: [snapshot.storage.k8s.io], resources: [volumesnapshotcontents], verbs: [list, watch]}
+  - {apiGroups: [csi.ceph.io], resources: [clientprofiles], verbs: [list, watch]}
   - {apiGroups: [objectbucket.io], resources: [objectbucketclaims], verbs: [list, watch]}
   - apiGroups: [ceph.rook.io]
     resources:

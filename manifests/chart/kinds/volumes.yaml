@@ -16,17 +16,22 @@ resources:
     plural: persistentvolumeclaims
     operations: CREATE
     failOpen: true
+    deletionLabel: ceph.rook.io/DeviceSet
     only: >-
       object.spec.?volumeName.orValue('') == '' && !has(object.spec.selector)
       && (has(object.spec.dataSource) || object.spec.accessModes.exists(mode, mode.endsWith('Many')))
   - version: v1
     plural: persistentvolumes
     scope: Cluster
-    operations: CREATE
     failOpen: true
+    # A provisioner names a volume after its claim's uid, which a copy under another name is not.
     only: >-
       object.spec.?csi.?driver.orValue('').endsWith('.csi.ceph.com')
-      && !('pv.kubernetes.io/provisioned-by' in object.metadata.?annotations.orValue({}))
+      && (request.operation == 'UPDATE'
+      ? object.spec.persistentVolumeReclaimPolicy == 'Delete' && oldObject.spec.persistentVolumeReclaimPolicy != 'Delete'
+      : !('pv.kubernetes.io/provisioned-by' in object.metadata.?annotations.orValue({}))
+      || object.spec.persistentVolumeReclaimPolicy == 'Delete'
+      && !object.metadata.name.endsWith(object.spec.?claimRef.?uid.orValue('/')))
   - version: v1
     plural: configmaps
     failOpen: true
@@ -44,9 +49,14 @@ resources:
     failOpen: true
     only: object.driverName.endsWith('ceph.objectstorage.k8s.io')
   - {group: objectbucket.io, version: v1alpha1, plural: objectbucketclaims, failOpen: true}
-  - {group: csi.ceph.io, version: v1, plural: drivers, failOpen: true}
+  - {group: csi.ceph.io, version: v1, plural: drivers, failOpen: true, deletion: true}
+  - {group: csi.ceph.io, version: v1, plural: clientprofiles, onlyDeletion: true}
   - {group: csi.ceph.io, version: v1, plural: operatorconfigs, failOpen: true}
+holdings: [csi.ceph.io, snapshot.storage.k8s.io]
 admission:
+  - {apiGroups: [""], resources: [namespaces], verbs: [get, list, watch]}
+  # RBAC cannot narrow this by label. Only the claims that OSDs mount are kept.
+  - {apiGroups: [apps], resources: [deployments], verbs: [list, watch]}
   - {apiGroups: [""], resources: [persistentvolumes], verbs: [list, watch]}
   - {apiGroups: [""], resources: [configmaps], resourceNames: [rook-ceph-operator-config], verbs: [list, watch]}
   # For the gauge of findings.

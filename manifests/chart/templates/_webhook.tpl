@@ -19,12 +19,13 @@ but for an empty namespaceSelector: AKS adds to it, and Helm would then refuse t
   admissionReviewVersions: [v1]
   failurePolicy: {{ .failurePolicy }}
   matchPolicy: Equivalent
-  sideEffects: None
+  {{- /* A denied deletion leaves an Event. */}}
+  sideEffects: {{ eq (.operations | default "") "DELETE" | ternary "NoneOnDryRun" "None" }}
   timeoutSeconds: 5
   {{- if and .root.Values.namespaceSelector (not .everywhere) }}
   namespaceSelector: {{ toJson .root.Values.namespaceSelector }}
   {{- end }}
-  objectSelector: {}
+  objectSelector: {{ with .selects }}{{ toJson (dict "matchExpressions" .) }}{{ else }}{}{{ end }}
   clientConfig:
     service: {namespace: {{ quote .root.Release.Namespace }}, name: stowgate, port: 443, path: {{ .path }}}
     {{- with .root.caBundle }}
@@ -48,7 +49,7 @@ matchConditions:
       request.operation != 'UPDATE'
       || object.?spec != oldObject.?spec
       || [[object, oldObject], [oldObject, object]].exists(pair,
-      pair[0].metadata.?annotations.orValue({}).exists(key, key.startsWith('stowgate.dev/')
+      pair[0].metadata.?annotations.orValue({}).exists(key, (key.startsWith('stowgate.dev/') || key == 'rook.io/force-deletion')
       && pair[0].metadata.?annotations[?key] != pair[1].metadata.?annotations[?key]))
   - name: is-not-the-end-of-a-deletion
     expression: >-

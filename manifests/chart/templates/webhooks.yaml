@@ -1,13 +1,14 @@
 {{- define "stowgate.webhookConfigurations" }}
 {{- $all := list }}{{ $open := list }}{{ $foreign := list }}{{ $defaulted := list }}{{ $authorised := list }}
-{{- $deleted := list }}{{ $protected := list }}{{ $held := list }}
+{{- $deleted := list }}{{ $protected := list }}{{ $held := list }}{{ $ownGroups := list }}{{ $labelled := list }}
 {{- range include "stowgate.families" . | fromYaml }}
 {{- $held = concat $held (.holdings | default list) }}
+{{- $ownGroups = concat $ownGroups (.protectedGroups | default list) }}
 {{- range .resources }}
-{{- if .only }}{{ $foreign = append $foreign . }}{{ else if .failOpen }}{{ $open = append $open . }}{{ else }}{{ $all = append $all . }}{{ end }}
+{{- if .onlyDeletion }}{{ else if .only }}{{ $foreign = append $foreign . }}{{ else if .failOpen }}{{ $open = append $open . }}{{ else }}{{ $all = append $all . }}{{ end }}
 {{- if .defaults }}{{ $defaulted = append $defaulted . }}{{ end }}
 {{- if .authorisation }}{{ $authorised = append $authorised . }}{{ end }}
-{{- if and .protected $.Values.protectData }}{{ $protected = append $protected . }}{{ else if .deletion }}{{ $deleted = append $deleted . }}{{ end }}
+{{- if .protected }}{{ $protected = append $protected . }}{{ else if .deletionLabel }}{{ $labelled = append $labelled . }}{{ else if or .deletion .onlyDeletion }}{{ $deleted = append $deleted . }}{{ end }}
 {{- end }}
 {{- end }}
 {{- $failurePolicy := ternary "Ignore" (.Values.failurePolicy | default "Fail") (eq .Values.enforcement "warn") }}
@@ -57,6 +58,10 @@ webhooks:
   # Fails open: while Stowgate is down, these deletions go through.
   {{- include "stowgate.webhook" (dict "root" $ "name" "delete" "path" "/validate" "failurePolicy" "Ignore" "operations" "DELETE" "resources" .) | nindent 2 }}
   {{- end }}
+  {{- range $labelled }}
+  {{- $selects := list (dict "key" .deletionLabel "operator" "Exists") }}
+  {{- include "stowgate.webhook" (dict "root" $ "name" (printf "%s.delete" .plural) "path" "/validate" "failurePolicy" "Ignore" "operations" "DELETE" "selects" $selects "resources" (list .)) | nindent 2 }}
+  {{- end }}
   {{- with $protected }}
   {{- include "stowgate.webhook" (dict "root" $ "name" "protect" "path" "/validate" "failurePolicy" $failurePolicy "operations" "DELETE" "resources" .) | nindent 2 }}
     matchConditions:
@@ -65,12 +70,31 @@ webhooks:
           !has(oldObject.metadata.deletionTimestamp)
           && !(request.userInfo.username in ['system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
   {{- end }}
-  {{- with $held }}
-  {{- $containers := list (dict "version" "v1" "plural" "namespaces" "scope" "Cluster") (dict "group" "apiextensions.k8s.io" "version" "v1" "plural" "customresourcedefinitions" "scope" "Cluster") }}
-  {{- include "stowgate.webhook" (dict "root" $ "name" "containers" "path" "/validate" "failurePolicy" "Ignore" "operations" "DELETE" "resources" $containers) | nindent 2 }}
+  {{- $namespaces := dict "version" "v1" "plural" "namespaces" "scope" "Cluster" }}
+  {{- $crds := dict "group" "apiextensions.k8s.io" "version" "v1" "plural" "customresourcedefinitions" "scope" "Cluster" }}
+  {{- $isLive := "!has(oldObject.metadata.deletionTimestamp)" }}
+  {{- if or $held $ownGroups }}
+  {{- include "stowgate.webhook" (dict "root" $ "name" "containers" "path" "/validate" "failurePolicy" "Ignore" "operations" "DELETE" "resources" (list $namespaces $crds)) | nindent 2 }}
     matchConditions:
       - name: may-hold-storage
-        expression: {{ printf "!has(oldObject.metadata.deletionTimestamp) && (request.kind.kind == 'Namespace' || oldObject.spec.group in %s)" (toJson (uniq .)) | squote | replace "'Namespace'" "''Namespace''" }}
+        expression: {{ printf "%s && (request.kind.kind == 'Namespace' || oldObject.spec.group in %s)" $isLive (toJson (uniq $held)) | quote }}
+  {{- $selects := list (dict "key" "stowgate.dev/disposable" "operator" "Exists") (dict "key" "stowgate.dev/disposable" "operator" "NotIn" "values" (list "true" "false")) }}
+  {{- include "stowgate.webhook" (dict "root" $ "name" "disposable" "path" "/validate" "failurePolicy" "Ignore" "selects" $selects "resources" (list $namespaces)) | nindent 2 }}
+  {{- end }}
+  {{- with $ownGroups }}
+  # These are certainly the storage's own, so they fail closed.
+  {{- include "stowgate.webhook" (dict "root" $ "name" "protect-crds" "path" "/validate" "failurePolicy" $failurePolicy "operations" "DELETE" "resources" (list $crds)) | nindent 2 }}
+    matchConditions:
+      - name: is-the-storages-own
+        expression: {{ printf "%s && oldObject.spec.group in %s" $isLive (toJson .) | quote }}
+  {{- with $.Values.protectedNamespaces }}
+  {{- $name := "kubernetes.io/metadata.name" }}
+  {{- $selects := list (dict "key" $name "operator" "In" "values" .) (dict "key" $name "operator" "NotIn" "values" (list $.Release.Namespace)) }}
+  {{- include "stowgate.webhook" (dict "root" $ "name" "protect-namespaces" "path" "/validate" "failurePolicy" $failurePolicy "operations" "DELETE" "selects" $selects "resources" (list $namespaces)) | nindent 2 }}
+    matchConditions:
+      - name: is-not-the-end-of-a-deletion
+        expression: {{ quote $isLive }}
+  {{- end }}
   {{- end }}
 {{- end }}
 

@@ -15,7 +15,7 @@ mod version;
 
 use super::Family;
 use crate::{
-    policy::{Holding, Policy},
+    policy::{Holding, Policy, Stake},
     reconcile::{Reconciler, Trigger, Watch},
 };
 
@@ -25,15 +25,15 @@ pub static FAMILY: Family = Family {
     reconcilers: &[&RECONCILER],
     examples: include_str!("examples.md"),
     holdings: &[
-        Holding::always(&flux::RELEASES),
+        Holding::of(&flux::RELEASES),
         Holding {
-            reads: &[&flux::RELEASES],
-            at_stake: |_, fleet, objects| {
+            reads: |_| vec![&flux::RELEASES],
+            at_stake: |_, fleet, facts| {
                 let has_storage = fleet.raw_at(&["spec", "plugin", "distributedStorage"]).is_some();
-                let mut releases = objects.all(&flux::RELEASES).in_namespace(&fleet.meta.namespace);
-                (has_storage && releases.next().is_some()).then(String::new)
+                let mut releases = facts.objects.all(&flux::RELEASES).in_namespace(&fleet.meta.namespace);
+                (has_storage && releases.next().is_some()).then(|| Stake::by_age(&fleet.meta, facts))
             },
-            ..Holding::always(&index::FLEETS)
+            ..Holding::of(&index::FLEETS)
         },
     ],
     crds: &[&api::CRD, &members::CRD],

@@ -32,11 +32,7 @@ pub static FAMILY: Family = Family {
     policies: &[&CLUSTER_POLICY, &MON_CLUSTER_POLICY, &MON_POLICY],
     reconcilers: &[&CLUSTER_RECONCILER, &MON_CLUSTER_RECONCILER, &MON_RECONCILER],
     examples: include_str!("examples.md"),
-    holdings: &[
-        Holding::always(&api::CLUSTERS),
-        Holding::always(&api::MONS),
-        Holding::always(&sources::CLAIMS),
-    ],
+    holdings: &[Holding::of(&api::CLUSTERS), Holding::of(&api::MONS), Holding::of(&sources::CLAIMS)],
     crds: &[&api::CLUSTER_CRD, &api::MON_CLUSTER_CRD, &api::MON_CRD],
     rules: &[rules::RULES],
 };

@@ -21,7 +21,7 @@ pub use self::{
 };
 use super::Family;
 use crate::{
-    policy::{Holding, Policy},
+    policy::{Holding, Policy, Stake},
     reconcile::{Reconciler, Trigger, Watch},
 };
 
@@ -31,16 +31,16 @@ pub static FAMILY: Family = Family {
     reconcilers: &[&RECONCILER],
     examples: include_str!("examples.md"),
     holdings: &[Holding {
-        reads: &[&children::CLIENTS],
+        reads: |_| vec![&children::CLIENTS],
         // It has been connected if it made a StorageClient, whatever that reports now.
-        at_stake: |_, offering, objects| {
-            let mut clients = objects.all(&children::CLIENTS).iter();
+        at_stake: |_, offering, facts| {
+            let mut clients = facts.objects.all(&children::CLIENTS).iter();
             let is_near = |namespace: &str| ["", &offering.meta.namespace].contains(&namespace);
             (api::Role::of(offering) == api::Role::Client
                 && clients.any(|client| is_near(&client.meta.namespace)))
-            .then(String::new)
+            .then(|| Stake::by_age(&offering.meta, facts))
         },
-        ..Holding::always(&api::OFFERINGS)
+        ..Holding::of(&api::OFFERINGS)
     }],
     crds: &[&api::CRD],
     rules: &[rules::lifecycle::RULES, rules::connection::RULES],

@@ -93,7 +93,7 @@ fn check(cx: &RuleContext<'_, Spec>, findings: &mut Findings) {
                 groups.iter().flat_map(|providers| providers.iter()).map(|provider| &*provider.meta.name);
             let message = fix(
                 format!("there is no StorageProvider {}", quote(name)),
-                suggest(name, known, "create it"),
+                cx.facts.advice(name, &Vec::from_iter(known), "create it"),
             );
             findings.add(&PROVIDER, "spec.storageProviderRef", message);
         }

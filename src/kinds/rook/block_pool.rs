@@ -3,16 +3,12 @@
 use serde::Deserialize;
 
 use super::{
-    deletion::{DESTROYS, WAITS, neighbours, referrers, waits_for},
     namespace,
     pool::{
         self, ClusterInfo, Pool, PoolContext, Role,
         changes::{CHUNKS_IMMUTABLE, TYPE_IMMUTABLE},
     },
-    sources::{
-        BLOCK_POOL, BLOCK_POOLS, FILESYSTEMS, RADOS_NAMESPACES, STORES, ZONES, links, lookup::Dependents,
-        names,
-    },
+    sources::{BLOCK_POOL, BLOCK_POOLS, FILESYSTEMS, links, names},
 };
 use crate::{
     object::{Meta, Path, Stored},
@@ -25,9 +21,7 @@ pub type RuleContext<'a> = crate::policy::RuleContext<'a, Pool>;
 pub static POLICY: Policy<Pool> = Policy {
     cluster_rules: &[&pool::fit::DEVICE_CLASS, &pool::fit::TOO_FEW_HOSTS, &NAME_TAKEN],
     checks: &[pool, alone, namespace::has_cluster],
-    deletion_checks: &[deletion, super::deletion::in_use],
-    deletion_rules: &[&WAITS, &DESTROYS],
-    ..super::policy(&BLOCK_POOL)
+    ..super::guarded(&BLOCK_POOL)
 };
 
 rules! {
@@ -102,28 +96,11 @@ fn alone(cx: &RuleContext<'_>, findings: &mut Findings) {
         let mut holders = cx.facts.objects.all(target.source).indexed(&target.key(&cx.meta.namespace, name));
         let is_other = |other: &Stored| target.source != &BLOCK_POOLS || other.meta.name != cx.meta.name;
         if let Some(other) = holders.find(|other| is_other(other)) {
-            let other = format!("{} {}", target.source.resource.kind, quote(&other.meta.name));
+            let other = cx.facts.name(target.source.resource.kind, &other.meta);
             let field = if cx.spec.name.is_empty() { "metadata.name" } else { "spec.name" };
             let message = fix(format!("{other} also manages the pool {}", quote(name)), "use another name");
             findings.add(&NAME_TAKEN, field, message);
         }
-    }
-}
-
-fn deletion(cx: &RuleContext<'_>, findings: &mut Findings) {
-    waits_for(referrers(cx, &RADOS_NAMESPACES, "spec.blockPoolName"), findings);
-    let users = Dependents::of(cx.resource, cx.object, &cx.facts.objects);
-    let shares = |other: &Stored| {
-        [STORES.resource, ZONES.resource]
-            .iter()
-            .any(|kind| users.of_kind(kind).any(|user| std::ptr::eq(&**user, other)))
-    };
-    if let Some(stores) = neighbours(cx, &[&STORES, &ZONES], shares) {
-        let message = fix(
-            format!("is a shared pool of {stores}, whose objects would go with it"),
-            "move or delete them first",
-        );
-        findings.add(&DESTROYS, "metadata.name", message);
     }
 }
 

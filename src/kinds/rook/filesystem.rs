@@ -6,13 +6,12 @@ use k8s_openapi::api::core::v1::ResourceRequirements;
 use serde::Deserialize;
 
 use super::{
-    deletion::{DESTROYS, WAITS, referrers, waits_for},
     interval::StatusCheck,
     namespace,
     pool::{self, ClusterInfo, Pool, PoolContext, Role},
     repeats,
     scheduling::{self, NO_ROOM, Reach},
-    sources::{FILESYSTEM, NODES, SUBVOLUME_GROUPS, names},
+    sources::{FILESYSTEM, NODES, names},
 };
 use crate::{
     kinds::shared::{
@@ -29,9 +28,7 @@ pub type RuleContext<'a> = crate::policy::RuleContext<'a, Spec>;
 pub static POLICY: Policy<Spec> = Policy {
     cluster_rules: &[&pool::fit::DEVICE_CLASS, &pool::fit::TOO_FEW_HOSTS],
     checks: CHECKS,
-    deletion_checks: &[deletion, super::deletion::in_use],
-    deletion_rules: &[&WAITS, &DESTROYS],
-    ..super::policy(&FILESYSTEM)
+    ..super::guarded(&FILESYSTEM)
 };
 
 const CHECKS: &[Check<Spec>] = &[
@@ -40,7 +37,6 @@ const CHECKS: &[Check<Spec>] = &[
     each_pool,
     abandoned_pools,
     preservation,
-    super::deletion::stays_preserved,
     servers,
     room_for_servers,
     namespace::has_cluster,
@@ -236,15 +232,6 @@ fn room_for_servers(cx: &RuleContext<'_>, findings: &mut Findings) {
             "add nodes, or loosen the placement",
         );
         findings.add(&NO_ROOM, "spec.metadataServer.placement", message);
-    }
-}
-
-fn deletion(cx: &RuleContext<'_>, findings: &mut Findings) {
-    waits_for(referrers(cx, &SUBVOLUME_GROUPS, "spec.filesystemName"), findings);
-    if !cx.spec.data_pools.is_empty() && !cx.spec.preserve_filesystem_on_delete {
-        let message =
-            fix("is not true, so Rook removes the filesystem from Ceph", "to keep it, set this first");
-        findings.add(&DESTROYS, "spec.preserveFilesystemOnDelete", message);
     }
 }
 

@@ -44,13 +44,17 @@ impl Kms {
         self.connection_details.get(key).map_or("", |value| value.trim())
     }
 
+    pub fn provider(&self) -> &str {
+        self.detail("KMS_PROVIDER")
+    }
+
     pub fn check(&self, path: Path<'_>, findings: &mut Findings) {
         if self.connection_details.is_empty() {
             return;
         }
         let details = path.field("connectionDetails");
         let detail = |key| details.key(key);
-        let provider = self.detail("KMS_PROVIDER");
+        let provider = self.provider();
         let required: &[&str] = match provider {
             "vault" => &["VAULT_ADDR"],
             "ibmkeyprotect" => &["IBM_KP_SERVICE_INSTANCE_ID"],

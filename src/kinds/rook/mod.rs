@@ -7,11 +7,11 @@ mod block_pool;
 pub mod ceph_options;
 pub mod chart;
 pub mod cluster;
-mod deletion;
 pub mod fields;
 mod filesystem;
 mod interval;
 mod kms;
+mod loss;
 mod namespace;
 mod objects;
 mod pool;
@@ -55,7 +55,7 @@ pub static FAMILY: Family = Family {
     ],
     reconcilers: &[],
     examples: include_str!("examples.md"),
-    holdings: deletion::HOLDINGS,
+    holdings: loss::deletion::HOLDINGS,
     crds: &[],
     rules: &[
         pool::layout::RULES,
@@ -78,6 +78,7 @@ pub static FAMILY: Family = Family {
         cluster::classes::RULES,
         cluster::settings::RULES,
         cluster::edits::RULES,
+        cluster::removals::RULES,
         store::crowding::RULES,
         objects::RULES,
         services::RULES,
@@ -88,7 +89,8 @@ pub static FAMILY: Family = Family {
         kms::RULES,
         interval::RULES,
         namespace::RULES,
-        deletion::RULES,
+        loss::deletion::RULES,
+        loss::edits::RULES,
     ],
 };
 
@@ -101,9 +103,7 @@ static CLUSTER_POLICY: Policy<cluster::Spec> = Policy {
         &cluster::settings::MONITORING,
     ],
     checks: &[cluster::as_written_by_hand, pool::fit::room_after_edit],
-    deletion_checks: &[cluster::deletion, deletion::in_use],
-    deletion_rules: &[&deletion::WAITS, &deletion::DESTROYS],
-    ..policy(&sources::CLUSTER)
+    ..guarded(&sources::CLUSTER)
 };
 
 /// Rook, ocs-operator and its client, and the CSI provisioners of Rook, ceph-csi and its operator.
@@ -125,10 +125,15 @@ const fn policy<S: DeserializeOwned + Default>(resource: &'static Resource) -> P
         &["external", "replicated", "erasureCoded", "zone", "sharedPools", "gateway", "preservePoolNames"];
     Policy {
         decoding: Decoding::Lenient { pivotal },
-        linked: sources::lookup::SOURCES,
+        linked: [sources::lookup::targets_of, sources::users::sources],
         operators: OPERATORS,
         ..Policy::of(resource)
     }
+}
+
+/// For a kind whose objects stand for data.
+const fn guarded<S: DeserializeOwned + Default>(resource: &'static Resource) -> Policy<S> {
+    Policy { guards: &[loss::edits::check], deletion_checks: &[loss::deletion::check], ..policy(resource) }
 }
 
 /// The entries of the list at `path` that repeat an earlier one.

@@ -33,7 +33,7 @@ rules! {
 #[derive(Default, Deserialize)]
 pub struct Linked {}
 
-pub const fn linked_policy(resource: &'static crate::object::Resource) -> Policy<Linked> {
+const fn linked_policy(resource: &'static crate::object::Resource) -> Policy<Linked> {
     Policy {
         cluster_rules: const { &[&CLUSTER_MISSING] },
         checks: &[namespace::has_cluster, lookup::check],
@@ -54,9 +54,8 @@ pub static TOPIC_POLICY: Policy<Topic> =
     Policy { checks: &[topic, lookup::check], ..policy(&sources::TOPIC) };
 pub static ZONE_POLICY: Policy<Zone> = Policy {
     cluster_rules: &[&fit::TOO_FEW_HOSTS, &fit::DEVICE_CLASS],
-    checks: &[zone_pools, namespace::has_cluster, lookup::check, super::deletion::stays_preserved],
-    deletion_checks: &[super::deletion::in_use],
-    ..policy(&sources::ZONE)
+    checks: &[zone_pools, namespace::has_cluster, lookup::check],
+    ..super::guarded(&sources::ZONE)
 };
 
 #[derive(Default, Deserialize)]

@@ -8,6 +8,7 @@ const PROVEN: &[&str] = &[
     "client-refused",
     "cluster-address-range",
     "cluster-ceph-downgrade",
+    "cluster-cleanup-armed",
     "cluster-cleanup-value",
     "cluster-daemon-count",
     "cluster-daemon-metadata",
@@ -20,6 +21,8 @@ const PROVEN: &[&str] = &[
     "cluster-namespace-taken",
     "cluster-network-selector",
     "cluster-stretch",
+    "cluster-uninstall-with-volumes",
+    "cluster-wipes-other-clusters",
     "data-dir-reserved",
     "device-set-encryption-immutable",
     "device-set-name-repeated",
@@ -38,6 +41,7 @@ const PROVEN: &[&str] = &[
     "pool-mirroring-mode",
     "pool-name-immutable",
     "pool-needs-replication",
+    "pool-redundancy-lost",
     "pool-replicas-per-domain",
     "pool-size-unsafe",
     "pool-snapshot-schedule",
@@ -47,9 +51,16 @@ const PROVEN: &[&str] = &[
     "pool-type-immutable",
     "pool-type-missing",
     "resources-limit-below-request",
+    "rook-deletion-destroys-data",
+    "rook-deletion-foreground",
+    "rook-deletion-in-use",
+    "rook-deletion-waits",
+    "rook-force-deletion",
     "rook-interval-format",
     "rook-kms-connection",
     "rook-kms-engine",
+    "rook-secret-deletion",
+    "storage-dropped",
     "storage-widened",
     "store-certificate-missing",
     "store-ciphers",
@@ -63,8 +74,13 @@ const PROVEN: &[&str] = &[
 ];
 
 /// The rest, each with what it rests on instead.
-const READ: &[(&str, &str)] =
-    &[("chart-values", "`helm template` of Rook's charts from 1.15 to 1.20, which fails on each")];
+const READ: &[(&str, &str)] = &[
+    ("chart-values", "`helm template` of Rook's charts from 1.15 to 1.20, which fails on each"),
+    (
+        "cluster-kms-removed",
+        "Rook's source: an OSD's Deployment fetches its key from the service only while `security.kms` names one",
+    ),
+];
 
 pub fn evidence(rule: &Rule) -> Option<String> {
     let seen = PROVEN.contains(&rule.id).then(|| format!("Seen on {PROVEN_ON}."));
@@ -85,7 +101,8 @@ mod tests {
         let rows = include_str!("../../../tests/e2e/neighbours/rook/proofs.yaml");
         let edits = concat!(
             include_str!("../../../tests/e2e/neighbours/rook/proofs.rs"),
-            include_str!("../../../tests/e2e/neighbours/rook/disks.rs")
+            include_str!("../../../tests/e2e/neighbours/rook/disks.rs"),
+            include_str!("../../../tests/e2e/neighbours/rook/loss.rs")
         );
         for id in PROVEN {
             let has_row = rows.split("rule: ").any(|row| row.split([',', '\n']).next() == Some(id));

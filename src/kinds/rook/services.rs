@@ -6,8 +6,9 @@ use k8s_openapi::api::core::v1::ResourceRequirements;
 use serde::{Deserialize, de::IgnoredAny};
 
 use super::{
+    guarded,
     namespace::{self, CLUSTER_MISSING},
-    objects::{Linked, linked_policy},
+    objects::Linked,
     policy,
     scheduling::{NO_ROOM, Reach},
     sources::{self, BLOCK_POOLS, NODES, links::POOL_OBJECT, lookup},
@@ -35,13 +36,15 @@ rules! {
     MIRRORING = Warn "rados-namespace-mirroring" on Cluster, reads [&BLOCK_POOLS];
 }
 
-pub static SUBVOLUME_GROUP_POLICY: Policy<Linked> =
-    Policy { deletion_checks: &[super::deletion::in_use], ..linked_policy(&sources::SUBVOLUME_GROUP) };
+pub static SUBVOLUME_GROUP_POLICY: Policy<Linked> = Policy {
+    cluster_rules: &[&CLUSTER_MISSING],
+    checks: &[namespace::has_cluster, lookup::check],
+    ..guarded(&sources::SUBVOLUME_GROUP)
+};
 pub static RADOS_NAMESPACE_POLICY: Policy<RadosNamespace> = Policy {
     cluster_rules: &[&CLUSTER_MISSING, &MIRRORING],
     checks: &[mirroring, namespace::has_cluster, lookup::check],
-    deletion_checks: &[super::deletion::in_use],
-    ..policy(&sources::RADOS_NAMESPACE)
+    ..guarded(&sources::RADOS_NAMESPACE)
 };
 pub static CLIENT_POLICY: Policy<Client> = Policy {
     cluster_rules: &[&CLUSTER_MISSING],

@@ -80,11 +80,4 @@ impl Sample {
             assert_eq!(Fixture::offline().create(self.policy, subject), *expected, "{name}");
         }
     }
-
-    #[track_caller]
-    pub fn deletes_in(&self, fixture: &Fixture, rows: &[(&str, &str)]) {
-        for (changes, expected) in rows {
-            assert_eq!(fixture.delete(self.policy, self.with(changes)), *expected, "{changes}");
-        }
-    }
 }

@@ -1,5 +1,7 @@
 //! ObjectBucketClaim, where Rook serves its class. NooBaa serves the same kind.
 
+use std::sync::Arc;
+
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -10,10 +12,8 @@ use super::{
     sources::OPERATOR_SETTINGS,
 };
 use crate::{
-    kinds::rook::sources::{
-        BUCKET_CLAIM, BUCKET_CLAIMS, CLASSES, bucket_key, lookup::advice, names::Provisioner,
-    },
-    object::{Key, Path, Stored},
+    kinds::rook::sources::{BUCKET_CLAIM, BUCKET_CLAIMS, CLASSES, bucket_key, names::Provisioner},
+    object::{Key, Meta, Path, Stored},
     policy::{Facts, Findings, Policy, RuleContext, rules},
     syntax::quantity::Quantity,
     text::{fix, is_placeholder, quote, suggest},
@@ -42,14 +42,16 @@ rules! {
     /// Rook silently makes the bucket without that setting. Correct the key, or remove it.
     CONFIG_IGNORED = Warn "bucket-config-ignored" on Cluster, reads [&CLASSES];
 
-    /// An older ObjectBucketClaim on the same object store has this `bucketName`.
+    /// Another ObjectBucketClaim on the same object store already has this `bucketName`.
     ///
-    /// Rook hands the bucket to the newer claim's user. If the class's `reclaimPolicy` is `Delete`, deleting
-    /// either claim purges the bucket. Use `generateBucketName` for a bucket of your own. To share one, set
-    /// `bucketName` in a StorageClass's parameters.
-    NAME_TAKEN = Warn "bucket-name-taken" on Cluster, reads [&CLASSES, &BUCKET_CLAIMS];
+    /// Rook hands the bucket to the newer claim's user, and the owner's keys stop working. If the class's
+    /// `reclaimPolicy` is `Delete`, deleting either claim purges the bucket. Use `generateBucketName` for a bucket
+    /// of your own. To share one, set `bucketName` in a StorageClass's parameters. A claim on another namespace's
+    /// bucket is denied, unless the owner's claim lists that namespace in the annotation `stowgate.dev/share-with`.
+    NAME_TAKEN = Deny "bucket-name-taken" on Cluster, ignores waiver, reads [&CLASSES, &BUCKET_CLAIMS];
 }
 
+const SHARE_WITH: &str = "stowgate.dev/share-with";
 const ALWAYS_ALLOWED: [&str; 2] = ["maxObjects", "maxSize"];
 const KEYS: [&str; 7] = [
     "maxObjects",
@@ -86,7 +88,11 @@ fn check(cx: &RuleContext<'_, Claim>, findings: &mut Findings) {
         None if may_be_elsewhere => return,
         None => format!("there is no StorageClass {}", quote(name)),
     };
-    findings.add(&CLASS_UNFIT, "spec.storageClassName", fix(problem, advice(name, &known, "create one")));
+    findings.add(
+        &CLASS_UNFIT,
+        "spec.storageClassName",
+        fix(problem, cx.facts.advice(name, &known, "create one")),
+    );
 }
 
 fn config(cx: &RuleContext<'_, Claim>, findings: &mut Findings) {
@@ -146,26 +152,41 @@ fn config(cx: &RuleContext<'_, Claim>, findings: &mut Findings) {
 
 fn alone(class: &Stored, cx: &RuleContext<'_, Claim>, findings: &mut Findings) {
     let name = &cx.spec.bucket_name;
-    let is_shared = !class.text("parameters.bucketName").is_empty()
-        || !given(&cx.spec.additional_config, "bucketOwner").is_empty();
-    if name.is_empty() || is_placeholder(name) || is_shared {
+    if name.is_empty() || is_placeholder(name) || !class.text("parameters.bucketName").is_empty() {
         return;
     }
     let store = |class: &Stored| {
         ["parameters.objectStoreNamespace", "parameters.objectStoreName"].map(|it| class.text(it))
     };
-    let is_rival = |other: &&Stored| {
-        !other.meta.is_deleting()
-            && class_named(&other.text("spec.storageClassName"), cx.facts)
-                .is_some_and(|it| store(it) == store(class))
+    let is_on_this_store = |claim: &&Arc<Stored>| {
+        let other = class_named(&claim.text("spec.storageClassName"), cx.facts);
+        let names_its_own = |other: &Stored| other.text("parameters.bucketName").is_empty();
+        !claim.meta.is_deleting()
+            && other.is_some_and(|other| store(other) == store(class) && names_its_own(other))
     };
-    if let Some(other) = cx.older(&BUCKET_CLAIMS, &bucket_key(name)).find(is_rival) {
-        let other = cx.facts.mention("claim", &other.meta, &cx.meta.namespace);
-        let message = fix(
-            format!("{other} has the bucket {}, and this one would take it over", quote(name)),
-            "use generateBucketName",
-        );
-        findings.add(&NAME_TAKEN, "spec.bucketName", message);
+    let holders = cx.facts.objects.all(&BUCKET_CLAIMS).indexed(&bucket_key(name)).filter(is_on_this_store);
+    let (own, others): (Vec<_>, Vec<_>) =
+        holders.map(|it| &it.meta).partition(|it| it.is_same_object(cx.meta));
+    let had_it =
+        |old: &Claim| old.bucket_name == *name && old.storage_class_name == cx.spec.storage_class_name;
+    // Since when this claim has had the bucket. Files, like claims of the same second, do not tell who was first.
+    let since = match cx.old {
+        Some(old) => had_it(&old.spec).then_some(old.meta),
+        None => own.first().copied().filter(|_| cx.facts.connected),
+    };
+    let is_earlier =
+        |other: &&Meta| since.is_none_or(|own| other.creation_timestamp < own.creation_timestamp);
+    let Some(owner) = others.first().copied().filter(is_earlier) else { return };
+    let problem = |owner| format!("{owner} has the bucket {}, and this one would take it over", quote(name));
+    let problem = problem(cx.facts.mention("claim", owner, &cx.meta.namespace));
+    if owner.namespace == cx.meta.namespace {
+        // Claims with one `bucketOwner` have the same keys.
+        if given(&cx.spec.additional_config, "bucketOwner").is_empty() {
+            findings.warn(&NAME_TAKEN, "spec.bucketName", fix(problem, "use generateBucketName"));
+        }
+    } else if !owner.annotation_list(SHARE_WITH).any(|allowed| allowed == cx.meta.namespace) {
+        let help = format!("use generateBucketName, or have its owner list this namespace in {SHARE_WITH}");
+        findings.add(&NAME_TAKEN, "spec.bucketName", fix(problem, help));
     }
 }
 
@@ -203,6 +224,40 @@ mod tests {
                 ("spec: {storageClassName: bucket}", "warn claim-class spec.storageClassName"),
                 ("spec: {storageClassName: nfs, additionalConfig: {bucketclass: a}}", ""),
             ],
+        );
+    }
+
+    #[test]
+    fn only_its_owner_lets_another_namespace_have_a_bucket() {
+        let claim = |namespace: &str, day: u8, changes: &str| {
+            let metadata =
+                format!("namespace: {namespace}, name: a, creationTimestamp: '2026-01-0{day}T00:00:00Z'");
+            let mut claim = yaml(&format!(
+                "metadata: {{{metadata}}}, spec: {{storageClassName: buckets, bucketName: records}}"
+            ));
+            json_patch::merge(&mut claim, &yaml(changes));
+            claim
+        };
+        let beside = |claims: &[&Value]| with_classes().with(&BUCKET_CLAIMS, claims.iter().copied().cloned());
+        let (owner, taker, denied) =
+            (claim("shop", 2, ""), claim("blog", 2, ""), "deny bucket-name-taken spec.bucketName");
+        for changes in [
+            "",
+            "metadata: {annotations: {stowgate.dev/allow: bucket-name-taken, stowgate.dev/share-with: blog}}",
+            "spec: {additionalConfig: {bucketOwner: me}}",
+        ] {
+            assert_eq!(beside(&[&owner]).create(&POLICY, claim("blog", 3, changes)), denied, "{changes}");
+        }
+        let older = claim("blog", 1, "spec: {bucketName: other}");
+        assert_eq!(beside(&[&owner, &older]).update(&POLICY, older, claim("blog", 1, "")), denied);
+
+        let sharing = claim("shop", 2, "metadata: {annotations: {stowgate.dev/share-with: 'wiki, blog'}}");
+        assert_eq!(beside(&[&sharing]).create(&POLICY, taker.clone()), "");
+        assert_eq!(beside(&[&sharing]).create(&POLICY, claim("news", 3, "")), denied);
+        let both = beside(&[&owner, &taker]);
+        assert_eq!(
+            [both.update(&POLICY, owner.clone(), owner.clone()), both.create(&POLICY, owner)],
+            ["", ""]
         );
     }
 }

@@ -83,11 +83,15 @@ pub fn check(cx: &RuleContext<'_, ConfigMap>, findings: &mut Findings) {
     {
         let service = format!("rook-ceph-rgw-{}.{}.svc", store.meta.name, store.meta.namespace);
         if !names.iter().any(|option| option.1.contains(&service)) {
-            let message = fix(
-                "rgw_dns_name leaves out a Service by which Rook calls the gateway",
-                format!("add {}", quote(&service)),
-            );
+            let help = match cx.facts.may_name() {
+                true => format!("add {}", quote(&service)),
+                false => format!("add rook-ceph-rgw-STORE.{}.svc for each store", cx.meta.namespace),
+            };
+            let message = fix("rgw_dns_name leaves out a Service by which Rook calls the gateway", help);
             findings.add(&DNS_NAME, FIELD, message.on_line(*line));
+            if !cx.facts.may_name() {
+                return;
+            }
         }
     }
 }

@@ -2,12 +2,12 @@
 
 use k8s_openapi::api::core::v1::PersistentVolumeClaimSpec as Claim;
 
-use super::{
-    go_bool, policy,
-    sources::{ALLOW_MODE_CHANGE, CLAIM, CLAIMS, SNAPSHOT_CONTENTS, SNAPSHOTS},
-};
+use super::{go_bool, loss, policy, sources::SNAPSHOTS};
 use crate::{
-    kinds::rook::sources::{CLASSES, DEFAULT_CLASS, VOLUMES, VolumeKey, lookup::advice, names::Provisioner},
+    kinds::rook::sources::{
+        ALLOW_MODE_CHANGE, CLAIM, CLAIMS, CLASSES, DEFAULT_CLASS, SNAPSHOT_CONTENTS, VOLUMES, VolumeKey,
+        names::Provisioner,
+    },
     object::{Document, Key, Stored},
     policy::{Facts, Findings, Policy, RuleContext, rules},
     syntax::quantity::Quantity,
@@ -17,6 +17,16 @@ use crate::{
 pub static POLICY: Policy<Claim> = Policy {
     cluster_rules: &[&MODE, &SOURCE, &CLASS_UNFIT],
     checks: &[check, super::edits::check],
+    deletion_checks: &[loss::claim_deletion],
+    deletion_rules: &[&loss::OSD_CLAIM],
+    // The garbage collector comes only after a deletion that has been judged.
+    operators: &[
+        ":rook-ceph-system",
+        ":rook-ceph-purge-osd",
+        ":ocs-operator",
+        ":kube-system:generic-garbage-collector",
+        "system:kube-controller-manager",
+    ],
     ..policy(&CLAIM, |claim, facts| !matches!(class_of(claim, facts), Class::Other))
 };
 
@@ -26,7 +36,8 @@ rules! {
     /// The claim would stay pending. ceph-csi refuses `ReadWriteMany` for a filesystem on RBD
     /// (`parseVolCreateRequest`), `volumeMode: Block` on CephFS (`validateCreateVolumeRequest`), and
     /// `ReadOnlyMany` without a data source (`CheckReadOnlyManyIsSupported`). Change the mode or the class. A
-    /// claim that may bind to an existing volume is not reported.
+    /// claim that may bind to an existing volume is not reported. In a dry run, `ReadOnlyMany` only warns, since
+    /// the claim's static volume may be part of the same run.
     MODE = Deny "claim-mode" on Cluster, reads [&CLASSES, &VOLUMES];
 
     /// A new claim is smaller than the snapshot or claim that it copies, or has a different `volumeMode`.
@@ -131,13 +142,13 @@ fn check(cx: &RuleContext<'_, Claim>, findings: &mut Findings) {
         [VolumeKey::Claimed(&cx.meta.namespace, &cx.meta.name), VolumeKey::Free(name, is_block(claim))];
     let may_bind = claim.volume_name.as_ref().is_some_and(|name| !name.is_empty())
         || claim.selector.is_some()
-        || keys.iter().any(|key| volumes.indexed(&key.to_string()).len() > 0)
+        || keys.iter().any(|key| volumes.has_indexed(&key.to_string()))
         || (cx.facts.connected && cx.facts.objects.known(&VOLUMES).is_none());
     if may_bind || matches!(source_of(claim), Source::Other) {
         return;
     }
     let known = || classes_of(&[Provisioner::Rbd, Provisioner::CephFs, Provisioner::Nfs], cx.facts);
-    let unfit = |problem| fix(problem, advice(name, &known(), "create one"));
+    let unfit = |problem| fix(problem, cx.facts.advice(name, &known(), "create one"));
     let is_new = cx.old.is_none();
     let only_new = move |finding: &mut crate::policy::Finding| {
         if !is_new && finding.denies() {
@@ -171,8 +182,8 @@ fn modes(provisioner: Provisioner, class: &str, cx: &RuleContext<'_, Claim>, fin
     let (claim, modes) = (cx.spec, cx.spec.access_modes.as_deref().unwrap_or_default());
     let has = |wanted| modes.iter().any(|mode| mode == wanted);
     let other_class = |provisioner, sort| match classes_of(&[provisioner], cx.facts).first() {
-        Some(name) => format!("the class {}", quote(name)),
-        None => format!("a class of {sort}"),
+        Some(name) if cx.facts.may_name() => format!("the class {}", quote(name)),
+        _ => format!("a class of {sort}"),
     };
     if provisioner == Provisioner::CephFs && is_block(claim) {
         let help = format!("use Filesystem, or {}", other_class(Provisioner::Rbd, "RBD"));
@@ -186,7 +197,13 @@ fn modes(provisioner: Provisioner, class: &str, cx: &RuleContext<'_, Claim>, fin
             "ceph-csi makes no empty volume that is ReadOnlyMany",
             "remove that mode, or give a dataSource",
         );
-        findings.add(&MODE, "spec.accessModes", message);
+        // Flux tries a claim and its static volume in dry runs, before either is stored.
+        if cx.facts.request.is_some_and(|request| request.is_dry_run) {
+            let message = message.after("unless its volume is applied with it, this stays pending: ");
+            findings.warn(&MODE, "spec.accessModes", message);
+        } else {
+            findings.add(&MODE, "spec.accessModes", message);
+        }
     } else if provisioner == Provisioner::Rbd && has("ReadWriteMany") && !is_block(claim) {
         let message = fix(
             format!("{} makes block images, whose filesystem only one node can write", quote(class)),
@@ -341,5 +358,21 @@ mod tests {
         };
         let fixture = beside(&["spec: {claimRef: {namespace: shop, name: b}, capacity: {storage: 2Gi}}"]);
         ONCE.creates(&fixture, &[(&clone("1500Mi"), ""), (&clone("1Gi"), small)]);
+        let released = "spec: {claimRef: {namespace: shop, name: b}, capacity: {storage: 2Gi}}, status: {phase: Released}";
+        ONCE.creates(&beside(&[released]), &[(&clone("1Gi"), "")]);
+    }
+
+    #[test]
+    fn a_dry_run_may_hold_the_static_volume_of_a_read_only_claim() {
+        let mut fixture = beside(&[]);
+        fixture.request = Some(crate::policy::Request { is_dry_run: true, is_foreground: false });
+        let modes = |mode| format!("spec: {{accessModes: [{mode}]}}");
+        ONCE.creates(
+            &fixture,
+            &[
+                (&modes("ReadOnlyMany"), "warn claim-mode spec.accessModes"),
+                (&modes("ReadWriteMany"), SHARED),
+            ],
+        );
     }
 }

@@ -8,7 +8,7 @@ use super::{
     sources::{BUCKET_ACCESS_CLASS, BUCKET_CLASS, SECRETS},
 };
 use crate::{
-    kinds::rook::sources::{STORE_USERS, lookup::advice},
+    kinds::rook::sources::STORE_USERS,
     object::Resource,
     policy::{Findings, Policy, Root, RuleContext, rules},
     text::{fix, is_placeholder, quote},
@@ -65,7 +65,8 @@ fn check(cx: &RuleContext<'_, Class>, findings: &mut Findings) {
     let may_be_implicit = made.is_empty() && name.ends_with("-cosi");
     let exists = made.iter().any(|own| own == name) || is_among_files(namespace, name, &cx.facts.objects);
     if name.starts_with(PREFIX) && !(is_open || may_be_implicit || exists) {
-        let advice = advice(name, &Vec::from_iter(made.iter().map(String::as_str)), "create that user");
+        let advice =
+            cx.facts.advice(name, &Vec::from_iter(made.iter().map(String::as_str)), "create that user");
         findings.add(
             &USER,
             PARAMETERS.key(NAME),

@@ -3,11 +3,11 @@
 use serde::Deserialize;
 
 use super::{
-    policy,
+    loss, policy,
     sources::{DRIVER, DRIVERS, OPERATOR_CONFIG, SNAPSHOT_CLASSES},
 };
 use crate::{
-    kinds::rook::sources::{CLASSES, names::Provisioner},
+    kinds::rook::sources::{CLASSES, CLIENT_PROFILE, names::Provisioner},
     policy::{Findings, Policy, RuleContext, rules},
     text::{fix, is_placeholder, quote},
 };
@@ -15,7 +15,15 @@ use crate::{
 pub static POLICY: Policy<Driver> = Policy {
     cluster_rules: &[&NAME, &SNAPSHOTS_OFF],
     checks: &[name, snapshots],
+    deletion_checks: &[loss::driver_deletion],
+    deletion_rules: &[&loss::DRIVER_IN_USE],
     ..policy(&DRIVER, |_, _| true)
+};
+/// Only its deletion is judged.
+pub static PROFILE_POLICY: Policy<Driver> = Policy {
+    deletion_checks: &[loss::driver_deletion],
+    deletion_rules: &[&loss::DRIVER_IN_USE],
+    ..policy(&CLIENT_PROFILE, |_, _| false)
 };
 pub static DEFAULTS_POLICY: Policy<Config> =
     Policy { cluster_rules: &[&SNAPSHOTS_OFF], checks: &[defaults], ..policy(&OPERATOR_CONFIG, |_, _| true) };
@@ -60,10 +68,13 @@ fn name(cx: &RuleContext<'_, Driver>, findings: &mut Findings) {
             "the operator cannot tell the driver's sort from it",
             "end it in rbd.csi.ceph.com, cephfs.csi.ceph.com or nfs.csi.ceph.com",
         ),
-        Some(wanted) if !used.contains(name) => fix(
+        Some(wanted) if !used.contains(name) && cx.facts.may_name() => fix(
             format!("no class uses this name, and no Driver serves {}", quote(wanted)),
             "did you mean that?",
         ),
+        Some(_) if !used.contains(name) => {
+            fix("no class uses this name, and one of its sort has no Driver", "use that class's provisioner")
+        }
         _ => return,
     };
     findings.add(&NAME, "metadata.name", message);
@@ -105,7 +116,10 @@ fn snapshots_off<S>(
     if driver.snapshot_policy == "none"
         && let Some(class) = classes.find(|class| applies_to(&class.text("driver")))
     {
-        let problem = format!("snapshots of the class {} never become ready", quote(&class.meta.name));
+        let problem = format!(
+            "the snapshots of {} never become ready",
+            cx.facts.names("VolumeSnapshotClass", [&class.meta])
+        );
         findings.add(&SNAPSHOTS_OFF, field, fix(problem, "use volumeSnapshot"));
     }
 }

@@ -9,6 +9,7 @@ mod class;
 mod cosi_class;
 mod driver;
 mod edits;
+mod loss;
 mod operator_settings;
 mod parameters;
 mod placement;
@@ -44,11 +45,12 @@ pub static FAMILY: Family = Family {
         &cosi_class::ACCESS_POLICY,
         &driver::POLICY,
         &driver::DEFAULTS_POLICY,
+        &driver::PROFILE_POLICY,
         &CONFIG_MAP_POLICY,
     ],
     reconcilers: &[],
     examples: include_str!("examples.md"),
-    holdings: &[],
+    holdings: loss::HOLDINGS,
     crds: &[],
     rules: &[
         provisioner::RULES,
@@ -61,6 +63,7 @@ pub static FAMILY: Family = Family {
         cosi_class::RULES,
         driver::RULES,
         edits::RULES,
+        loss::RULES,
         ceph_conf::RULES,
         operator_settings::RULES,
     ],
@@ -113,7 +116,7 @@ const fn policy<S: DeserializeOwned + Default>(
         decoding: Decoding::Lenient {
             pivotal: &["volumeName", "volumeMode", "selector", "dataSource", "dataSourceRef"],
         },
-        linked: [rook::sources::lookup::SOURCES[0], |_| Vec::new()],
+        linked: [rook::sources::lookup::targets_of, |_| Vec::new()],
         operators: rook::OPERATORS,
         foreign: Some(Foreign { names: &[], concerns }),
         ..Policy::of(resource)

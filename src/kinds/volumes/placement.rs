@@ -1,15 +1,15 @@
 //! The cluster and the pools in which a class puts its volumes.
 
-use super::{Class, PARAMETERS, sources::CLIENT_PROFILES};
+use super::{Class, PARAMETERS};
 use crate::{
     kinds::rook::sources::{
-        BLOCK_POOLS, CLUSTERS, FILESYSTEMS, RADOS_NAMESPACES, SUBVOLUME_GROUPS,
+        BLOCK_POOLS, CLIENT_PROFILES, CLUSTERS, FILESYSTEMS, RADOS_NAMESPACES, SUBVOLUME_GROUPS,
         links::{self, A_FILESYSTEM, POOL},
         lookup,
         names::Provisioner,
     },
     object::Snapshot,
-    policy::{Findings, RuleContext, rules},
+    policy::{Facts, Findings, RuleContext, rules},
     text::{Message, fix, is_placeholder, list, quote},
 };
 
@@ -41,13 +41,13 @@ pub fn home<'a>(cluster_id: &str, objects: &'a Snapshot) -> Option<&'a str> {
 }
 
 pub fn cluster(cx: &RuleContext<'_, Class>, findings: &mut Findings) {
-    if let Some(message) = unknown_cluster(&cx.spec.provisioner, cx.spec.get("clusterID"), &cx.facts.objects)
-    {
+    if let Some(message) = unknown_cluster(&cx.spec.provisioner, cx.spec.get("clusterID"), cx.facts) {
         findings.add(&CLUSTER_UNKNOWN, PARAMETERS.key("clusterID"), message);
     }
 }
 
-pub fn unknown_cluster(driver: &str, id: &str, objects: &Snapshot) -> Option<Message> {
+pub fn unknown_cluster(driver: &str, id: &str, facts: &Facts<'_>) -> Option<Message> {
+    let objects = &facts.objects;
     Provisioner::of(driver).filter(|own| *own != Provisioner::Bucket && own.bare_name() != driver)?;
     let namespaces: Vec<_> = objects.all(&CLUSTERS).iter().map(|cluster| &*cluster.meta.namespace).collect();
     let is_open = |text: &str| text.is_empty() || is_placeholder(text);
@@ -58,8 +58,10 @@ pub fn unknown_cluster(driver: &str, id: &str, objects: &Snapshot) -> Option<Mes
         || namespaces.iter().any(|namespace| is_open(namespace))
         || lookup::namespace_of(id, objects).is_some()
         || objects.all(&CLIENT_PROFILES).iter().any(|profile| profile.meta.name == id);
-    let advice =
-        || format!("use its CephCluster's namespace: {}", list(namespaces.iter().map(|it| quote(it))));
+    let advice = || match facts.may_name() {
+        true => format!("use its CephCluster's namespace: {}", list(namespaces.iter().map(|it| quote(it)))),
+        false => "use its CephCluster's namespace".to_owned(),
+    };
     (!may_be_known).then(|| fix(format!("{} stands for no cluster of Rook's", quote(id)), advice()))
 }
 
@@ -91,7 +93,7 @@ pub fn pools(cx: &RuleContext<'_, Class>, findings: &mut Findings) {
                 filesystem.index_keys.iter().filter_map(|key| key.strip_prefix(&prefix)).collect();
             if !own.is_empty() && !own.contains(&pool) {
                 let problem = format!("the filesystem {} has no data pool {}", quote(name), quote(pool));
-                findings.add(&DATA_POOL, field, fix(problem, lookup::advice(pool, &own, "leave it out")));
+                findings.add(&DATA_POOL, field, fix(problem, cx.facts.advice(pool, &own, "leave it out")));
             }
         }
         _ => {}

@@ -49,7 +49,11 @@ pub fn driver<S>(name: &str, cx: &RuleContext<'_, S>) -> Option<Message> {
         installed(cx).filter(|driver| Provisioner::of(driver) == Provisioner::of(name)).collect();
     let meant =
         alike.first().filter(|_| !alike.contains(&name) && !alike.iter().any(|it| is_placeholder(it)))?;
-    Some(fix(format!("there is no driver {}", quote(name)), format!("did you mean {}?", quote(meant))))
+    let help = match cx.facts.may_name() {
+        true => format!("did you mean {}?", quote(meant)),
+        false => "use one that `kubectl get csidrivers` lists".to_owned(),
+    };
+    Some(fix(format!("there is no driver {}", quote(name)), help))
 }
 
 fn misspelt(name: &str) -> Option<Message> {
@@ -81,10 +85,12 @@ fn bucket(cx: &RuleContext<'_, Class>) -> Option<Message> {
     let names: Vec<_> =
         cx.facts.objects.all(&OPERATOR_SETTINGS).iter().map(|it| served(it)).collect::<Option<_>>()?;
     let meant = names.first().filter(|_| !names.contains(&cx.spec.provisioner))?;
-    Some(fix(
-        format!("Rook serves no buckets as {}", quote(&cx.spec.provisioner)),
-        format!("use {}", quote(meant)),
-    ))
+    let prefix = meant.trim_end_matches(Provisioner::Bucket.bare_name()).trim_end_matches('.');
+    let help = match cx.facts.may_name() || ["", namespace].contains(&prefix) {
+        true => format!("use {}", quote(meant)),
+        false => "begin it with the operator's ROOK_OBC_PROVISIONER_NAME_PREFIX".to_owned(),
+    };
+    Some(fix(format!("Rook serves no buckets as {}", quote(&cx.spec.provisioner)), help))
 }
 
 #[cfg(test)]

@@ -66,6 +66,11 @@ fn check(operation: &Operation, cx: &RuleContext<'_, Class>, findings: &mut Find
     let keys = ["name", "namespace"].map(|part| format!("{PREFIX}{}-secret-{part}", operation.name));
     let ([name_key, namespace_key], [name, namespace]) = (&keys, keys.each_ref().map(|key| class.get(key)));
     let home = home(class.get("clusterID"), objects);
+    // The id of a RADOS namespace or a group does not give the namespace away.
+    let shown = |home: &str| match cx.facts.may_name() || home == class.get("clusterID") {
+        true => quote(home),
+        false => "its CephCluster's namespace".to_owned(),
+    };
     let rooks = ["provisioner", "node"].map(|role| format!("rook-csi-{sort}-{role}"));
     let meant = if operation.name.starts_with("node") { &rooks[1] } else { &rooks[0] };
 
@@ -79,7 +84,7 @@ fn check(operation: &Operation, cx: &RuleContext<'_, Class>, findings: &mut Find
             purpose => format!("no volume can be {purpose} without a Secret"),
         };
         let help = home.map_or("give its name and its namespace".to_owned(), |home| {
-            format!("name {meant} in {}", quote(home))
+            format!("name {meant} in {}", shown(home))
         });
         let key = if name.is_empty() { name_key } else { namespace_key };
         return findings.add(&MISSING, PARAMETERS.key(key), fix(problem, help));
@@ -97,7 +102,7 @@ fn check(operation: &Operation, cx: &RuleContext<'_, Class>, findings: &mut Find
     } else if namespace != home {
         let message = fix(
             format!("this cluster's Secrets are not in {}", quote(namespace)),
-            format!("use {}", quote(home)),
+            format!("use {}", shown(home)),
         );
         findings.add(&UNKNOWN, PARAMETERS.key(namespace_key), message);
     }

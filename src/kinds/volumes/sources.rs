@@ -10,7 +10,6 @@ const fn cosi(kind: &'static str, plural: &'static str) -> Resource {
     Resource::custom("objectstorage.k8s.io", "v1alpha1", kind, plural).cluster_scoped()
 }
 
-pub static CLAIM: Resource = Resource::built_in("", "v1", "PersistentVolumeClaim", "persistentvolumeclaims");
 pub static CONFIG_MAP: Resource = Resource::built_in("", "v1", "ConfigMap", "configmaps");
 pub static SNAPSHOT_CLASS: Resource =
     snapshot("VolumeSnapshotClass", "volumesnapshotclasses").cluster_scoped();
@@ -23,19 +22,10 @@ pub static OPERATOR_CONFIG: Resource =
 pub static CSI_DRIVERS: WatchSpec =
     WatchSpec::all(&Resource::built_in("storage.k8s.io", "v1", "CSIDriver", "csidrivers").cluster_scoped())
         .keeping(Keep::Bare(&[]));
-pub static DRIVERS: WatchSpec = WatchSpec::all(&DRIVER).keeping(Keep::Bare(&["spec.snapshotPolicy"]));
-pub static CLIENT_PROFILES: WatchSpec =
-    WatchSpec::all(&Resource::custom("csi.ceph.io", "v1", "ClientProfile", "clientprofiles"))
-        .keeping(Keep::Bare(&[]));
+pub static DRIVERS: WatchSpec = WatchSpec::all(&DRIVER).keeping(Keep::Only(&["spec.snapshotPolicy"]));
 pub static SNAPSHOT_CLASSES: WatchSpec = WatchSpec::all(&SNAPSHOT_CLASS).keeping(Keep::Bare(&["driver"]));
 pub static SNAPSHOTS: WatchSpec = WatchSpec::all(&snapshot("VolumeSnapshot", "volumesnapshots"))
     .keeping(Keep::Bare(&["status.boundVolumeSnapshotContentName", "status.restoreSize"]));
-
-pub const ALLOW_MODE_CHANGE: &str = "snapshot.storage.kubernetes.io/allow-volume-mode-change";
-pub static SNAPSHOT_CONTENTS: WatchSpec =
-    WatchSpec::all(&snapshot("VolumeSnapshotContent", "volumesnapshotcontents").cluster_scoped())
-        .keeping(Keep::Only(&["spec.sourceVolumeMode"]))
-        .with_annotations(&[ALLOW_MODE_CHANGE]);
 
 pub static OPERATOR_SETTINGS: WatchSpec = WatchSpec::all(&CONFIG_MAP)
     .with_fields("metadata.name=rook-ceph-operator-config")
@@ -45,9 +35,6 @@ pub static OPERATOR_SETTINGS: WatchSpec = WatchSpec::all(&CONFIG_MAP)
         "data.ROOK_OBC_WATCH_OPERATOR_NAMESPACE",
     ]));
 
-/// No role of ours reads these two, so they are known only among files.
+/// No role of ours reads these, so they are known only among files.
 pub static SECRETS: WatchSpec =
     WatchSpec::all(&Resource::built_in("", "v1", "Secret", "secrets")).keeping(Keep::Bare(&[])).privileged();
-pub static CLAIMS: WatchSpec = WatchSpec::all(&CLAIM)
-    .keeping(Keep::Bare(&["spec.resources.requests.storage", "spec.volumeMode"]))
-    .privileged();

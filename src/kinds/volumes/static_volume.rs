@@ -2,7 +2,7 @@
 
 use k8s_openapi::api::core::v1::PersistentVolumeSpec as Volume;
 
-use super::{Parameters, given, go_bool, placement, policy, provisioner};
+use super::{Parameters, given, go_bool, loss, placement, policy, provisioner};
 use crate::{
     kinds::rook::sources::{VOLUME, lookup, names::Provisioner},
     object::Path,
@@ -11,7 +11,8 @@ use crate::{
 };
 
 pub static POLICY: Policy<Volume> = Policy {
-    cluster_rules: &[&provisioner::UNKNOWN, &placement::CLUSTER_UNKNOWN],
+    cluster_rules: &[&provisioner::UNKNOWN, &placement::CLUSTER_UNKNOWN, &loss::SECOND_DELETES],
+    guards: &[loss::second_volume],
     checks: &[check, lookup::check, super::edits::check],
     ..policy(&VOLUME, |volume, _| {
         Provisioner::of(&volume.text("spec.csi.driver")).is_some()
@@ -52,9 +53,7 @@ fn check(cx: &RuleContext<'_, Volume>, findings: &mut Findings) {
     if let Some(message) = provisioner::driver(&csi.driver, cx).filter(|_| !is_placeholder(&csi.driver)) {
         findings.add(&provisioner::UNKNOWN, "spec.csi.driver", message);
     }
-    if let Some(message) =
-        placement::unknown_cluster(&csi.driver, given(attributes, "clusterID"), &cx.facts.objects)
-    {
+    if let Some(message) = placement::unknown_cluster(&csi.driver, given(attributes, "clusterID"), cx.facts) {
         findings.add(&placement::CLUSTER_UNKNOWN, ATTRIBUTES.key("clusterID"), message);
     }
     let place = match Provisioner::of(&csi.driver) {

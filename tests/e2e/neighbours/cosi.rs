@@ -46,7 +46,7 @@ pub fn a_bare_driver_serves_a_bucket(node: &Node) {
 }
 
 /// One request about one object, signed in version 2 of S3's scheme.
-fn s3(address: &str, bucket: &Value, method: &str, body: &str) -> String {
+pub fn s3(address: &str, bucket: &Value, method: &str, body: &str) -> String {
     let text = |pointer| bucket.pointer(pointer).unwrap().as_str().unwrap();
     let (path, date) = (
         format!("/{}/object", text("/bucketName")),

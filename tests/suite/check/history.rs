@@ -1,5 +1,7 @@
 //! `--old`
 
+use serde_json::json;
+
 use super::*;
 
 const GOOD: &str = "a.example.com:1";
@@ -70,4 +72,43 @@ fn old_faults_only_warn_and_old_defaults_are_kept() {
     let printed =
         |arguments: &[&str]| folder.check(&[arguments, &["b.yaml", "--print-defaulted"]].concat()).success();
     assert_eq!(printed(&["--old", "b.yaml"]), printed(&[]));
+}
+
+#[test]
+fn a_removal_is_denied_where_a_claim_that_stays_uses_it() {
+    let pool = POOL.object("rook-ceph/data", json!({"spec": {"replicated": {"size": 3}}})).to_string();
+    let mut default_class = rbd_class("block", "rook-ceph", "data");
+    default_class["metadata"]["annotations"] = json!({"storageclass.kubernetes.io/is-default-class": "true"});
+    let (class, claim) = (default_class.to_string(), volume_claim("shop/db", "block", "ReadWriteOnce"));
+    let mut classless = claim.clone();
+    classless["spec"].as_object_mut().unwrap().remove("storageClassName");
+    let labels = json!({"metadata": {"labels": {"stowgate.dev/disposable": "true"}}});
+    let [claim, classless, elsewhere, disposable] = [
+        claim,
+        classless,
+        volume_claim("shop/db", "other", "ReadWriteOnce"),
+        NAMESPACE.object("rook-ceph", labels),
+    ]
+    .map(|it| it.to_string());
+    for (old, new, severity) in [
+        (vec![&class, &claim], vec![&class, &claim], "deny"),
+        (vec![&class, &claim], vec![&claim], "deny"),
+        (vec![&class, &classless], vec![&classless], "deny"),
+        (vec![&class], vec![&class, &claim], "deny"),
+        (vec![&class, &claim], vec![&class], "warn"),
+        (vec![&class, &elsewhere], vec![&elsewhere], "warn"),
+        (vec![&class, &claim], vec![&claim, &disposable], "warn"),
+    ] {
+        let files =
+            |objects: Vec<&String>| objects.iter().map(|it| format!("---\n{it}\n")).collect::<String>();
+        let (old, new) = (files(old), files(new));
+        let folder =
+            Folder::with(&[("old/pool.yaml", &pool), ("old/rest.yaml", &old), ("new/rest.yaml", &new)]);
+        let finding = format!("old/pool.yaml:1 {severity} rook-deletion-in-use metadata.name");
+        assert_eq!(
+            folder.findings(&["new", "--old", "old"]),
+            expect((severity == "deny").into(), &[&finding]),
+            "{new}"
+        );
+    }
 }

@@ -2,7 +2,7 @@
 
 mod memory;
 mod passes;
-mod proxy;
+pub mod proxy;
 
 use serde_json::{Value, json};
 

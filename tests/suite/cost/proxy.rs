@@ -10,6 +10,8 @@ use std::{
     thread,
 };
 
+const SILENT: usize = usize::MAX;
+
 pub struct Proxy {
     pub port: u16,
     /// A connection forwards only while this is what it was at its start.
@@ -34,12 +36,18 @@ impl Proxy {
     pub fn silence_open_connections(&self) {
         self.epoch.fetch_add(1, Ordering::Relaxed);
     }
+
+    /// Those to come too.
+    pub fn silence_everything(&self) {
+        self.epoch.store(SILENT, Ordering::Relaxed);
+    }
 }
 
 fn forward(mut from: TcpStream, mut to: TcpStream, epoch: Arc<AtomicUsize>) {
     let start = epoch.load(Ordering::Relaxed);
     thread::spawn(move || {
-        let (mut buffer, is_live) = ([0; 16_384], || epoch.load(Ordering::Relaxed) == start);
+        let (mut buffer, is_live) =
+            ([0; 16_384], || epoch.load(Ordering::Relaxed) == start && start != SILENT);
         while let Ok(length @ 1..) = from.read(&mut buffer) {
             if is_live() && to.write_all(&buffer[..length]).is_err() {
                 return;

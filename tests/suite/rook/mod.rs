@@ -1,6 +1,8 @@
 //! Rook's kinds on a real API server.
 
 mod corpus;
+mod evidence;
+mod faults;
 mod protection;
 mod reports;
 mod strictness;
@@ -128,11 +130,7 @@ fn other_objects_are_seen_under_the_shipped_rights() {
     let store = json!({"gateway": {"port": 80}, "metadataPool": copies(4), "dataPool": copies(4)});
     cluster.create(&OBJECT_STORE.object("default/s3", json!({"spec": store}))).admitted();
     cluster.create(&USER.object("default/backup", json!({"spec": {"store": "s3"}}))).admitted();
-    let rehearse = |kind: Type<'_>, key| {
-        cluster
-            .request("DELETE", &(kind.path(key) + "?dryRun=All"), "application/json", &Value::Null)
-            .findings()
-    };
+    let rehearse = |kind, key| cluster.rehearse_deletion(kind, key).findings();
     let waits = "warn rook-deletion-waits metadata.name";
     eventually_eq(
         || rehearse(OBJECT_STORE, "default/s3"),

@@ -3,6 +3,7 @@
 use super::*;
 
 const SHOP: &str = "shop";
+const DEFAULTS: &str = "logLevel=info";
 
 /// A release of a cluster and two pools, of which one is in use.
 struct Scene {
@@ -24,10 +25,6 @@ impl Scene {
         cluster.create(&rbd_volume("ledger", SHOP, "data")).admitted();
         let scene = Self { cluster, server, _controllers };
         scene.helm("install", Some(&release("data", 3))).success();
-        let told = || scene.cluster.kubectl(&["delete", "--dry-run=server", "namespace", SHOP], "").stderr;
-        eventually("the watches", || {
-            told().contains("1 CephBlockPool (used by 1 PersistentVolume)").then_some(())
-        });
         scene
     }
 
@@ -59,7 +56,7 @@ impl Scene {
 
 #[test]
 fn no_accident_takes_a_pool_in_use_or_its_cluster() {
-    let scene = Scene::with("protectData=true");
+    let scene = Scene::with(DEFAULTS);
     let (cluster, before) = (&scene.cluster, scene.uids());
     assert!(before.iter().all(Value::is_string));
 
@@ -67,9 +64,13 @@ fn no_accident_takes_a_pool_in_use_or_its_cluster() {
     scene.helm("upgrade", Some(&release("renamed", 3)));
     assert_eq!(scene.uids(), before);
     scene.helm("upgrade", Some(&release("data", 3))).success();
-    scene.helm("uninstall", None);
+    let told = scene.helm("uninstall", None).stderr.replace('\\', "");
+    assert!(told.contains(r#"denied the deletion of CephBlockPool "data" (rook-deletion-in-use)"#), "{told}");
+    cluster.await_event("data", "Warning DeletionDenied");
     assert_eq!(scene.uids(), before);
     cluster.await_gone(POOL, "shop/spare");
+    scene.helm("rollback", None).success();
+    assert!(cluster.live_uid(POOL, "shop/spare").is_string());
     assert!(scene.force().stderr.contains("[rook-deletion-in-use]"));
     assert_eq!(cluster.delete(NAMESPACE, SHOP).findings(), ["deny namespace-deletion metadata.name"]);
     for kind in [POOL, ROOK_CLUSTER] {
@@ -91,6 +92,11 @@ fn no_accident_takes_a_pool_in_use_or_its_cluster() {
 fn the_command_in_a_denial_lets_each_through() {
     let scene = Scene::with("protectData=true");
     let cluster = &scene.cluster;
+    let denial = cluster.delete(POOL, "shop/data").body["message"].to_string();
+    assert!(
+        denial.contains("stowgate.dev/allow=rook-deletion-in-use stowgate.dev/allow-until=2"),
+        "{denial}"
+    );
     for pool in ["shop/data", "shop/spare"] {
         cluster.run_waiver(&cluster.patch(POOL, pool, json!({"spec": copies(1)})));
     }
@@ -106,19 +112,15 @@ fn the_command_in_a_denial_lets_each_through() {
     for (kind, name) in [(NAMESPACE, SHOP.to_owned()), (CRD, POOL.crd_name())] {
         cluster.namespace(SHOP);
         scene.helm("install", Some(&release("data", 3))).success();
-        let rehearsal = kind.path(&name) + "?dryRun=All";
-        cluster.run_waiver(&eventually("a denial", || {
-            Some(cluster.request("DELETE", &rehearsal, "application/json", &Value::Null))
-                .filter(|it| it.code == 403)
-        }));
+        cluster.run_waiver(&cluster.delete(kind, &name));
         cluster.delete(kind, &name).admitted();
         cluster.await_gone(kind, &name);
     }
 }
 
 #[test]
-fn while_stowgate_is_down_only_what_is_terminating_can_go() {
-    let mut scene = Scene::with("protectData=true");
+fn while_stowgate_is_down_only_the_storages_own_is_held_up() {
+    let mut scene = Scene::with("protectedNamespaces={rook-ceph,stowgate-system}");
     let cluster = &scene.cluster;
     cluster.patch(POOL, "shop/spare", json!({"metadata": {"finalizers": ["example.com/hold"]}})).admitted();
     cluster.delete(POOL, "shop/spare").admitted();
@@ -128,6 +130,15 @@ fn while_stowgate_is_down_only_what_is_terminating_can_go() {
     cluster.delete(POOL, "shop/spare").admitted();
     cluster.patch(POOL, "shop/spare", json!({"metadata": {"finalizers": null}})).admitted();
     cluster.await_gone(POOL, "shop/spare");
+    cluster.namespace("rook-ceph");
+    cluster.install(&[RELEASE.namespaced()]);
+    let codes = [
+        (NAMESPACE, "rook-ceph"),
+        (CRD, &POOL.crd_name()),
+        (NAMESPACE, "stowgate-system"),
+        (CRD, &RELEASE.crd_name()),
+    ];
+    assert_eq!(codes.map(|(kind, name)| cluster.rehearse_deletion(kind, name).code), [500, 500, 200, 200]);
     cluster.delete(NAMESPACE, SHOP).admitted();
     let controller = "--as=system:serviceaccount:kube-system:namespace-controller";
     cluster.kubectl(&["-n", SHOP, controller, "delete", "--raw", &POOL.path("shop/")], "").success();
@@ -135,11 +146,26 @@ fn while_stowgate_is_down_only_what_is_terminating_can_go() {
 }
 
 #[test]
-fn without_protection_each_only_warns() {
-    let scene = Scene::with("protectData=false");
+fn a_disposable_namespace_only_warns_and_a_wrong_label_is_named() {
+    let scene = Scene::with(DEFAULTS);
     let cluster = &scene.cluster;
+    let label = |value| json!({"metadata": {"labels": {"stowgate.dev/disposable": value}}});
+    let field = "metadata.labels[stowgate.dev/disposable]";
+    assert_eq!(
+        cluster.patch(NAMESPACE, SHOP, label("yes")).findings(),
+        [format!("deny disposable-value {field}")]
+    );
+    let mut waived = label("yes");
+    waived["metadata"]["annotations"] = json!({"stowgate.dev/allow": "disposable-value"});
+    cluster.patch(NAMESPACE, SHOP, waived).admitted();
+    let denied = cluster.delete(POOL, "shop/data");
+    assert_eq!(denied.findings(), ["deny rook-deletion-in-use metadata.name"]);
+    assert!(denied.body["message"].as_str().unwrap().contains(r#"disposable is "yes""#));
+
+    cluster.patch(NAMESPACE, SHOP, label("true")).admitted();
     scene.helm("upgrade", Some(&release("data", 1))).success();
-    assert!(scene.force().stderr.contains("is in use by 1 PersistentVolume"));
+    let told = scene.force().stderr;
+    assert!(told.contains(r#"CephBlockPool "data": it is in use by 1 PersistentVolume"#), "{told}");
     cluster.await_gone(POOL, "shop/data");
     assert_eq!(cluster.delete(NAMESPACE, SHOP).findings(), ["warn namespace-deletion metadata.name"]);
     cluster.await_gone(NAMESPACE, SHOP);

@@ -27,8 +27,9 @@ fn a_class_and_a_claim_are_judged_by_what_they_lead_to() {
     let (cluster, server) = with_a_class();
     let class = |pool| cluster.dry_run(&rbd_class("other", "default", pool));
     eventually_eq(|| class("coded").findings(), ["deny class-pool-erasure-coded parameters.pool"]);
-    assert!(class("copie").warnings[0].contains(r#"did you mean "copies"?"#));
-    assert!(!class("code").warnings[0].contains("coded"), "that one would be denied");
+    let advice = |pool| class(pool).warnings.remove(0);
+    assert!(advice("copie").contains("a similar name exists") && !advice("copie").contains("copies"));
+    assert!(!advice("code").contains("similar"), "that one would be denied");
 
     // As a restore makes them: the volume, and its claim right after.
     cluster.create(&rbd_volume("shared", "default", "copies")).admitted();

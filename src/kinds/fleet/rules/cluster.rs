@@ -80,7 +80,7 @@ rules! {
     /// Helm deletes it from every member that gets these values. To keep its data, keep it in the list. A
     /// list in `extraArgs` replaces the chart's default list, so when you first write one, repeat the default
     /// entry, such as `ceph-blockpool`.
-    POOL_REMOVED = Warn "fleet-pool-removed", guards data, reads [&RELEASES];
+    POOL_REMOVED = Warn "fleet-pool-removed", guards OthersData, reads [&RELEASES];
 }
 
 /// The rules of a CephCluster that have an id of their own on a Fleet.

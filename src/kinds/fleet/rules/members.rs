@@ -139,7 +139,7 @@ pub fn rivals(cx: &RuleContext<'_>, findings: &mut Findings) {
     let members = cx.spec.storage_members();
     for (other, shared) in index::sharing(cx.meta, &members, &cx.facts.objects).take(MOST_RIVALS_NAMED) {
         let message = fix(
-            format!("the Fleet {} also has {}", other.name, text::list(shared)),
+            format!("{} also has {}", cx.facts.name("Fleet", other), text::list(shared)),
             "list each member in one Fleet",
         );
         findings.add(&MEMBER_SHARED, CLUSTERS, message);

@@ -59,7 +59,7 @@ fn duplicate(cx: &RuleContext<'_>, findings: &mut Findings) {
         cx.older(&MONS, &id_key(&cx.meta.namespace, &cx.spec.cluster_name, &cx.spec.id)).next()
     {
         let message = fix(
-            format!("{} is the id of the CephMon {}", quote(&cx.spec.id), other.meta.name),
+            format!("{} is the id of {}", quote(&cx.spec.id), cx.facts.name("CephMon", &other.meta)),
             "choose another",
         );
         findings.add(&ID_DUPLICATE, "spec.id", message);

@@ -49,12 +49,6 @@ pub struct Monitoring {
     pub interval: Option<String>,
 }
 
-impl Spec {
-    pub fn wipes_on_deletion(&self) -> bool {
-        self.cleanup_policy.confirmation == "yes-really-destroy-data" && !self.external.enable
-    }
-}
-
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Named {
@@ -87,6 +81,8 @@ pub struct External {
 pub struct Mon {
     pub count: i64,
     pub allow_multiple_per_node: bool,
+    #[serde(rename = "externalMonIDs")]
+    pub external_mon_ids: Vec<IgnoredAny>,
     pub zones: Vec<Zone>,
     pub stretch_cluster: Stretch,
     pub floating_mon: Named,

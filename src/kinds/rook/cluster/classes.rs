@@ -2,7 +2,7 @@
 
 use super::{RuleContext, running};
 use crate::{
-    kinds::rook::sources::{CLASSES, CLUSTERS, VOLUMES, VolumeKey, lookup::advice, names::Provisioner},
+    kinds::rook::sources::{CLASSES, CLUSTERS, VOLUMES, VolumeKey, names::Provisioner},
     object::{Key, Path, Stored},
     policy::{Findings, rules},
     text::{fix, is_placeholder, quote},
@@ -28,12 +28,12 @@ pub(super) fn check(cx: &RuleContext<'_>, findings: &mut Findings) {
         // Once monitors run, their own volumes are no longer free.
         let is_new = running(cx).is_none_or(|old| old.mon.volume_claim_template.is_none());
         let free = |is_block| {
-            cx.facts.objects.all(&VOLUMES).indexed(&VolumeKey::Free(name, is_block).to_string()).len()
+            cx.facts.objects.all(&VOLUMES).has_indexed(&VolumeKey::Free(name, is_block).to_string())
         };
         if is_new
             && class.is_some_and(|it| it.text("provisioner") == "kubernetes.io/no-provisioner")
-            && free(true) > 0
-            && free(false) == 0
+            && free(true)
+            && !free(false)
         {
             let message = fix(
                 format!("{} has only raw volumes, and a monitor needs a filesystem", quote(name)),
@@ -71,16 +71,17 @@ fn judge<'a>(
         .collect();
     let has_volumes = [true, false]
         .iter()
-        .any(|mode| objects.all(&VOLUMES).indexed(&VolumeKey::Free(name, *mode).to_string()).len() > 0);
+        .any(|mode| objects.all(&VOLUMES).has_indexed(&VolumeKey::Free(name, *mode).to_string()));
     let message = match class {
         Some(class) if is_ours(class) => fix(
             format!("this cluster serves {}, and so would be stored on itself", quote(name)),
             "use a class of other storage",
         ),
         // Files that hold Ceph's classes alone say nothing of the cloud's. A volume binds by the name alone.
-        None if !has_volumes && (cx.facts.connected || !others.is_empty()) => {
-            fix(format!("there is no StorageClass {}", quote(name)), advice(name, &others, "create it"))
-        }
+        None if !has_volumes && (cx.facts.connected || !others.is_empty()) => fix(
+            format!("there is no StorageClass {}", quote(name)),
+            cx.facts.advice(name, &others, "create it"),
+        ),
         _ => return class,
     };
     findings.add(&CLASS, path, message);

@@ -64,8 +64,10 @@ pub(super) fn counts(cx: &RuleContext<'_>, findings: &mut Findings) {
 }
 
 pub(super) fn mon_count(cx: &RuleContext<'_>, findings: &mut Findings) {
-    if !cx.spec.mon.is_stretch() && cx.spec.mon.count <= MOST_MONS {
-        check_mon_count(cx.spec.mon.count, Path::new("spec.mon.count"), findings);
+    if !cx.spec.mon.is_stretch() && (0..=MOST_MONS).contains(&cx.spec.mon.count) {
+        // External monitors vote too, and the count leaves them out.
+        let voters = cx.spec.mon.count() + cx.spec.mon.external_mon_ids.len() as u64;
+        check_mon_count(voters.try_into().unwrap_or_default(), Path::new("spec.mon.count"), findings);
     }
 }
 
@@ -196,6 +198,8 @@ mod tests {
             ("mon: {count: 10}", "deny cluster-daemon-count spec.mon.count"),
             ("mgr: {count: -1}", "deny cluster-daemon-count spec.mgr.count"),
             ("mon: {count: 4}", "warn mon-count-even spec.mon.count"),
+            ("mon: {count: 2, externalMonIDs: [far]}", ""),
+            ("mon: {externalMonIDs: [far]}", "warn mon-count-even spec.mon.count"),
             ("mon: {count: 1, allowMultiplePerNode: true}, network: {provider: host}", ""),
             ("mon: {allowMultiplePerNode: true}, network: {provider: host}", denied),
             ("mon: {allowMultiplePerNode: true}, network: {hostNetwork: true}", denied),

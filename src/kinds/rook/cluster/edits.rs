@@ -1,11 +1,11 @@
 //! Edits to a running cluster that are hard or impossible to take back, and images that invite one.
 
-use super::{RuleContext, Spec, lifecycle::NEWEST_MAJOR, selection};
+use super::{RuleContext, Spec, lifecycle::NEWEST_MAJOR};
 use crate::{
     kinds::shared::{IMAGE_UNPINNED, image::ceph_release},
     policy::{Findings, rules},
     syntax::image::Image,
-    text::{count, fix, list, quote},
+    text::{count, fix, quote},
 };
 
 rules! {
@@ -70,8 +70,13 @@ pub(super) fn check(cx: &RuleContext<'_>, findings: &mut Findings) {
     let Some(old) = super::running(cx) else { return };
     let (was, is) = (old.mon.count(), cx.spec.mon.count());
     if is < was {
+        let left = is + cx.spec.mon.external_mon_ids.len() as u64;
+        let help = match left.saturating_sub(1) / 2 {
+            0 => "keep at least 3, since with fewer, losing one stops the cluster".to_owned(),
+            spare => format!("make sure that all are in quorum first, since the rest can spare only {spare}"),
+        };
         let message =
-            fix(format!("Rook removes {} with their stores", count(was - is, "monitor")), "keep at least 3");
+            fix(format!("Rook removes {} and deletes the data of each", count(was - is, "monitor")), help);
         findings.add(&FEWER_MONS, "spec.mon.count", message);
     }
     if old.mon.is_stretch() != cx.spec.mon.is_stretch() {
@@ -90,7 +95,6 @@ pub(super) fn check(cx: &RuleContext<'_>, findings: &mut Findings) {
         );
         findings.add(&MAJOR_UPGRADE, IMAGE, message);
     }
-    dropped_sets(old, cx.spec, findings);
 }
 
 fn public_network(old: &Spec, new: &Spec, findings: &mut Findings) {
@@ -111,21 +115,6 @@ fn public_network(old: &Spec, new: &Spec, findings: &mut Findings) {
         "keep it reachable until each monitor is replaced",
     );
     findings.add(&PUBLIC_NETWORK, field, message);
-}
-
-fn dropped_sets(old: &Spec, new: &Spec, findings: &mut Findings) {
-    let kept: std::collections::HashSet<_> =
-        new.storage.storage_class_device_sets.iter().map(|set| &set.name).collect();
-    let dropped =
-        old.storage.storage_class_device_sets.iter().filter(|set| set.count > 0 && !kept.contains(&set.name));
-    let dropped = list(dropped.map(|set| quote(&set.name)));
-    if !dropped.is_empty() {
-        let message = fix(
-            format!("drops {dropped}, whose OSDs keep running but are no longer updated"),
-            "take those out of Ceph first",
-        );
-        findings.add(&selection::DROPPED, "spec.storage.storageClassDeviceSets", message);
-    }
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use super::{RuleContext, api::Status, running};
 use crate::{
     kinds::{
-        rook::{sources::OPERATORS, would_deny},
+        rook::{loss::edits::CONFIRMED, sources::OPERATORS, would_deny},
         shared::{IMAGE_FORMAT, cluster::check_data_dir, image::ceph_release},
     },
     object::Path,
@@ -62,12 +62,6 @@ rules! {
     /// major version that runs, which is read from `status.ceph.versions`. A Helm rollback can make this edit
     /// unnoticed.
     DOWNGRADE = Deny "cluster-ceph-downgrade";
-
-    /// `cleanupPolicy.confirmation` is newly set to `yes-really-destroy-data`.
-    ///
-    /// Rook stops reconciling the cluster, and wipes its disks when it is deleted. Set it only just before
-    /// you delete the cluster for good.
-    CLEANUP_ARMED = Warn "cluster-cleanup-armed", guards data;
 
     /// The cleanup confirmation is neither empty nor `yes-really-destroy-data`.
     ///
@@ -161,8 +155,14 @@ pub(super) fn image(cx: &RuleContext<'_>, findings: &mut Findings) {
     const FIELD: &str = "spec.cephVersion.image";
     let version = &cx.spec.ceph_version;
     if version.image.is_empty() {
-        let message = fix("Rook starts nothing without an image", "name one such as quay.io/ceph/ceph:v20");
-        return findings.add(&IMAGE_MISSING, FIELD, message);
+        // A restored cluster looks new too, so no release is suggested that might upgrade its stores.
+        let help = match running(cx).map(|old| &old.ceph_version.image).filter(|old| !old.is_empty()) {
+            Some(old) => format!("keep {}", quote(old)),
+            None => {
+                "name a tag of quay.io/ceph/ceph, and for existing data the release that it ran".to_owned()
+            }
+        };
+        return findings.add(&IMAGE_MISSING, FIELD, fix("Rook starts nothing without an image", help));
     }
     if let Err(error) = Image::parse(&version.image) {
         let message =
@@ -226,18 +226,10 @@ fn rook_minor(cx: &RuleContext<'_>) -> Option<u32> {
 
 pub(super) fn cleanup(cx: &RuleContext<'_>, findings: &mut Findings) {
     let confirmation = &cx.spec.cleanup_policy.confirmation;
-    if !["", "yes-really-destroy-data"].contains(&&**confirmation) {
+    if !["", CONFIRMED].contains(&&**confirmation) {
         let message =
             fix(format!("Rook's CRD refuses {}", quote(confirmation)), "leave it empty to keep the disks");
         findings.add(&CLEANUP_VALUE, "spec.cleanupPolicy.confirmation", message);
-    }
-    let was_set = cx.old.is_some_and(|old| old.spec.wipes_on_deletion());
-    if cx.spec.wipes_on_deletion() && !was_set {
-        let message = fix(
-            "Rook stops reconciling, and a deletion now wipes the disks",
-            "remove it unless that is the plan",
-        );
-        findings.add(&CLEANUP_ARMED, "spec.cleanupPolicy.confirmation", message);
     }
 }
 

@@ -10,6 +10,7 @@ pub mod lifecycle;
 pub mod neighbours;
 pub mod network;
 pub mod pods;
+pub mod removals;
 pub mod room;
 pub mod selection;
 pub mod settings;
@@ -18,20 +19,23 @@ pub mod storage;
 pub use api::{NetworkMode, Spec, Storage};
 
 use super::{
-    deletion::{self, DESTROYS, waits_for},
-    sources::{CLUSTER, DEPENDENTS},
+    loss::{self, stake::AtStake},
+    sources::CLUSTER,
 };
 use crate::{
     kinds::shared::STORAGE_NODES_IGNORED,
     policy::{Check, Finding, Findings, Policy, Severity},
-    text::fix,
 };
 
 pub type RuleContext<'a> = crate::policy::RuleContext<'a, Spec>;
 
 /// For a cluster that a chart renders, whose defaults take every disk that the values leave open.
-pub static CHART_POLICY: Policy<Spec> =
-    Policy { cluster_rules: &[&lifecycle::IMAGE_VERSION], checks: CHECKS, ..super::policy(&CLUSTER) };
+pub static CHART_POLICY: Policy<Spec> = Policy {
+    cluster_rules: &[&lifecycle::IMAGE_VERSION],
+    checks: CHECKS,
+    guards: &[loss::edits::check],
+    ..super::policy(&CLUSTER)
+};
 
 const CHECKS: &[Check<Spec>] = &[
     lifecycle::data_dir,
@@ -72,28 +76,24 @@ const LOCAL_CHECKS: &[Check<Spec>] = &[
     settings::check,
     edits::image,
     edits::check,
+    removals::check,
     neighbours::storage_nodes,
 ];
 
-/// Whoever writes `useAllNodes` or `useAllDevices` into a CephCluster may well mean it.
+/// Whoever writes `useAllNodes` or `useAllDevices` into a CephCluster may well mean it. But on the hosts of a
+/// cluster in service, every disk is too much to take by accident.
 pub(super) fn as_written_by_hand(cx: &RuleContext<'_>, findings: &mut Findings) {
-    let soften = |finding: &mut Finding| {
-        if [STORAGE_NODES_IGNORED.id, selection::WIDENED.id].contains(&finding.rule.id) {
+    let takes_every_disk =
+        running(cx).is_some_and(|old| selection::comes_to_take_every_disk(&old.storage, &cx.spec.storage));
+    let widening = if takes_every_disk { AtStake::in_edit(cx).severity() } else { Severity::Warn };
+    let soften = move |finding: &mut Finding| {
+        if finding.rule.id == STORAGE_NODES_IGNORED.id {
             finding.severity = Severity::Warn;
+        } else if finding.rule.id == selection::WIDENED.id {
+            finding.severity = widening;
         }
     };
     findings.rewriting(soften, |findings| CHECKS.iter().for_each(|check| check(cx, findings)));
-}
-
-pub(super) fn deletion(cx: &RuleContext<'_>, findings: &mut Findings) {
-    waits_for(deletion::neighbours(cx, &DEPENDENTS, |_| true), findings);
-    if cx.spec.wipes_on_deletion() {
-        let message = fix(
-            "is set, so Rook wipes this cluster's disks and host data once nothing holds the deletion",
-            "to keep them, remove it first",
-        );
-        findings.add(&DESTROYS, "spec.cleanupPolicy.confirmation", message);
-    }
 }
 
 fn if_local(cx: &RuleContext<'_>, findings: &mut Findings) {

@@ -30,8 +30,8 @@ pub(super) fn alone_in_namespace(cx: &RuleContext<'_>, findings: &mut Findings) 
     if let Some(rival) = cx.older(&CLUSTERS, &ClusterKey::Live(&cx.meta.namespace).to_string()).next() {
         let message = fix(
             format!(
-                "already holds CephCluster {}, and Rook would ignore changes to both",
-                quote(&rival.meta.name)
+                "already holds {}, and Rook would ignore changes to both",
+                cx.facts.name(CLUSTERS.resource.kind, &rival.meta)
             ),
             "use another namespace",
         );
@@ -42,8 +42,8 @@ pub(super) fn alone_in_namespace(cx: &RuleContext<'_>, findings: &mut Findings) 
     if let Some(other) = deleting.find(|other| other.meta.name != cx.meta.name) {
         let message = fix(
             format!(
-                "still holds CephCluster {}, which is being deleted, and Rook ignores both meanwhile",
-                quote(&other.meta.name)
+                "still holds {}, which is being deleted, and Rook ignores both meanwhile",
+                cx.facts.name(CLUSTERS.resource.kind, &other.meta)
             ),
             "once it is gone, restart Rook's operator",
         );

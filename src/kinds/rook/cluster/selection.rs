@@ -13,14 +13,9 @@ rules! {
     /// An edit widens the storage from listed nodes or disks to every node, or to every disk of a node.
     ///
     /// Ceph formats each empty disk that it is given, and narrowing the selection again frees none. List the
-    /// new nodes and disks instead. On a CephCluster this is a warning. A Fleet is denied, because its chart
-    /// takes every node or disk where a list is missing.
-    WIDENED = Deny "storage-widened", guards data;
-
-    /// An edit removes nodes or device sets from `storage`.
-    ///
-    /// Their OSDs keep running and holding data, and Rook no longer updates them. Take them out of Ceph first.
-    DROPPED = Warn "storage-dropped", guards data;
+    /// new nodes and disks instead. A CephCluster is denied every disk if it is in use or over a day old, and is
+    /// otherwise warned. A Fleet is always denied, because its chart takes every node or disk where a list is missing.
+    WIDENED = Deny "storage-widened", guards OthersData;
 
     /// An edit removes devices from `storage`.
     ///
@@ -115,28 +110,49 @@ pub(super) fn without_disks(storage: &Storage) -> Vec<Option<&str>> {
 /// `path` is the `storage` section.
 pub(super) fn check_change(old: &Storage, new: &Storage, path: Path<'_>, findings: &mut Findings) {
     let (before, after) = (Selection::of(old), Selection::of(new));
-    // Giving a cluster its first storage widens nothing.
-    if before.takes_any() || !old.storage_class_device_sets.is_empty() {
-        widened(&before, &after).into_iter().for_each(|message| findings.add(&WIDENED, path, message));
+    if has_storage(old, &before) {
+        widened(&before, &after).into_iter().for_each(|(_, message)| findings.add(&WIDENED, path, message));
     }
-    dropped(&before, &after, path, findings);
+    dropped_devices(&before, &after, path, findings);
 }
 
-fn widened(before: &Selection<'_>, after: &Selection<'_>) -> Option<Message> {
+/// Giving a cluster its first storage widens nothing.
+fn has_storage(storage: &Storage, selection: &Selection<'_>) -> bool {
+    selection.takes_any() || !storage.storage_class_device_sets.is_empty()
+}
+
+pub(super) fn comes_to_take_every_disk(old: &Storage, new: &Storage) -> bool {
+    let before = Selection::of(old);
+    has_storage(old, &before)
+        && widened(&before, &Selection::of(new)).is_some_and(|(is_every_disk, _)| is_every_disk)
+}
+
+/// The listed nodes that `new` no longer selects.
+pub(super) fn dropped_nodes<'a>(old: &'a Storage, new: &Storage) -> Vec<&'a str> {
+    let after = Selection::of(new);
+    Selection::of(old).nodes.into_keys().filter(|name| after.on(name).is_none()).collect()
+}
+
+/// With whether it is to every disk of a node.
+fn widened(before: &Selection<'_>, after: &Selection<'_>) -> Option<(bool, Message)> {
     let now_takes_all = |old: Option<Disks<'_>>, new| {
         matches!(new, Disks::All) && old.is_some_and(|old| !matches!(old, Disks::All))
     };
-    let every_disk_on =
-        |nodes: &str| fix(format!("Ceph would take every empty disk on {nodes}"), "keep the devices listed");
+    let every_disk_on = |nodes: &str| {
+        (true, fix(format!("Ceph would take every empty disk on {nodes}"), "keep the devices listed"))
+    };
     match (before.everywhere, after.everywhere) {
         (_, Some(Disks::None)) => None,
-        (None, Some(Disks::All)) => Some(fix(
-            "Ceph would take every empty disk on every node",
-            "keep the nodes and devices listed, with useAllNodes false",
+        (None, Some(Disks::All)) => Some((
+            true,
+            fix(
+                "Ceph would take every empty disk on every node",
+                "keep the nodes and devices listed, with useAllNodes false",
+            ),
         )),
-        (None, Some(_)) => Some(fix(
-            "Ceph would take these disks on every node",
-            "keep the nodes listed, with useAllNodes false",
+        (None, Some(_)) => Some((
+            false,
+            fix("Ceph would take these disks on every node", "keep the nodes listed, with useAllNodes false"),
         )),
         (old, Some(new)) => now_takes_all(old, new).then(|| every_disk_on("every node")),
         (_, None) => {
@@ -147,15 +163,7 @@ fn widened(before: &Selection<'_>, after: &Selection<'_>) -> Option<Message> {
     }
 }
 
-fn dropped(before: &Selection<'_>, after: &Selection<'_>, path: Path<'_>, findings: &mut Findings) {
-    let nodes = list(before.nodes.keys().filter(|name| after.on(name).is_none()).map(|name| quote(name)));
-    if !nodes.is_empty() {
-        let message = fix(
-            format!("drops {nodes}, where any OSD keeps running but is no longer updated"),
-            "take those out of Ceph first",
-        );
-        findings.add(&DROPPED, path.field("nodes"), message);
-    }
+fn dropped_devices(before: &Selection<'_>, after: &Selection<'_>, path: Path<'_>, findings: &mut Findings) {
     let named = before.nodes.keys().chain(after.nodes.keys());
     let pairs = named.filter_map(|name| before.on(name).zip(after.on(name)));
     // Nodes that inherit the same lists are compared once.

@@ -2,7 +2,7 @@
 
 use super::{Pool, PoolContext, Scheme};
 use crate::{
-    policy::{Findings, rules},
+    policy::{Findings, Severity, rules},
     syntax::quantity::Quantity,
     text::fix,
 };
@@ -44,8 +44,9 @@ rules! {
 
     /// A pool goes down to one copy.
     ///
-    /// Ceph drops the other copies, and the loss of any one OSD then loses data.
-    REDUNDANCY_LOST = Warn "pool-redundancy-lost", guards data;
+    /// Ceph drops the other copies, and the loss of any one OSD then loses data. This is denied where the pool is
+    /// in use, or its data may be over a day old.
+    REDUNDANCY_LOST = Deny "pool-redundancy-lost", guards OwnData;
 }
 
 pub(super) fn check(context: &PoolContext<'_>, old: &Pool, findings: &mut Findings) {
@@ -150,7 +151,14 @@ fn redundancy(context: &PoolContext<'_>, old: &Pool, findings: &mut Findings) {
         context.report(findings, &SIZE_EXCESSIVE, "replicated.size", message);
     } else if size == 1 && old.replicated.size > 1 {
         let message = fix("with one copy left, any failed OSD loses data", "keep 2 or more");
-        context.report(findings, &REDUNDANCY_LOST, "replicated.size", message);
+        let severity = context.cluster.severity_of_loss.as_ref().map_or(Severity::Warn, |of_loss| of_loss());
+        context.report_as(
+            findings,
+            severity,
+            &REDUNDANCY_LOST,
+            context.path.field("replicated.size"),
+            message,
+        );
     }
 }
 

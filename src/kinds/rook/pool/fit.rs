@@ -9,13 +9,14 @@ use crate::{
     kinds::{
         rook::{
             cluster::{self, hosts},
+            loss::stake::AtStake,
             sources::{BLOCK_POOLS, CLUSTERS, FILESYSTEMS, NODES, STORES, ZONES, lookup},
         },
         shared::image::ceph_release,
     },
     object::{Objects, Snapshot, Stored, WatchSpec},
-    policy::{Findings, RuleContext, rules},
-    text::{count, fix, quote},
+    policy::{Findings, RuleContext, Severity, rules},
+    text::{count, fix},
 };
 
 rules! {
@@ -51,10 +52,13 @@ pub struct ClusterInfo<'a> {
     nodes: Option<&'a Objects>,
     /// Another object with a pool that has a device class.
     classed: Option<String>,
+    /// What an edit that gives up redundancy gets. It is worked out only for such an edit.
+    pub(super) severity_of_loss: Option<Box<dyn Fn() -> Severity + 'a>>,
 }
 
 impl<'a> ClusterInfo<'a> {
     pub fn of<S>(cx: &RuleContext<'a, S>) -> Self {
+        let (resource, stored, facts) = (cx.resource, cx.old.map_or(cx.object, |old| old.object), cx.facts);
         let (objects, namespace) = (&cx.facts.objects, &cx.meta.namespace);
         let cluster =
             lookup::cluster_in(namespace, objects).and_then(|cluster| cluster.spec::<cluster::Spec>().ok());
@@ -71,7 +75,8 @@ impl<'a> ClusterInfo<'a> {
                 .known(&NODES)
                 .filter(|_| cluster.as_ref().is_some_and(|spec| !spec.external.enable)),
             spec: cluster.unwrap_or_default(),
-            classed: classed.map(|(kind, holder)| format!("{kind} {}", quote(&holder.meta.name))),
+            severity_of_loss: Some(Box::new(move || AtStake::of(resource, stored, facts).severity())),
+            classed: classed.map(|(kind, holder)| cx.facts.name(kind, &holder.meta)),
         }
     }
 }
@@ -125,9 +130,9 @@ pub fn room_after_edit(cx: &RuleContext<'_, cluster::Spec>, findings: &mut Findi
         let fewer = |spec| hosts::fewer_domains(spec, pool.domain(), needed, nodes);
         if let Some(present) = fewer(cx.spec).filter(|_| fewer(&old.spec).is_none()) {
             let problem = format!(
-                "leaves {present} of the {} that {kind} {} needs",
+                "leaves {present} of the {} that {} needs",
                 count(needed, pool.domain()),
-                quote(&holder.meta.name)
+                cx.facts.names(kind, [&holder.meta])
             );
             return findings.add(&TOO_FEW_HOSTS, "spec.storage", fix(problem, "keep enough hosts"));
         }

@@ -96,10 +96,34 @@ pub struct Link {
     pub only: Option<(&'static str, &'static [Provisioner])>,
     /// `None` where a rule of its own says more of a missing target.
     pub rule: Option<&'static Rule>,
+    /// The names that an object uses without writing them.
+    implied: fn(&Document<'_>) -> Vec<String>,
 }
 
 const fn link(from: &'static WatchSpec, field: &'static str, to: &'static Target) -> Link {
-    Link { from, field, to, place: Place::Namespace(""), only: None, rule: Some(&TARGET_MISSING) }
+    Link {
+        from,
+        field,
+        to,
+        place: Place::Namespace(""),
+        only: None,
+        rule: Some(&TARGET_MISSING),
+        implied: |_| Vec::new(),
+    }
+}
+
+/// Rook makes these pools by itself, and a CephBlockPool may manage one of them too.
+const fn own_pools(from: &'static WatchSpec, implied: fn(&Document<'_>) -> Vec<String>) -> Link {
+    Link { rule: None, implied, ..link(from, "", &POOL) }
+}
+
+/// Stands for the default class, which a claim in a file has yet to get.
+pub const THE_DEFAULT: &str = "(default)";
+
+fn default_class(claim: &Document<'_>) -> Vec<String> {
+    let is_open =
+        ["storageClassName", "volumeName"].iter().all(|field| claim.raw_at(&["spec", field]).is_none());
+    Vec::from_iter(is_open.then(|| THE_DEFAULT.to_owned()))
 }
 
 const fn of_class(field: &'static str, to: &'static Target, only: &'static [Provisioner]) -> Link {
@@ -128,9 +152,18 @@ pub static LINKS: &[Link] = &[
     },
     of_volume("spec.csi.volumeAttributes.pool", &POOL, IMAGES),
     of_volume("spec.csi.volumeAttributes.dataPool", &POOL, IMAGES),
+    Link { rule: None, ..of_volume("spec.csi.volumeAttributes.journalPool", &POOL, IMAGES) },
     of_volume("spec.csi.volumeAttributes.fsName", &A_FILESYSTEM, SUBVOLUMES),
     Link { rule: None, ..of_volume("spec.csi.volumeAttributes.clusterID", &IDS[0], &Provisioner::ALL) },
     Link { rule: None, ..link(&BUCKET_CLAIMS, "spec.storageClassName", &A_CLASS) },
+    Link { rule: None, implied: default_class, ..link(&CLAIMS, "spec.storageClassName", &A_CLASS) },
+    Link { rule: None, ..of_class("parameters.clusterID", &IDS[0], &Provisioner::ALL) },
+    own_pools(&FILESYSTEMS, names::filesystem_pools),
+    own_pools(&STORES, names::gateway_pools),
+    own_pools(&ZONES, names::gateway_pools),
+    own_pools(&ZONE_GROUPS, |_| vec![names::REALM_POOL.to_owned()]),
+    own_pools(&REALMS, |_| vec![names::REALM_POOL.to_owned()]),
+    own_pools(&NFSES, |_| vec![names::NFS_POOL.to_owned()]),
     Link { rule: Some(&ZONE_MISSING), ..link(&STORES, "spec.zone.name", &A_ZONE) },
     link(&STORES, "spec.sharedPools.metadataPoolName", &POOL),
     link(&STORES, "spec.sharedPools.dataPoolName", &POOL),
@@ -207,9 +240,13 @@ pub fn index(resource: &Resource, object: &Stored) -> Vec<String> {
         keys.extend((target.names)(object).iter().map(|name| target.key(&object.meta.namespace, name)));
     }
     for link in Link::from(resource) {
-        keys.extend(link.names(object).iter().map(|(_, name)| link.to.user_key(&link.place(object), name)));
+        let written = link.names(object).into_iter().map(|(_, name)| name);
+        keys.extend(
+            written.chain((link.implied)(object)).map(|name| link.to.user_key(&link.place(object), &name)),
+        );
     }
     keys.truncate(MOST_KEYS);
+    keys.dedup();
     keys
 }
 

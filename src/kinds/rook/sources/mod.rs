@@ -1,18 +1,23 @@
 //! Rook's kinds and those that use them, and the little that rules keep in memory of each.
 
+pub mod age;
+pub mod handle;
 pub mod links;
 pub mod lookup;
 pub mod names;
+pub mod users;
 
 use std::fmt;
 
 use k8s_openapi::api::core::v1::Taint;
 
+use self::{handle::Handle, names::Provisioner};
 use crate::{
     kinds::shared::cluster::clean_path,
-    object::{Keep, Resource, Stored, WatchSpec, decode},
+    object::{Keep, Key, Resource, Stored, WatchSpec, decode},
 };
 
+pub const FORCE_DELETION: &str = "rook.io/force-deletion";
 pub const HOSTNAME: &str = "kubernetes.io/hostname";
 
 const fn rook(kind: &'static str, plural: &'static str) -> Resource {
@@ -51,6 +56,13 @@ pub static CLASS: Resource =
     Resource::built_in("storage.k8s.io", "v1", "StorageClass", "storageclasses").cluster_scoped();
 pub static VOLUME: Resource =
     Resource::built_in("", "v1", "PersistentVolume", "persistentvolumes").cluster_scoped();
+pub static CLAIM: Resource = Resource::built_in("", "v1", "PersistentVolumeClaim", "persistentvolumeclaims");
+pub static SNAPSHOT_CONTENT: Resource =
+    Resource::custom("snapshot.storage.k8s.io", "v1", "VolumeSnapshotContent", "volumesnapshotcontents")
+        .cluster_scoped();
+pub static CLIENT_PROFILE: Resource =
+    Resource::custom("csi.ceph.io", "v1", "ClientProfile", "clientprofiles");
+static DEPLOYMENT: Resource = Resource::built_in("apps", "v1", "Deployment", "deployments");
 pub static BUCKET_CLAIM: Resource =
     Resource::custom("objectbucket.io", "v1alpha1", "ObjectBucketClaim", "objectbucketclaims");
 
@@ -60,36 +72,68 @@ pub static NODES: WatchSpec = WatchSpec::all(&Resource::built_in("", "v1", "Node
 pub static CLUSTERS: WatchSpec = linked!(
     CLUSTER,
     "spec.cephVersion.image",
+    "spec.cleanupPolicy",
     "spec.dataDirHostPath",
     "spec.external.enable",
     "spec.mon.stretchCluster.zones",
     "spec.network.hostNetwork",
     "spec.network.provider",
     "spec.placement",
-    "spec.storage"
+    "spec.storage",
+    "status.ceph.fsid"
 )
 .indexed_by(|cluster| [ClusterKey::all_of(cluster), links::index(&CLUSTER, cluster)].concat());
 pub static BLOCK_POOLS: WatchSpec = linked!(
     BLOCK_POOL,
+    "spec.application",
     "spec.deviceClass",
     "spec.erasureCoded",
     "spec.failureDomain",
     "spec.mirroring.enabled",
     "spec.name",
-    "spec.replicated"
+    "spec.replicated",
+    "status.mirroringStatus.summary",
+    "status.observedGeneration",
+    "status.poolID"
+)
+.with_annotations(&[FORCE_DELETION]);
+pub static FILESYSTEMS: WatchSpec = linked!(
+    FILESYSTEM,
+    "spec.dataPools",
+    "spec.metadataPool",
+    "spec.preserveFilesystemOnDelete",
+    "spec.preservePoolNames",
+    "status.observedGeneration"
 );
-pub static FILESYSTEMS: WatchSpec =
-    linked!(FILESYSTEM, "spec.dataPools", "spec.metadataPool", "spec.preservePoolNames");
-pub static STORES: WatchSpec =
-    linked!(STORE, "spec.allowUsersInNamespaces", "spec.dataPool", "spec.hosting", "spec.metadataPool");
-pub static ZONES: WatchSpec = linked!(ZONE, "spec.dataPool", "spec.metadataPool");
+pub static STORES: WatchSpec = linked!(
+    STORE,
+    "spec.allowUsersInNamespaces",
+    "spec.dataPool",
+    "spec.gateway.externalRgwEndpoints",
+    "spec.hosting",
+    "spec.metadataPool",
+    "spec.preservePoolsOnDelete",
+    "spec.sharedPools",
+    "spec.zone",
+    "status.observedGeneration"
+);
+pub static ZONES: WatchSpec =
+    linked!(ZONE, "spec.dataPool", "spec.metadataPool", "spec.preservePoolsOnDelete", "spec.sharedPools");
 pub static ZONE_GROUPS: WatchSpec = linked!(ZONE_GROUP);
 pub static REALMS: WatchSpec = linked!(REALM);
 pub static STORE_USERS: WatchSpec = linked!(STORE_USER, "spec.store");
-pub static RADOS_NAMESPACES: WatchSpec =
-    linked!(RADOS_NAMESPACE, "spec.blockPoolName", "spec.clusterID", "spec.name");
+pub static RADOS_NAMESPACES: WatchSpec = linked!(
+    RADOS_NAMESPACE,
+    "spec.blockPoolName",
+    "spec.clusterID",
+    "spec.name",
+    "status.mirroringStatus.summary"
+)
+.with_annotations(&[FORCE_DELETION]);
 pub static SUBVOLUME_GROUPS: WatchSpec =
-    linked!(SUBVOLUME_GROUP, "spec.clusterID", "spec.filesystemName", "spec.name");
+    linked!(SUBVOLUME_GROUP, "spec.clusterID", "spec.filesystemName", "spec.name")
+        .with_annotations(&[FORCE_DELETION]);
+pub static NFSES: WatchSpec = linked!(NFS);
 pub static NOTIFICATIONS: WatchSpec = linked!(NOTIFICATION);
 pub static TOPICS: WatchSpec = linked!(TOPIC);
 pub static CLIENTS: WatchSpec = linked!(CLIENT, "spec.secretName");
@@ -101,24 +145,39 @@ pub static BUCKET_CLAIMS: WatchSpec = linked!(BUCKET_CLAIM, "spec.storageClassNa
     [vec![bucket_key(&claim.text("spec.bucketName"))], links::index(&BUCKET_CLAIM, claim)].concat()
 });
 pub static VOLUMES: WatchSpec = WatchSpec::all(&VOLUME)
-    .keeping(Keep::Bare(&[
-        "spec.capacity.storage",
-        "spec.csi.driver",
-        "spec.storageClassName",
-        "spec.volumeMode",
-    ]))
-    .indexed_by(|volume| [vec![VolumeKey::of(volume)], links::index(&VOLUME, volume)].concat());
+    .keeping(Keep::Bare(&["spec.capacity.storage", "spec.csi.volumeHandle", "spec.volumeMode"]))
+    .indexed_by(|volume| [VolumeKey::all_of(volume), links::index(&VOLUME, volume)].concat());
+/// No role of ours reads all claims, so they are known only among files.
+pub static CLAIMS: WatchSpec = WatchSpec::all(&CLAIM)
+    .keeping(Keep::Bare(&["spec.resources.requests.storage", "spec.volumeMode"]))
+    .indexed_by(|claim| links::index(&CLAIM, claim))
+    .privileged();
+
+pub const ALLOW_MODE_CHANGE: &str = "snapshot.storage.kubernetes.io/allow-volume-mode-change";
+pub static SNAPSHOT_CONTENTS: WatchSpec = WatchSpec::all(&SNAPSHOT_CONTENT)
+    .keeping(Keep::Only(&["spec.sourceVolumeMode"]))
+    .with_annotations(&[ALLOW_MODE_CHANGE])
+    .indexed_by(snapshot_keys);
+pub static CLIENT_PROFILES: WatchSpec = WatchSpec::all(&CLIENT_PROFILE).keeping(Keep::Only(&[
+    "spec.cephConnectionRef.name",
+    "spec.cephFs.subVolumeGroup",
+    "spec.rbd.radosNamespace",
+]));
+
+/// Indexed by the claims that they mount, as `namespace/name`.
+pub static OSDS: WatchSpec =
+    WatchSpec::all(&DEPLOYMENT).with_labels("app=rook-ceph-osd").keeping(Keep::Only(&[])).indexed_by(|osd| {
+        let claims = osd.texts("spec.template.spec.volumes[].persistentVolumeClaim.claimName");
+        claims.into_iter().map(|(_, claim)| Key::new(&osd.meta.namespace, claim).to_string()).collect()
+    });
 
 /// For its version, which is its image's tag.
-pub static OPERATORS: WatchSpec =
-    WatchSpec::all(&Resource::built_in("apps", "v1", "Deployment", "deployments"))
-        .with_fields("metadata.name=rook-ceph-operator")
-        .keeping(Keep::Bare(&[]))
-        .indexed_by(|operator| {
-            Vec::from_iter(
-                operator.texts("spec.template.spec.containers[].image").pop().map(|(_, image)| image),
-            )
-        });
+pub static OPERATORS: WatchSpec = WatchSpec::all(&DEPLOYMENT)
+    .with_fields("metadata.name=rook-ceph-operator")
+    .keeping(Keep::Bare(&[]))
+    .indexed_by(|operator| {
+        Vec::from_iter(operator.texts("spec.template.spec.containers[].image").pop().map(|(_, image)| image))
+    });
 pub static SERVICE_MONITORS: WatchSpec =
     WatchSpec::all(&Resource::custom("monitoring.coreos.com", "v1", "ServiceMonitor", "servicemonitors"))
         .keeping(Keep::Nothing);
@@ -141,7 +200,7 @@ pub static DEPENDENTS: [&WatchSpec; 15] = [
     &TOPICS,
     &CLIENTS,
     &metadata_of(&FILESYSTEM_MIRROR),
-    &metadata_of(&NFS),
+    &NFSES,
     &REALMS,
     &ZONE_GROUPS,
     &metadata_of(&RBD_MIRROR),
@@ -169,24 +228,44 @@ pub fn bucket_key(name: &str) -> String {
     format!("bucket/{name}")
 }
 
-/// The index keys of [`VOLUMES`].
+/// The index keys of [`VOLUMES`], besides those of its links.
 pub enum VolumeKey<'a> {
     /// By the namespace and name of the claim that it is bound to or kept for.
     Claimed(&'a str, &'a str),
     /// By its class, and whether it is a raw block.
     Free(&'a str, bool),
+    /// By the name of its driver, if that is Ceph's. Snapshots have this key too.
+    Driver(&'a str),
+    /// By the id of its image or subvolume, unless its claim is gone.
+    Live(&'a str),
+    /// Of the in-tree plugins, which name no cluster: by its pool for RBD, and without one for CephFS.
+    InTree(Option<&'a str>),
 }
 
 impl VolumeKey<'_> {
-    fn of(volume: &Stored) -> String {
-        match volume.text("spec.claimRef.name").as_str() {
-            "" => VolumeKey::Free(
-                &volume.text("spec.storageClassName"),
-                volume.text("spec.volumeMode") == "Block",
-            )
-            .to_string(),
-            claim => VolumeKey::Claimed(&volume.text("spec.claimRef.namespace"), claim).to_string(),
-        }
+    fn all_of(volume: &Stored) -> Vec<String> {
+        let [claim, namespace, class, driver, handle, pool] = [
+            "claimRef.name",
+            "claimRef.namespace",
+            "storageClassName",
+            "csi.driver",
+            "csi.volumeHandle",
+            "rbd.pool",
+        ]
+        .map(|field| volume.text(&format!("spec.{field}")));
+        // Its `claimRef` then names a claim that is gone, whatever has that name now.
+        let is_released = matches!(&*volume.text("status.phase"), "Released" | "Failed");
+        let (is_cephs, has) =
+            (Provisioner::of(&driver).is_some(), |plugin| volume.raw_at(&["spec", plugin]).is_some());
+        let keys = [
+            (claim.is_empty(), VolumeKey::Free(&class, volume.text("spec.volumeMode") == "Block")),
+            (!claim.is_empty() && !is_released, VolumeKey::Claimed(&namespace, &claim)),
+            (is_cephs, VolumeKey::Driver(&driver)),
+            (is_cephs && !is_released, VolumeKey::Live(handle::id_in(&handle))),
+            (has("rbd"), VolumeKey::InTree(Some(if pool.is_empty() { "rbd" } else { &pool }))),
+            (has("cephfs"), VolumeKey::InTree(None)),
+        ];
+        keys.into_iter().filter(|(applies, _)| *applies).map(|(_, key)| key.to_string()).collect()
     }
 }
 
@@ -195,8 +274,27 @@ impl fmt::Display for VolumeKey<'_> {
         match self {
             Self::Claimed(namespace, name) => write!(f, "claim/{namespace}/{name}"),
             Self::Free(class, is_block) => write!(f, "free/{class}/{is_block}"),
+            Self::Driver(name) => write!(f, "driver/{name}"),
+            Self::Live(id) => write!(f, "live/{id}"),
+            Self::InTree(pool) => write!(f, "in-tree/{}", pool.unwrap_or_default()),
         }
     }
+}
+
+/// The start of the index keys of the snapshots under a `clusterID`. Their location follows.
+pub fn snapshots_of(cluster_id: &str, are_images: bool) -> String {
+    format!("at/{cluster_id}/{}/", if are_images { "pool" } else { "filesystem" })
+}
+
+fn snapshot_keys(content: &Stored) -> Vec<String> {
+    let driver = content.text("spec.driver");
+    let Some(provisioner) = Provisioner::of(&driver) else { return Vec::new() };
+    let handles = ["status.snapshotHandle", "spec.source.snapshotHandle", "spec.source.volumeHandle"];
+    let place = handles.map(|field| content.text(field)).iter().find_map(|written| {
+        let Handle { cluster_id, location } = Handle::parse(written)?;
+        Some(format!("{}{location}", snapshots_of(cluster_id, provisioner.makes_images())))
+    });
+    place.into_iter().chain([VolumeKey::Driver(&driver).to_string()]).collect()
 }
 
 /// The index keys of [`CLUSTERS`].
@@ -205,6 +303,8 @@ pub enum ClusterKey<'a> {
     Live(&'a str),
     Deleting(&'a str),
     DataDir(&'a str),
+    /// Rook has run its daemons. As a key, this is known of a cluster too large to cache too.
+    CameUp,
 }
 
 impl ClusterKey<'_> {
@@ -216,6 +316,7 @@ impl ClusterKey<'_> {
         [state(&cluster.meta.namespace)]
             .into_iter()
             .chain(directory.map(ClusterKey::DataDir))
+            .chain(age::came_up(cluster).then_some(ClusterKey::CameUp))
             .map(|key| key.to_string())
             .collect()
     }
@@ -227,6 +328,7 @@ impl fmt::Display for ClusterKey<'_> {
             Self::Live(namespace) => write!(f, "live/{namespace}"),
             Self::Deleting(namespace) => write!(f, "deleting/{namespace}"),
             Self::DataDir(directory) => f.write_str(&clean_path(directory)),
+            Self::CameUp => f.write_str("came-up"),
         }
     }
 }

@@ -24,6 +24,10 @@ impl Provisioner {
         Self::ALL.into_iter().find(ends_in)
     }
 
+    pub fn makes_images(self) -> bool {
+        matches!(self, Self::Rbd | Self::NvmeOf)
+    }
+
     pub fn bare_name(self) -> &'static str {
         match self {
             Self::Rbd => "rbd.csi.ceph.com",
@@ -76,6 +80,45 @@ pub fn data_pools(filesystem: &Document<'_>) -> Vec<String> {
         filesystem_pool(&filesystem.meta.name, &pool.name, Some(at), preserve_pool_names)
     };
     data_pools.into_iter().enumerate().map(name).collect()
+}
+
+pub fn filesystem_pools(filesystem: &Document<'_>) -> Vec<String> {
+    let is_preserved = filesystem.value("spec.preservePoolNames") == true;
+    let metadata = filesystem_pool(
+        &filesystem.meta.name,
+        &filesystem.text("spec.metadataPool.name"),
+        None,
+        is_preserved,
+    );
+    [data_pools(filesystem), vec![metadata]].concat()
+}
+
+/// Holds every realm, zone group and zone of a cluster.
+pub const REALM_POOL: &str = ".rgw.root";
+/// Holds the exports and the recovery state of every NFS server.
+pub const NFS_POOL: &str = ".nfs";
+
+pub fn is_external_store(store: &Document<'_>) -> bool {
+    store.value("spec.gateway.externalRgwEndpoints").as_array().is_some_and(|all| !all.is_empty())
+}
+
+/// Whether a store or a zone keeps its buckets in pools that have their own objects.
+pub fn is_on_shared_pools(holder: &Document<'_>) -> bool {
+    let placements = holder.value("spec.sharedPools.poolPlacements");
+    !holder.text("spec.sharedPools.dataPoolName").is_empty()
+        || placements.as_array().is_some_and(|all| all.iter().any(|placement| placement["default"] == true))
+}
+
+/// The pools of a store or a zone, but for the shared ones.
+pub fn gateway_pools(holder: &Document<'_>) -> Vec<String> {
+    const OWN: [&str; 7] =
+        ["control", "meta", "log", "otp", "buckets.index", "buckets.non-ec", "buckets.data"];
+    if is_external_store(holder) {
+        return Vec::new();
+    }
+    let has_own = holder.text("spec.zone.name").is_empty() && !is_on_shared_pools(holder);
+    let own = if has_own { &OWN[..] } else { &[] };
+    own.iter().map(|pool| format!("{}.rgw.{pool}", holder.meta.name)).chain([REALM_POOL.to_owned()]).collect()
 }
 
 /// The `clusterID` of a RADOS namespace or a subvolume group, whose parent is at `parent`.

@@ -13,7 +13,6 @@ pub struct Spec {
     pub metadata_pool: Pool,
     pub data_pool: Pool,
     pub shared_pools: SharedPools,
-    pub preserve_pools_on_delete: bool,
     pub zone: Named,
     pub gateway: Gateway,
     pub hosting: Hosting,

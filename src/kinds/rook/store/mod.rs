@@ -8,15 +8,11 @@ pub mod pools;
 pub use api::Spec;
 
 use super::{
-    deletion::{DESTROYS, WAITS, referrers, waits_for},
     namespace,
     pool::fit,
-    sources::{STORE, STORE_USERS, lookup},
+    sources::{STORE, lookup},
 };
-use crate::{
-    policy::{Check, Findings, Policy},
-    text::fix,
-};
+use crate::policy::{Check, Findings, Policy};
 
 pub type RuleContext<'a> = crate::policy::RuleContext<'a, Spec>;
 
@@ -30,9 +26,7 @@ pub static POLICY: Policy<Spec> = Policy {
         &fit::DEVICE_CLASS,
     ],
     checks: CHECKS,
-    deletion_checks: &[deletion, super::deletion::in_use],
-    deletion_rules: &[&WAITS, &DESTROYS],
-    ..super::policy(&STORE)
+    ..super::guarded(&STORE)
 };
 
 const CHECKS: &[Check<Spec>] = &[
@@ -42,7 +36,6 @@ const CHECKS: &[Check<Spec>] = &[
     gateway::ciphers,
     pools::each_pool,
     namespace::has_cluster,
-    super::deletion::stays_preserved,
     if_local,
 ];
 
@@ -62,14 +55,5 @@ const LOCAL_CHECKS: &[Check<Spec>] = &[
 fn if_local(cx: &RuleContext<'_>, findings: &mut Findings) {
     if !cx.spec.is_external() {
         LOCAL_CHECKS.iter().for_each(|check| check(cx, findings));
-    }
-}
-
-fn deletion(cx: &RuleContext<'_>, findings: &mut Findings) {
-    waits_for(referrers(cx, &STORE_USERS, "spec.store"), findings);
-    if cx.spec.builds_pools() && !cx.spec.preserve_pools_on_delete {
-        let message =
-            fix("is not true, so Rook removes the store's pools from Ceph", "to keep them, set it first");
-        findings.add(&DESTROYS, "spec.preservePoolsOnDelete", message);
     }
 }

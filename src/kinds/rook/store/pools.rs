@@ -123,7 +123,9 @@ pub(super) fn redirection(cx: &RuleContext<'_>, findings: &mut Findings) {
         ("spec.sharedPools.metadataPoolName", &was.metadata_pool_name, &is.metadata_pool_name),
         ("spec.sharedPools.dataPoolName", &was.data_pool_name, &is.data_pool_name),
     ] {
-        if from != to {
+        // Rook's way to multisite: a zone of the store's name takes over the one that it had.
+        let is_adopted = field == "spec.zone.name" && from.is_empty() && *to == cx.meta.name;
+        if from != to && !is_adopted {
             let message = fix(
                 format!("was {}, and existing buckets do not follow", shown(from)),
                 "undo this unless they were moved",
@@ -202,6 +204,7 @@ mod tests {
     fn pointing_a_store_elsewhere_warns() {
         STORE.updates(&[
             (SHARED, SHARED, ""),
+            ("preservePoolsOnDelete: true", "metadataPool: null, dataPool: null, zone: {name: a}", ""),
             ("", "zone: {name: z}", "warn store-redirected spec.zone.name"),
             (SHARED, &SHARED.replace(": d}", ": e}"), "warn store-redirected spec.sharedPools.dataPoolName"),
             (

@@ -11,32 +11,37 @@ use super::{
 use crate::{harness::*, real_node::Node};
 
 /// A loop device, by its path on the node and its path for a volume.
-struct Disk {
-    device: String,
+pub struct Disk {
+    pub device: String,
     volume: String,
 }
 
 impl Disk {
-    fn add(node: &Node) -> Self {
+    pub fn add(node: &Node) -> Self {
         let paths = node.control(&["disk"]);
         let (device, volume) = paths.trim().split_once(' ').unwrap();
         Self { device: device.to_owned(), volume: volume.to_owned() }
     }
 
-    fn starts_with(&self, text: &str) -> bool {
-        let mut start = vec![0; text.len()];
-        File::open(&self.volume).unwrap().read_exact(&mut start).unwrap();
-        start == text.as_bytes()
+    pub fn starts_with(&self, text: &str) -> bool {
+        self.first_block().starts_with(text.as_bytes())
     }
 
-    fn offer_as_volume(&self, node: &Node) {
+    /// Where BlueStore keeps its label.
+    pub fn first_block(&self) -> Vec<u8> {
+        let mut block = vec![0; 4096];
+        File::open(&self.volume).unwrap().read_exact(&mut block).unwrap();
+        block
+    }
+
+    pub fn offer_as_volume(&self, node: &Node) {
         let anywhere = json!({"matchExpressions": [{"key": "kubernetes.io/hostname", "operator": "Exists"}]});
         let mut spec = block_volume();
         spec["capacity"] = spec["resources"].take()["requests"].take();
         spec["local"] = json!({"path": self.volume});
         spec["nodeAffinity"] = json!({"required": {"nodeSelectorTerms": [anywhere]}});
         spec.as_object_mut().unwrap().remove("resources");
-        node.apply(&VOLUME.object("disk", json!({"spec": spec}))).admitted();
+        node.apply(&VOLUME.object(self.device.trim_start_matches("/dev/"), json!({"spec": spec}))).admitted();
     }
 }
 
@@ -44,16 +49,20 @@ fn block_volume() -> Value {
     json!({"volumeMode": "Block", "accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "10Gi"}}})
 }
 
-fn device_set(encrypted: bool) -> Value {
+pub fn device_set(encrypted: bool) -> Value {
     let set = json!({"name": "a", "count": 1, "encrypted": encrypted, "volumeClaimTemplates": [{"spec": block_volume()}]});
     json!({"storage": {"storageClassDeviceSets": [set]}})
+}
+
+pub fn allow_loop_devices(node: &Node) {
+    let setting = json!({"data": {"ROOK_CEPH_ALLOW_LOOP_DEVICES": "true"}});
+    node.patch(CONFIG_MAP, &key("rook-ceph-operator-config"), setting).admitted();
 }
 
 #[test]
 fn denied_edits_take_a_disk_or_stop_an_osd() {
     let node = Node::with_rook();
-    let setting = json!({"data": {"ROOK_CEPH_ALLOW_LOOP_DEVICES": "true"}});
-    node.patch(CONFIG_MAP, &key("rook-ceph-operator-config"), setting).admitted();
+    allow_loop_devices(&node);
     let (claimed, bystander) = (Disk::add(&node), Disk::add(&node));
     claimed.offer_as_volume(&node);
     let trials = &Trials::on(node);
@@ -71,7 +80,7 @@ fn denied_edits_take_a_disk_or_stop_an_osd() {
 }
 
 #[track_caller]
-fn await_osds(node: &Node, expected: &str) {
+pub fn await_osds(node: &Node, expected: &str) {
     eventually(expected, || node.in_ceph("ceph osd stat").stdout.starts_with(expected).then_some(()));
 }
 

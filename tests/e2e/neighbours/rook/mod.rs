@@ -1,5 +1,6 @@
 mod disks;
 mod generated;
+mod loss;
 mod proofs;
 mod trial;
 
@@ -32,10 +33,14 @@ pub fn small_cluster() -> Value {
 impl Node {
     /// Rook's operator, behind an enforcing Stowgate.
     fn with_rook() -> Self {
-        let node = Self::with_stowgate();
-        node.load_images("rook");
         // Under its own CRD, Stowgate runs the COSI driver.
-        node.apply_provided("rook/crds.yaml", |crd| crd["spec"]["names"]["kind"] != DRIVER.1);
+        Self::with_stowgate().and_rook(|crd| crd["spec"]["names"]["kind"] != DRIVER.1)
+    }
+
+    fn and_rook(self, keep_crd: fn(&Value) -> bool) -> Self {
+        let node = self;
+        node.load_images("rook");
+        node.apply_provided("rook/crds.yaml", keep_crd);
         node.apply_provided("rook/common.yaml", |_| true);
         node.apply_provided("rook/csi-operator.yaml", |object| object["kind"] == CRD.1);
         node.kubectl_ok(&["wait", "--for=condition=Established", "crds", "--all"]);
@@ -76,44 +81,6 @@ impl Node {
     pub fn await_phase(&self, kind: Type<'_>, name: &str, phase: &str) {
         self.await_field(kind, &key(name), "/status/phase", phase);
     }
-}
-
-#[test]
-fn protected_data_outlives_an_uninstall_and_its_namespace() {
-    let node = Node::with_ceph();
-    let flag =
-        json!([{"op": "add", "path": "/spec/template/spec/containers/0/args/-", "value": "--protect-data"}]);
-    node.kubectl_ok(&[
-        "-n",
-        "stowgate-system",
-        "patch",
-        "deployment/stowgate",
-        "--type=json",
-        "-p",
-        &flag.to_string(),
-    ]);
-    node.kubectl_ok(&["-n", "stowgate-system", "rollout", "status", "--timeout=5m", "deployment/stowgate"]);
-    let helm = Helm { api: &node, namespace: ROOK };
-    helm.run(&["install"], Some(&trial::sound(POOL.1, &key("data")))).success();
-    node.await_phase(POOL, "data", "Ready");
-    node.in_ceph("echo kept | rados -p data put proof -").success();
-    node.apply(&rbd_volume("ledger", ROOK, "data")).admitted();
-    let rehearsal = ["-n", ROOK, "delete", "--dry-run=server", "cephblockpool/data"];
-    eventually("protection", || node.kubectl(&rehearsal, "").stderr.contains("Forbidden").then_some(()));
-
-    helm.run(&["uninstall"], None);
-    assert_eq!(node.delete(NAMESPACE, ROOK).findings(), ["deny namespace-deletion metadata.name"]);
-    assert!(
-        node.live_uid(POOL, &key("data")).is_string()
-            && node.live_uid(ROOK_CLUSTER, &key("main")).is_string()
-    );
-    assert_eq!(node.in_ceph("rados -p data get proof -").success(), "kept\n");
-
-    // What the protection is for: Rook sees no image in the pool, and removes it.
-    node.run_waiver(&node.delete(POOL, &key("data")));
-    node.delete(POOL, &key("data")).admitted();
-    node.await_gone(POOL, &key("data"));
-    assert!(!node.in_ceph("ceph osd pool ls").success().contains("data"));
 }
 
 #[test]

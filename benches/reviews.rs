@@ -32,7 +32,8 @@ pub fn run() {
     let certificates = &cluster.certificates;
     let mut command = on_core(0, &stowgate());
     command.env("KUBECONFIG", &cluster.kubeconfig);
-    let server = Server::start(command, &["--reconcile=none"], certificates);
+    let server =
+        Server::start(command, &["--reconcile=none", "--disable-rule=object-unreconciled"], certificates);
     let (floor_port, opa_port) = (free_port(), free_port());
     let mut floor = on_core(0, &Command::new(env::current_exe().unwrap()));
     floor.args([floor::MODE, &floor_port.to_string()]).arg(certificates);

@@ -28,7 +28,8 @@ const WRITES_A_ROUND: usize = 50;
 pub fn run() {
     let (cluster, scratch) = (Cluster::start(), tempfile::tempdir().unwrap());
     cluster.install_ours(&["offering"]);
-    let (server, port) = (cluster.replica(&["--reconcile=none"]), free_port());
+    let (server, port) =
+        (cluster.replica(&["--reconcile=none", "--disable-rule=object-unreconciled"]), free_port());
     let mut empty = Command::new(env::current_exe().unwrap());
     empty.args([floor::MODE, &port.to_string()]).arg(&cluster.certificates);
     let _empty = Daemon::start(empty, scratch.path().join("floor.log"), 10);

@@ -1,5 +1,6 @@
-# The chart's default install. CRDs are left out, since applying them could overwrite another
-# project's: `stowgate crds --install` adds only those that are absent.
+# The chart's default install, which only judges. To have a family reconciled, list its folder of
+# components/ under `components`, and run `stowgate crds --install FAMILY`. CRDs are left out here,
+# since applying them could overwrite another project's.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: stowgate-system
@@ -7,7 +8,6 @@ resources:
   - install/namespace.yaml
   - ../certs
   - install/rbac.yaml
-  - install/cosi-driver.yaml
   - install/workload.yaml
   - install/webhooks.yaml
 transformers:

@@ -6,7 +6,8 @@ image:
   pullPolicy: IfNotPresent
   pullSecrets: []
 
-# The families to serve. Each brings its own webhook rules, RBAC and CRDs.
+# The families to default and check, wherever their CRDs exist. Each brings its webhook rules, and
+# rights to read.
 kinds:
   cosi: true
   offering: true
@@ -16,9 +17,13 @@ kinds:
   rook: true
   volumes: true
 
-# auto: reconcile the kinds whose CRD is Stowgate's own. all, or a list of families: reconcile
-# them under any CRD. none: admission only, with no right to read a Secret or write a workload.
-reconcile: auto
+# The families to run, as in [cosi, fleet]: any of cosi, offering, fleet, provider and monitors. Each
+# brings its CRDs and its rights to write, and stands aside for its upstream operator.
+#   unset  Stowgate only judges. Helm fails if that would leave Stowgate's own objects unreconciled.
+#   none   the same, and Helm does not look
+#   all    names every family
+#   auto   brings every family's CRDs and rights, and reconciles the kinds whose CRD is Stowgate's own
+reconcile: []
 
 # With warn, every denial is a warning, except those of authorisation.
 enforcement: deny
@@ -40,8 +45,8 @@ namespaceSelector: {}
 logLevel: info
 
 crds:
-  # Runs `stowgate crds --install` before each install and upgrade. It never overwrites another
-  # project's CRD, and uninstalling removes none.
+  # Installs the CRDs of the families in reconcile, before each install and upgrade. It never
+  # overwrites another project's CRD, and uninstalling removes none.
   install: true
 
 cosi:
@@ -81,6 +86,14 @@ webhook:
   # another port, since 10250 is the kubelet's, and breaks Pod Security restricted.
   hostNetwork: false
 
+# With either list set, a NetworkPolicy lets only those sources reach the webhook's port. The port for
+# metrics and probes stays open. A wrong list has the effect of Stowgate being down.
+networkPolicy:
+  # The addresses from which the API servers' calls arrive, as in [10.0.0.0/28].
+  apiServerCIDRs: []
+  # Entries of a NetworkPolicy's `from`, for calls that arrive through pods such as Konnectivity's agents.
+  apiServerPeers: []
+
 metrics:
   port: 9090
   # How often each replica audits the stored objects for stowgate_stored_findings; 0 for never.
@@ -106,3 +119,7 @@ priorityClassName: ""
 nodeSelector: {}
 tolerations: []
 podAnnotations: {}
+
+# Do not set this. The chart tells by it that --reuse-values has put an older chart's defaults in
+# place of these.
+valuesFormat: 2

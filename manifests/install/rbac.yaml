@@ -16,7 +16,6 @@ metadata:
   name: stowgate
 rules:
   - {"apiGroups": ["apiextensions.k8s.io"], "resources": ["customresourcedefinitions"], "verbs": ["get", "list", "watch"]}
-  - {"apiGroups": ["events.k8s.io"], "resources": ["events"], "verbs": ["create"]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -25,11 +24,10 @@ metadata:
     app.kubernetes.io/name: stowgate
   name: stowgate-cosi
 rules:
+  - {"apiGroups": ["apps"], "resourceNames": ["rook-ceph-operator"], "resources": ["deployments"], "verbs": ["list", "watch"]}
+  - {"apiGroups": ["apps"], "resources": ["deployments"], "verbs": ["list"]}
   - {"apiGroups": ["ceph.rook.io"], "resources": ["cephcosidrivers"], "verbs": ["list", "watch"]}
   - {"apiGroups": ["authorization.k8s.io"], "resources": ["subjectaccessreviews"], "verbs": ["create"]}
-  - {"apiGroups": ["ceph.rook.io"], "resources": ["cephcosidrivers"], "verbs": ["get"]}
-  - {"apiGroups": ["ceph.rook.io"], "resources": ["cephcosidrivers/status"], "verbs": ["patch"]}
-  - {"apiGroups": ["ceph.rook.io"], "resources": ["cephobjectstores"], "verbs": ["list", "watch"]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -38,14 +36,9 @@ metadata:
     app.kubernetes.io/name: stowgate
   name: stowgate-fleet
 rules:
+  - {"apiGroups": ["apps"], "resourceNames": ["kurator-fleet-manager"], "resources": ["deployments"], "verbs": ["list", "watch"]}
   - {"apiGroups": ["fleet.kurator.dev"], "resources": ["fleets"], "verbs": ["list", "watch"]}
   - {"apiGroups": ["helm.toolkit.fluxcd.io"], "resources": ["helmreleases"], "verbs": ["list", "watch"]}
-  - {"apiGroups": ["fleet.kurator.dev"], "resources": ["fleets"], "verbs": ["get", "patch"]}
-  - {"apiGroups": ["fleet.kurator.dev"], "resources": ["fleets/status"], "verbs": ["patch"]}
-  - {"apiGroups": ["cluster.kurator.dev"], "resources": ["attachedclusters", "clusters"], "verbs": ["list", "watch"]}
-  - {"apiGroups": ["helm.toolkit.fluxcd.io"], "resources": ["helmreleases"], "verbs": ["get", "create", "patch", "delete"]}
-  - {"apiGroups": ["source.toolkit.fluxcd.io"], "resources": ["helmrepositories"], "verbs": ["get", "list", "watch", "create", "patch", "delete"]}
-  - {"apiGroups": [""], "resources": ["configmaps"], "verbs": ["get", "list", "watch", "create", "patch", "delete"]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -54,18 +47,9 @@ metadata:
     app.kubernetes.io/name: stowgate
   name: stowgate-monitors
 rules:
+  - {"apiGroups": ["apps"], "resourceNames": ["ceph-operator"], "resources": ["deployments"], "verbs": ["list", "watch"]}
   - {"apiGroups": ["ceph.k8s.pgc.umn.edu"], "resources": ["cephclusters", "cephmonclusters", "cephmons"], "verbs": ["list", "watch"]}
   - {"apiGroups": [""], "resources": ["persistentvolumeclaims"], "verbs": ["list", "watch"]}
-  - {"apiGroups": ["ceph.k8s.pgc.umn.edu"], "resources": ["cephclusters"], "verbs": ["get", "patch"]}
-  - {"apiGroups": ["ceph.k8s.pgc.umn.edu"], "resources": ["cephmonclusters"], "verbs": ["get", "list", "watch", "create", "patch", "delete"]}
-  - {"apiGroups": ["ceph.k8s.pgc.umn.edu"], "resources": ["cephmons"], "verbs": ["get", "patch"]}
-  - {"apiGroups": ["ceph.k8s.pgc.umn.edu"], "resources": ["cephclusters/status", "cephmonclusters/status", "cephmons/status"], "verbs": ["patch"]}
-  - {"apiGroups": [""], "resources": ["secrets"], "verbs": ["get", "list", "watch", "create", "patch"]}
-  - {"apiGroups": [""], "resources": ["configmaps", "services"], "verbs": ["get", "list", "watch", "create", "patch", "delete"]}
-  - {"apiGroups": [""], "resources": ["persistentvolumeclaims"], "verbs": ["get", "create", "delete"]}
-  - {"apiGroups": [""], "resources": ["pods"], "verbs": ["list", "watch", "create", "patch", "delete"]}
-  - {"apiGroups": ["batch"], "resources": ["jobs"], "verbs": ["list", "watch", "create", "delete"]}
-  - {"apiGroups": ["policy"], "resources": ["poddisruptionbudgets"], "verbs": ["get", "list", "watch", "create", "patch", "delete"]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -74,19 +58,10 @@ metadata:
     app.kubernetes.io/name: stowgate
   name: stowgate-offering
 rules:
+  - {"apiGroups": ["apps"], "resourceNames": ["managed-fusion-controller-manager"], "resources": ["deployments"], "verbs": ["list", "watch"]}
   - {"apiGroups": ["misf.ibm.com"], "resources": ["managedfusionofferings"], "verbs": ["list", "watch"]}
   - {"apiGroups": ["operators.coreos.com"], "resources": ["clusterserviceversions"], "verbs": ["list", "watch"]}
   - {"apiGroups": ["ocs.openshift.io"], "resources": ["storageclients"], "verbs": ["list", "watch"]}
-  - {"apiGroups": ["misf.ibm.com"], "resources": ["managedfusionofferings"], "verbs": ["get", "patch"]}
-  - {"apiGroups": ["misf.ibm.com"], "resources": ["managedfusionofferings/status"], "verbs": ["patch"]}
-  - {"apiGroups": ["operators.coreos.com"], "resources": ["operatorgroups", "catalogsources", "subscriptions"], "verbs": ["list", "watch"]}
-  - {"apiGroups": ["operators.coreos.com"], "resourceNames": ["managed-fusion-offering-og", "managed-fusion-offering-catalog", "managed-fusion-offering"], "resources": ["operatorgroups", "catalogsources", "subscriptions"], "verbs": ["get", "create", "patch", "delete"]}
-  - {"apiGroups": ["operators.coreos.com"], "resources": ["clusterserviceversions"], "verbs": ["patch", "delete"]}
-  - {"apiGroups": ["ocs.openshift.io"], "resources": ["storageclassclaims"], "verbs": ["list", "watch"]}
-  - {"apiGroups": ["ocs.openshift.io"], "resourceNames": ["ocs-storageclient", "ocs-storagecluster-ceph-rbd", "ocs-storagecluster-cephfs"], "resources": ["storageclients", "storageclassclaims"], "verbs": ["get", "create", "patch", "delete"]}
-  - {"apiGroups": [""], "resourceNames": ["csi-kms-connection-details", "managed-fusion-offering-anchor"], "resources": ["configmaps"], "verbs": ["get", "list", "watch", "create", "patch", "delete"]}
-  - {"apiGroups": [""], "resourceNames": ["managed-fusion-offering-ticket"], "resources": ["secrets"], "verbs": ["list", "watch"]}
-  - {"apiGroups": [""], "resources": ["persistentvolumes"], "verbs": ["list", "watch"]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -95,11 +70,9 @@ metadata:
     app.kubernetes.io/name: stowgate
   name: stowgate-provider
 rules:
+  - {"apiGroups": ["apps"], "resources": ["deployments"], "verbs": ["list", "watch"]}
   - {"apiGroups": ["dataprotection.kubeblocks.io", "storage.kubeblocks.io"], "resources": ["storageproviders"], "verbs": ["list", "watch"]}
   - {"apiGroups": ["dataprotection.kubeblocks.io"], "resources": ["backuprepos"], "verbs": ["list"]}
-  - {"apiGroups": ["dataprotection.kubeblocks.io", "storage.kubeblocks.io"], "resources": ["storageproviders"], "verbs": ["get", "patch"]}
-  - {"apiGroups": ["dataprotection.kubeblocks.io", "storage.kubeblocks.io"], "resources": ["storageproviders/status"], "verbs": ["patch"]}
-  - {"apiGroups": ["storage.k8s.io"], "resources": ["csidrivers"], "verbs": ["list", "watch"]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -248,33 +221,6 @@ roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
   name: stowgate-volumes
-subjects:
-  - kind: ServiceAccount
-    name: stowgate
-    namespace: "stowgate-system"
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
-metadata:
-  labels:
-    app.kubernetes.io/name: stowgate
-  name: stowgate-lease
-  namespace: stowgate-system
-rules:
-  - {"apiGroups": ["coordination.k8s.io"], "resources": ["leases"], "verbs": ["create"]}
-  - {"apiGroups": ["coordination.k8s.io"], "resourceNames": ["stowgate"], "resources": ["leases"], "verbs": ["get", "patch"]}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata:
-  labels:
-    app.kubernetes.io/name: stowgate
-  name: stowgate-lease
-  namespace: stowgate-system
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: Role
-  name: stowgate-lease
 subjects:
   - kind: ServiceAccount
     name: stowgate

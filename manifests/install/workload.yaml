@@ -74,7 +74,7 @@ spec:
               app.kubernetes.io/name: stowgate
       containers:
         - name: stowgate
-          image: "stowgate:0.2.0"
+          image: "stowgate:0.3.0"
           imagePullPolicy: IfNotPresent
           terminationMessagePolicy: FallbackToLogsOnError
           securityContext:
@@ -93,8 +93,8 @@ spec:
             - --listen=[::]:10250
             - --metrics-listen=[::]:9090
             - --kinds=cosi,fleet,monitors,offering,provider,rook,volumes
-            - --reconcile=auto
             - --enforcement=deny
+            - --protected-namespaces=rook-ceph
             - --cosi-source-namespaces=default,rook-ceph
             - --cosi-default-strategy=Auto
             - --audit-seconds=300

@@ -28,7 +28,7 @@ images: [{name: stowgate, newName: "$repository"}]
 YAML
   {
     echo "# Stowgate $version, in the namespace stowgate-system. It needs cert-manager."
-    echo "# Run \`stowgate crds --install\` first: CRDs in this file could overwrite another project's."
+    echo "# It only judges. To have a family reconciled, use the chart or the kustomization's components."
     "$scripts/with-tools.sh" kubectl -- kubectl kustomize "$scratch/overlay"
   } >"$out/install.yaml"
   expect_image install.yaml "$out/install.yaml"

@@ -1,4 +1,7 @@
 //! Judges what a cluster stores. It only ever gets and lists.
+//!
+//! What the rules compare with is held, trimmed as the webhook holds it. The objects to judge pass by a page at
+//! a time, since a cluster's volumes and claims do not fit in memory whole.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -9,16 +12,18 @@ use std::{
 };
 
 use futures::future::join_all;
+use tokio_util::sync::CancellationToken;
 
 use super::{
-    Judge, parallel,
+    Judge,
     report::{InputError, Judged, Report},
     stored,
 };
 use crate::{
-    cluster::{Api, CRD, Client, Error, Trim, describe},
-    object::{Definitions, Keep, Key, Objects, Resource, Snapshot, WatchSpec},
-    policy::{DynPolicy, Facts},
+    cluster::{Api, CRD, Client, Error, describe},
+    kinds,
+    object::{Definitions, Keep, Key, Objects, Resource, Snapshot, Stored, WatchSpec},
+    policy::{DynPolicy, Facts, Reconciled},
     text,
 };
 
@@ -37,8 +42,42 @@ pub struct Audit<'a> {
     objects_read: AtomicUsize,
 }
 
-/// What could not be listed, by its cause. A cluster that is down is then one error.
-type Failures = BTreeMap<String, Vec<&'static Resource>>;
+/// What could not be read.
+#[derive(Default)]
+struct Gaps {
+    /// By their cause. A cluster that is down is then one error.
+    failures: BTreeMap<String, Vec<&'static Resource>>,
+    notes: Vec<String>,
+}
+
+impl Gaps {
+    fn fail(&mut self, resource: &'static Resource, cause: String) {
+        self.failures.entry(cause).or_default().push(resource);
+    }
+
+    fn leave_out(&mut self, resource: &Resource) {
+        let note = format!("you may not list {resource}, so what needs them was left out");
+        if !self.notes.contains(&note) {
+            self.notes.push(note);
+        }
+    }
+
+    fn miss_subjects(&mut self, policy: &dyn DynPolicy, error: &Error) {
+        if error.is_forbidden() && policy.foreign().is_some() {
+            self.leave_out(policy.resource());
+        } else {
+            self.fail(policy.resource(), error.to_string());
+        }
+    }
+}
+
+/// The objects of one kind.
+#[derive(Default)]
+struct Subjects {
+    judged: Vec<Judged>,
+    /// These wait for what a deletion is compared with, which is seldom needed.
+    terminating: Vec<Stored>,
+}
 
 impl<'a> Audit<'a> {
     pub fn new(judge: &'a Judge, api: Api, scope: Scope) -> Self {
@@ -52,41 +91,104 @@ impl<'a> Audit<'a> {
     }
 
     pub async fn report(&self) -> Report {
-        let (mut report, mut failures) = (Report::default(), Failures::new());
-        let subjects = self.subjects(&mut report, &mut failures).await;
-        if !subjects.is_empty() {
-            let sources = subjects.iter().flat_map(|(policy, objects)| {
-                let has_deleted = objects.iter().any(|object| object.meta.is_deleting());
-                policy
-                    .sources()
-                    .into_iter()
-                    .chain(policy.deletion_sources().into_iter().filter(move |_| has_deleted))
-            });
-            let facts = Facts::in_cluster(
-                &self.judge.settings,
-                self.snapshot(WatchSpec::distinct(sources), &mut report, &mut failures).await,
-            );
-            let objects =
-                subjects.iter().flat_map(|(policy, objects)| objects.iter().map(|object| (*policy, object)));
-            let objects = objects.filter(|(policy, object)| policy.concerns(&object.document(), &facts));
-            report.subjects = parallel::map(objects, |(policy, object)| {
-                let verdict = stored::judge(&self.judge.enforcement, policy, object, &facts);
-                Judged::new(policy.resource(), &object.meta, None, verdict)
-            });
-            report.checked = report.subjects.len();
+        let (mut report, mut gaps) = (Report::default(), Gaps::default());
+        let policies = self.policies_with_objects(&mut gaps).await;
+        if !policies.is_empty() {
+            report.subjects = self.judge_all(&policies, &mut gaps).await;
         }
-        report.errors.extend(failures.into_iter().map(|(cause, resources)| {
+        report.subjects.extend(self.left_running(&mut gaps).await);
+        report.checked = report.subjects.len();
+        report.notes.extend(gaps.notes.into_iter().map(InputError::general));
+        report.errors.extend(gaps.failures.into_iter().map(|(cause, resources)| {
             InputError::general(format!("cannot list {}: {cause}", text::list(resources)))
         }));
         if let Some(namespace) = &self.scope.namespace {
             report.notes.push(InputError::general(format!(
                 "only the namespace {namespace} was audited; -A takes all"
             )));
-            if subjects.iter().all(|(policy, _)| !policy.resource().namespaced) {
+            if policies.iter().all(|policy| !policy.resource().namespaced) {
                 report.notes.extend(self.elsewhere().await);
             }
         }
         report
+    }
+
+    async fn judge_all(&self, policies: &[&'static dyn DynPolicy], gaps: &mut Gaps) -> Vec<Judged> {
+        let definitions = self.definitions().await.inspect_err(|error| {
+            gaps.notes.push(format!("rules that depend on whose CRD is installed were left out: {error}"));
+        });
+        let mut facts =
+            Facts::in_cluster(&self.judge.settings, Snapshot::new(definitions.ok().map(Arc::new)));
+        let sources = WatchSpec::distinct(policies.iter().flat_map(|policy| policy.sources()));
+        self.learn(&mut facts.objects, sources.clone(), gaps).await;
+
+        let listed = join_all(policies.iter().map(|policy| self.judge_kind(*policy, &facts))).await;
+        let mut kinds = Vec::new();
+        for (policy, listed) in policies.iter().zip(listed) {
+            match listed {
+                Ok(subjects) => kinds.push((*policy, subjects)),
+                Err(error) => gaps.miss_subjects(*policy, &error),
+            }
+        }
+
+        let with_terminating = kinds.iter().filter(|(_, subjects)| !subjects.terminating.is_empty());
+        let mut further =
+            WatchSpec::distinct(with_terminating.flat_map(|(policy, _)| policy.deletion_sources()));
+        further.retain(|source| !sources.contains(source));
+        self.learn(&mut facts.objects, further, gaps).await;
+        for (policy, Subjects { judged, terminating }) in &mut kinds {
+            judged.extend(terminating.iter().filter_map(|object| self.judge_one(*policy, object, &facts)));
+            judged.sort_unstable_by(|one, other| one.key.cmp(&other.key));
+        }
+        drop(facts);
+        kinds.into_iter().flat_map(|(_, subjects)| subjects.judged).collect()
+    }
+
+    async fn judge_kind(&self, policy: &dyn DynPolicy, facts: &Facts<'_>) -> Result<Subjects, Error> {
+        let mut subjects = Subjects::default();
+        let reads_more_for_deletions = !policy.deletion_sources().is_empty();
+        self.lists_begun.fetch_add(1, Relaxed);
+        let listed = self.each_subject(policy, |object| {
+            self.objects_read.fetch_add(1, Relaxed);
+            if object.meta.is_deleting() && reads_more_for_deletions {
+                subjects.terminating.push(object.clone());
+            } else {
+                subjects.judged.extend(self.judge_one(policy, object, facts));
+            }
+        });
+        let listed = listed.await;
+        self.lists_done.fetch_add(1, Relaxed);
+        listed.map(|()| subjects)
+    }
+
+    /// Of an object without findings only the name stays, for the count and for JUnit's passing cases.
+    fn judge_one(&self, policy: &dyn DynPolicy, object: &Stored, facts: &Facts<'_>) -> Option<Judged> {
+        policy.concerns(&object.document(), facts).then(|| {
+            let verdict = stored::judge(&self.judge.enforcement, policy, object, facts);
+            Judged::new(policy.resource(), &object.meta, None, verdict)
+        })
+    }
+
+    /// What still runs for a family that Stowgate no longer reconciles.
+    async fn left_running(&self, gaps: &mut Gaps) -> Vec<Judged> {
+        let Judge { families, enforcement, settings } = self.judge;
+        let reconcilers = families.iter().flat_map(|family| family.reconcilers);
+        let mut judged = Vec::new();
+        for reconciler in reconcilers.filter(|it| !Reconciled::may_include(settings, it.subjects.resource)) {
+            let within = |_: &WatchSpec| self.scope.namespace.as_deref().unwrap_or_default();
+            match reconciler.left_running(&self.api, within).await {
+                Ok(found) => judged.extend(found.iter().map(|(resource, object)| {
+                    let verdict = enforcement.advise(kinds::left_running(reconciler.upstream), &object.meta);
+                    Judged::new(resource, &object.meta, None, verdict)
+                })),
+                Err(error) => {
+                    let family = reconciler.upstream.family;
+                    gaps.notes
+                        .push(format!("cannot look for what the family {family} left running: {error}"));
+                }
+            }
+        }
+        judged
     }
 
     /// Says which namespaces have objects, as far as the user may know.
@@ -103,75 +205,61 @@ impl<'a> Audit<'a> {
         (!namespaces.is_empty()).then(|| InputError::general(message))
     }
 
-    /// The kinds that have objects in scope. One whose CRD is missing has none.
-    async fn subjects(
-        &self,
-        report: &mut Report,
-        failures: &mut Failures,
-    ) -> Vec<(&'static dyn DynPolicy, Objects)> {
+    /// The kinds that have objects in scope, by the first page of each. One whose CRD is missing has none.
+    async fn policies_with_objects(&self, gaps: &mut Gaps) -> Vec<&'static dyn DynPolicy> {
         let policies = self
             .judge
             .policies()
             .filter(|policy| policy.resource().namespaced || self.scope.has_cluster_scoped);
-        let lists = policies.map(async |policy| {
-            let namespace = self.scope.namespace.as_deref().filter(|_| policy.resource().namespaced);
-            (policy, self.list_subjects(policy, namespace.unwrap_or_default()).await)
+        let probes = policies.map(async |policy| {
+            let found = CancellationToken::new();
+            let listed = found.run_until_cancelled(self.each_subject(policy, |_| found.cancel())).await;
+            (policy, listed.transpose().map(|_| found.is_cancelled()))
         });
-        let mut subjects = Vec::new();
-        for (policy, listed) in join_all(lists).await {
-            match listed {
-                Ok(objects) if objects.is_empty() => {}
-                Ok(objects) => subjects.push((policy, objects)),
-                Err(error) if error.is_forbidden() && policy.foreign().is_some() => {
-                    report.notes.push(left_out(policy.resource()))
-                }
-                Err(error) => failures.entry(error.to_string()).or_default().push(policy.resource()),
+        let mut with_objects = Vec::new();
+        for (policy, has_objects) in join_all(probes).await {
+            match has_objects {
+                Ok(true) => with_objects.push(policy),
+                Ok(false) => {}
+                Err(error) => gaps.miss_subjects(policy, &error),
             }
         }
-        subjects
+        with_objects
     }
 
-    /// What the webhook would know. A source that cannot be listed stays unknown.
-    async fn snapshot(
-        &self,
-        mut sources: Vec<&'static WatchSpec>,
-        report: &mut Report,
-        failures: &mut Failures,
-    ) -> Snapshot {
-        let definitions = self.definitions().await.inspect_err(|error| {
-            let message = format!("rules that depend on whose CRD is installed were left out: {error}");
-            report.notes.push(InputError::general(message));
-        });
-        let mut snapshot = Snapshot::new(definitions.ok().map(Arc::new));
+    /// Reads what the webhook would know. A source that cannot be listed stays unknown.
+    async fn learn(&self, snapshot: &mut Snapshot, mut sources: Vec<&'static WatchSpec>, gaps: &mut Gaps) {
         sources.retain(|source| !source.is_privileged);
         let lists = sources.iter().map(|source| self.list(source, source.namespace(&self.judge.settings)));
         for (source, listed) in sources.iter().zip(join_all(lists).await) {
             match listed {
                 Ok(objects) => snapshot.learn(source, objects),
-                Err(error) if error.is_forbidden() && is_optional(source) => {
-                    report.notes.push(left_out(source.resource))
-                }
-                Err(error) => {
-                    let cause = format!("{error}; the rules that compare with them were left out");
-                    failures.entry(cause).or_default().push(source.resource);
-                }
+                Err(error) if error.is_forbidden() && is_optional(source) => gaps.leave_out(source.resource),
+                Err(error) => gaps.fail(
+                    source.resource,
+                    format!("{error}; the rules that compare with them were left out"),
+                ),
             }
         }
-        snapshot
     }
 
-    async fn list_subjects(&self, policy: &dyn DynPolicy, namespace: &str) -> Result<Objects, Error> {
+    /// Shows each object whole, since some rules read other projects' annotations.
+    async fn each_subject(
+        &self,
+        policy: &dyn DynPolicy,
+        mut visit: impl FnMut(&Stored),
+    ) -> Result<(), Error> {
         let (resource, names) =
             (policy.resource(), policy.foreign().map(|foreign| foreign.names).unwrap_or_default());
+        let namespace =
+            if resource.namespaced { self.scope.namespace.as_deref().unwrap_or_default() } else { "" };
         if names.is_empty() {
-            // Whole, since some rules read other projects' annotations.
-            return self.list_with(&WatchSpec::all(resource), namespace, |_, object| object).await;
+            return unless_missing(self.api.for_each(resource, namespace, visit).await);
         }
-        let mut found = Vec::new();
         for name in names {
-            found.extend(self.api.named(resource, &Key::new(namespace, *name)).await?);
+            self.api.named(resource, &Key::new(namespace, *name)).await?.iter().for_each(&mut visit);
         }
-        Ok(found.into_iter().map(Arc::new).collect())
+        Ok(())
     }
 
     async fn definitions(&self) -> Result<Definitions, Error> {
@@ -185,15 +273,11 @@ impl<'a> Audit<'a> {
     }
 
     async fn list(&self, source: &WatchSpec, namespace: &str) -> Result<Objects, Error> {
-        self.list_with(source, namespace, WatchSpec::trim).await
-    }
-
-    async fn list_with(&self, source: &WatchSpec, namespace: &str, trim: Trim) -> Result<Objects, Error> {
         self.lists_begun.fetch_add(1, Relaxed);
-        let listed = self.api.list(source, namespace, trim).await;
+        let listed = self.api.list(source, namespace, WatchSpec::trim).await;
         self.lists_done.fetch_add(1, Relaxed);
         self.objects_read.fetch_add(listed.iter().flat_map(Objects::iter).count(), Relaxed);
-        listed.or_else(|error| if error.is_not_found() { Ok(Objects::default()) } else { Err(error) })
+        unless_missing(listed)
     }
 }
 
@@ -202,6 +286,7 @@ fn is_optional(source: &WatchSpec) -> bool {
     !(source.resource.group.starts_with("ceph.") || source.resource.kind == "Node")
 }
 
-fn left_out(resource: &Resource) -> InputError {
-    InputError::general(format!("you may not list {resource}, so what needs them was left out"))
+/// A kind whose CRD is missing has no objects.
+fn unless_missing<T: Default>(listed: Result<T, Error>) -> Result<T, Error> {
+    listed.or_else(|error| if error.is_not_found() { Ok(T::default()) } else { Err(error) })
 }

@@ -7,13 +7,17 @@ use std::{
     time::Duration,
 };
 
+use anyhow::anyhow;
+
 use super::{
     check::{Judging, Reporting, is_capable_terminal},
     connection::Connection,
 };
 use crate::{
     check::{Audit as Run, Judge, Scope},
+    cluster::Api,
     kinds::Selection,
+    object::{Resource, WatchSpec},
     syntax::names,
 };
 
@@ -46,17 +50,24 @@ pub struct Audit {
     #[command(flatten)]
     judging: Judging,
 
-    /// Which families Stowgate reconciles: auto, all, none, or their names
-    #[arg(long, env = "STOWGATE_RECONCILE", value_name = "WHICH", default_value = "auto")]
-    reconcile: Selection,
+    /// Which families Stowgate reconciles: their names, all, none, or auto [default: as its Deployment says]
+    #[arg(long, env = "STOWGATE_RECONCILE", value_name = "NAME,...")]
+    reconcile: Vec<String>,
 }
 
 impl Audit {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         let mut judge = Judge::from(self.judging);
-        judge.settings = judge.settings.with(self.reconcile.forced());
+        let given = (!self.reconcile.is_empty()).then(|| Selection::of(&self.reconcile));
+        let given = given.transpose().map_err(|cause| anyhow!("--reconcile: {cause}"))?;
         let report = super::block_on(async {
             let (api, of_context) = self.connection.api_and_namespace().await?;
+            let selection = match given {
+                Some(given) => given,
+                // Auto goes by the CRDs alone, and calls nothing unreconciled.
+                None => installed_selection(&api).await.unwrap_or(Selection::Auto),
+            };
+            judge.settings = std::mem::take(&mut judge.settings).with(selection.reconciled());
             let scope = Scope {
                 has_cluster_scoped: self.namespace.is_none(),
                 namespace: (!self.all_namespaces).then(|| self.namespace.unwrap_or(of_context)),
@@ -74,6 +85,15 @@ impl Audit {
         })?;
         self.reporting.publish(&report, stdout())
     }
+}
+
+/// What the cluster's Stowgate reconciles, if there is exactly one and it can be read.
+async fn installed_selection(api: &Api) -> Option<Selection> {
+    static DEPLOYMENT: Resource = Resource::built_in("apps", "v1", "Deployment", "deployments");
+    let ours = WatchSpec::all(&DEPLOYMENT).with_labels("app.kubernetes.io/name=stowgate");
+    let found = api.list(&ours, "", WatchSpec::trim).await.ok()?;
+    let [deployment] = Vec::from_iter(found.iter())[..] else { return None };
+    Selection::of_deployment(deployment)
 }
 
 async fn show_progress(audit: &Run<'_>) -> Infallible {

@@ -12,7 +12,9 @@ use crate::{
 };
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  stowgate crds offering > offering-crd.yaml\n  stowgate crds --install")]
+#[command(
+    after_help = "Examples:\n  stowgate crds offering > offering-crd.yaml\n  stowgate crds --install cosi"
+)]
 pub struct Crds {
     /// The families whose CRDs to take [default: all]
     #[arg(value_name = "NAME", value_delimiter = ',', value_parser = Family::named)]

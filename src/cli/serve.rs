@@ -4,6 +4,7 @@ use std::{
     convert::Infallible, env, net::SocketAddr, path::PathBuf, process::ExitCode, sync::Arc, time::Duration,
 };
 
+use anyhow::anyhow;
 use futures::future::{OptionFuture, join_all, pending};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
@@ -49,9 +50,9 @@ pub struct Serve {
     #[arg(long, env = "STOWGATE_KINDS", value_name = "NAME,...", value_delimiter = ',', value_parser = Family::named)]
     kinds: Vec<&'static Family>,
 
-    /// Which of them to reconcile: auto (those whose CRD is Stowgate's), all, none, or their names
-    #[arg(long, env = "STOWGATE_RECONCILE", value_name = "WHICH", default_value = "auto")]
-    reconcile: Selection,
+    /// Which of them to reconcile: their names, all, none, or auto (those whose CRD is Stowgate's)
+    #[arg(long, env = "STOWGATE_RECONCILE", value_name = "NAME,...", default_value = "none")]
+    reconcile: Vec<String>,
 
     /// Admit without an API server: no reconciler, and no rule that needs other objects
     #[arg(long, env = "STOWGATE_NO_CLUSTER", value_parser = clap::builder::BoolishValueParser::new())]
@@ -88,9 +89,13 @@ impl Serve {
         let families: Vec<_> = Family::among(&self.kinds).collect();
         let own: Vec<_> = families.iter().flat_map(|family| family.policies).copied().collect();
         let policies = [own.clone(), crate::kinds::containers(&families)].concat();
-        let reconciled = families.iter().filter(|family| self.reconcile.may_include(family));
-        let reconcilers: Vec<_> = reconciled.flat_map(|family| family.reconcilers).copied().collect();
-        let settings = Settings::from(self.settings.in_pod()).with(self.reconcile.forced());
+        let selection = Selection::of(&self.reconcile).map_err(|cause| anyhow!("--reconcile: {cause}"))?;
+        let reconcilers_where = |is_chosen: bool| {
+            let families = families.iter().filter(|family| selection.may_include(family) == is_chosen);
+            Vec::from_iter(families.flat_map(|family| family.reconcilers).copied())
+        };
+        let (reconcilers, unused) = (reconcilers_where(true), reconcilers_where(false));
+        let settings = Settings::from(self.settings.in_pod()).with(selection.reconciled());
         let (settings, enforcement) = (Arc::new(settings), Arc::new(self.enforcement.into()));
 
         let metrics = Arc::new(Metrics::new());
@@ -108,6 +113,7 @@ impl Serve {
 
         let reconciling = cache.clone().map(|cache| {
             cache.tasks.spawn(keep_facts(Arc::clone(&cache), policies.clone(), reconcilers.clone()));
+            cache.tasks.spawn(report_unreconciled(Arc::clone(&cache), unused));
             if self.audit_seconds > 0 {
                 let interval = Duration::from_secs(self.audit_seconds.into());
                 cache.tasks.spawn(crate::check::survey(
@@ -188,6 +194,11 @@ async fn keep_facts(
 
 fn watched_by(policy: &dyn DynPolicy) -> impl Iterator<Item = &'static WatchSpec> + use<> {
     policy.sources().into_iter().chain(policy.deletion_sources())
+}
+
+async fn report_unreconciled(cache: Arc<Cache>, unused: Vec<&'static Reconciler>) {
+    let reports: Vec<_> = unused.iter().map(|reconciler| reconciler.report_unreconciled(&cache)).collect();
+    join_all(reports).await;
 }
 
 /// One replica at a time reconciles.

@@ -9,7 +9,7 @@ mod wire;
 
 use std::time::Duration;
 
-pub use api::{Api, Client, Error, FIELD_MANAGER, Trim};
+pub use api::{Api, Client, Error, FIELD_MANAGER};
 pub use cache::{Cache, Change};
 pub use definitions::{CRD, MARK, describe};
 pub use lease::Election;

@@ -18,7 +18,7 @@ pub use draft::{Defaulted, Draft};
 pub use facts::Facts;
 pub use finding::{Finding, Findings};
 pub use kind::{Access, Check, Decoding, DynPolicy, Foreign, Policy, Root, RuleContext};
-pub use operator::{Forced, Operator};
+pub use operator::{Operator, Reconciled, Upstream};
 pub(crate) use rule::rules;
 pub use rule::{Basis, Rule, Severity};
 pub use verdict::{Enforcement, Level, Verdict};

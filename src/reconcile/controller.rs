@@ -7,14 +7,14 @@ use tokio::time::Instant;
 use tracing::{Instrument, info, info_span};
 
 use super::{
-    Progress, Reason, Reconciler, Trigger, Watch, leftovers,
+    Progress, Reason, Reconciler, Trigger, Watch, handover, leftovers,
     pass::{Memory, Pass},
     queue::{Cause, Queue, Retry},
 };
 use crate::{
     cluster::{Cache, Change},
     object::{Key, Meta, Snapshot, Stored, WatchSpec},
-    policy::{Enforcement, Forced},
+    policy::{Enforcement, Facts, Operator, Reconciled},
 };
 
 const PASSES_AT_ONCE: usize = 8;
@@ -36,14 +36,18 @@ impl Context {
     /// stops every write.
     pub async fn reconcile(&self, reconciler: &'static Reconciler) -> Infallible {
         let resource = reconciler.subjects.resource;
-        let is_forced = Forced::includes(&self.cache.settings, resource);
         let controller = Controller { context: self, reconciler, sources: reconciler.sources() };
-        let ours = self.cache.while_defined(resource, |crd| crd.ours || is_forced, || controller.run());
+        if Reconciled::names(&self.cache.settings, resource) {
+            let run = || async { tokio::join!(controller.run(), handover::announce(self, reconciler)).0 };
+            return self.cache.while_defined(resource, |_| true, run).await;
+        }
+        let ours = self.cache.while_defined(resource, |crd| crd.ours, || controller.run());
         let theirs = self.cache.while_defined(
             resource,
-            |crd| !crd.ours && !is_forced,
+            |crd| !crd.ours,
             || async {
-                leftovers::report(self, reconciler).await;
+                let cause = format!("the CRD {resource} is now another operator's");
+                leftovers::report(self, reconciler, &cause).await;
                 std::future::pending().await
             },
         );
@@ -106,10 +110,15 @@ impl Controller<'_> {
         self.sources.iter().copied().chain([self.reconciler.subjects])
     }
 
-    /// `None` while anything is unknown: a cache that is not ready is not an empty one.
+    /// `None` while the kind is its upstream operator's, or anything is unknown: a cache that is not
+    /// ready is not an empty one. The queue keeps what comes up meanwhile.
     fn observe(&self) -> Option<Snapshot> {
         let cache = &self.context.cache;
-        let objects = cache.snapshot(&self.sources);
+        let facts = Facts::in_cluster(&cache.settings, cache.snapshot(&self.sources));
+        if facts.operator_of(self.reconciler.subjects.resource) != Operator::Stowgate {
+            return None;
+        }
+        let objects = facts.objects;
         let is_complete = self.sources.iter().all(|source| objects.known(source).is_some());
         (is_complete && cache.objects(self.reconciler.subjects).is_some()).then_some(objects)
     }

@@ -9,6 +9,7 @@ mod child;
 mod controller;
 mod drift;
 mod events;
+mod handover;
 mod leftovers;
 mod outcome;
 mod owner;
@@ -30,13 +31,15 @@ pub use runner::{Effects, Runner};
 
 use crate::{
     object::{Stored, WatchSpec},
-    policy::{DynPolicy, Enforcement, Facts, Finding, Findings, Verdict},
+    policy::{DynPolicy, Enforcement, Facts, Finding, Findings, Upstream, Verdict},
 };
 
 pub struct Reconciler {
     pub subjects: &'static WatchSpec,
     /// Its rules are run again on every pass, and what a stored object breaks is reported.
     pub policy: &'static dyn DynPolicy,
+    /// The operator that it never works beside. The policy must read that one's Deployments.
+    pub upstream: &'static Upstream,
     /// Everything that its plans read or write. No plan is made until all of it is known.
     pub watches: &'static [Watch],
     /// An error halts: the spec cannot be read, or acting on it would be unsafe.

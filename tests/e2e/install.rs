@@ -74,7 +74,9 @@ fn the_chart_spares_other_crds_and_its_uninstall_spares_every_resource() {
     .admitted();
     let helm = |arguments| node.helm("gate", arguments);
 
-    helm("install stowgate manifests/chart --set image.repository=localhost/stowgate,image.tag=e2e");
+    helm(
+        "install stowgate manifests/chart --set image.repository=localhost/stowgate,image.tag=e2e,reconcile=all",
+    );
     node.await_stowgate("gate");
     assert_eq!(node.get(CRD, &OFFERING.crd_name())["spec"], theirs["spec"]);
     node.create(&DRIVER.object("gate/cosi", json!({"spec": {}}))).admitted();
@@ -82,7 +84,7 @@ fn the_chart_spares_other_crds_and_its_uninstall_spares_every_resource() {
     let bad = offering(CLIENT, "provider", &ticket(1));
     assert_eq!(node.dry_run(&bad).findings(), ["deny endpoint-format spec.config.providerEndpoint"]);
 
-    helm("upgrade stowgate manifests/chart --reuse-values --set enforcement=warn,reconcile=none");
+    helm("upgrade stowgate manifests/chart --reset-then-reuse-values --set enforcement=warn,reconcile=none");
     node.await_rollout("gate");
     eventually_eq(|| node.dry_run(&bad).findings(), ["warn endpoint-format spec.config.providerEndpoint"]);
 

@@ -18,6 +18,8 @@ use tempfile::TempDir;
 use super::*;
 
 const ACCOUNT: &str = "system:serviceaccount:stowgate-system:stowgate";
+/// The families that have a reconciler.
+pub const RECONCILED: [&str; 5] = ["cosi", "fleet", "monitors", "offering", "provider"];
 
 /// No pod runs, and nothing is collected unless a test starts the controllers.
 pub struct Cluster {
@@ -103,8 +105,10 @@ impl Cluster {
         };
         cluster.await_api_server();
         cluster.namespace("default");
-        for part in ["namespace", "rbac", "cosi-driver"] {
-            shipped(part).iter().for_each(|object| drop(cluster.apply(object).admitted()));
+        let components = RECONCILED
+            .map(|family| read_objects(in_repository(&format!("manifests/components/{family}/rbac.yaml"))));
+        for object in [shipped("namespace"), shipped("rbac"), components.concat()].iter().flatten() {
+            cluster.apply(object).admitted();
         }
         cluster
     }
@@ -154,10 +158,12 @@ impl Cluster {
         server
     }
 
-    /// Starts a Stowgate that the API server does not call.
+    /// Starts a Stowgate that the API server does not call. Unless `flags` say otherwise, it reconciles
+    /// the kinds whose CRD the test has installed as ours.
     pub fn replica(&self, flags: &[&str]) -> Server {
         let mut command = stowgate();
         command.env("KUBECONFIG", self.stowgate_kubeconfig()).env("STOWGATE_LOG_LEVEL", "debug");
+        command.env("STOWGATE_RECONCILE", "auto");
         let server = Server::start(command, flags, &self.certificates);
         eventually("Stowgate to read the CRDs", || {
             server.daemon.log().contains("read the CRDs").then_some(())

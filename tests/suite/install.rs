@@ -1,12 +1,13 @@
 //! The chart and the kustomization.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, fs, os::unix::fs::symlink, path::Path};
 
 use serde_json::{Value, json};
 
 use crate::harness::*;
 
 const CLUSTER_ROLE: Type = Type("rbac.authorization.k8s.io/v1", "ClusterRole");
+const NETWORK_POLICY: &str = "--set=networkPolicy.apiServerCIDRs={10.0.0.0/28},networkPolicy.apiServerPeers[0].podSelector.matchLabels.a=b";
 
 fn chart(flags: &[&str]) -> Vec<Value> {
     parse_objects(&render_chart("stowgate-system", flags).success())
@@ -24,25 +25,93 @@ fn rules(objects: &[Value]) -> impl Iterator<Item = &Value> {
         .flat_map(|role| role["rules"].as_array().unwrap())
 }
 
+#[track_caller]
+fn assert_same_objects(overlay: &Path, namespace: &str, flags: &[&str]) {
+    let mut kubectl = tool("kubectl");
+    let kustomized =
+        by_identity(&run(kubectl.env("KUBECONFIG", "/dev/null").arg("kustomize").arg(overlay), "").success());
+    let rendered = by_identity(&render_chart(namespace, &[&["--no-hooks"], flags].concat()).success());
+    assert_eq!(kustomized.keys().collect::<Vec<_>>(), rendered.keys().collect::<Vec<_>>());
+    for (identity, object) in &rendered {
+        assert_eq!(&kustomized[identity], object, "{identity} in {namespace}; run `make generate`");
+    }
+}
+
 #[test]
 fn the_chart_and_the_kustomization_give_the_same_objects_in_any_namespace() {
     for (namespace, folder) in [("stowgate-system", "manifests"), ("elsewhere", "tests/fixtures/overlay")] {
-        let mut kubectl = tool("kubectl");
-        let kustomized = by_identity(
-            &run(kubectl.env("KUBECONFIG", "/dev/null").arg("kustomize").arg(in_repository(folder)), "")
-                .success(),
-        );
-        let rendered = by_identity(&render_chart(namespace, &["--no-hooks"]).success());
-        assert_eq!(kustomized.keys().collect::<Vec<_>>(), rendered.keys().collect::<Vec<_>>());
-        for (identity, object) in &rendered {
-            assert_eq!(&kustomized[identity], object, "{identity} in {namespace}; run `make generate`");
+        assert_same_objects(&in_repository(folder), namespace, &[]);
+    }
+}
+
+#[test]
+fn components_give_what_naming_their_families_gives_in_any_order_and_namespace() {
+    let overlay = tempfile::tempdir().unwrap();
+    // kustomize takes no absolute path.
+    symlink(in_repository(""), overlay.path().join("clone")).unwrap();
+    let folder = overlay.path().join("overlay");
+    fs::create_dir(&folder).unwrap();
+    let backwards = Vec::from_iter(RECONCILED.into_iter().rev());
+    for families in RECONCILED.chunks(1).chain([&RECONCILED[..], &backwards]) {
+        for namespace in ["stowgate-system", "elsewhere"] {
+            let components = families.iter().map(|family| format!("../clone/manifests/components/{family}"));
+            let mut kustomization =
+                json!({"resources": ["../clone/manifests"], "components": Vec::from_iter(components)});
+            if namespace == "elsewhere" {
+                kustomization["namespace"] = json!(namespace);
+                kustomization["transformers"] = json!(["../clone/manifests/references"]);
+            }
+            fs::write(folder.join("kustomization.yaml"), kustomization.to_string()).unwrap();
+            assert_same_objects(
+                &folder,
+                namespace,
+                &[&format!("--set=reconcile={{{}}}", families.join(","))],
+            );
         }
     }
 }
 
 #[test]
+fn a_family_brings_just_its_own_crds_and_rights() {
+    let brought = |values: &str| {
+        let objects = chart(&["--set", values]);
+        let hooks = objects.iter().filter(|object| object["kind"] == JOB.1);
+        let arguments =
+            hooks.flat_map(|job| job["spec"]["template"]["spec"]["containers"][0]["args"].as_array());
+        let crds = Vec::from_iter(arguments.flatten().skip(2).filter_map(Value::as_str));
+        let roles = objects.iter().filter(|object| object["kind"] == CLUSTER_ROLE.1);
+        let rights =
+            roles.filter_map(|role| role["metadata"]["name"].as_str()?.strip_prefix("stowgate-reconcile-"));
+        [crds.join(" "), Vec::from_iter(rights).join(" ")]
+    };
+    let all = RECONCILED.join(" ");
+    for (values, crds, rights) in [
+        ("replicas=2", "", ""),
+        ("reconcile=none", "", ""),
+        ("reconcile=cosi", "cosi", "cosi"),
+        ("reconcile={fleet,cosi}", "cosi fleet", "cosi fleet"),
+        ("reconcile=cosi,crds.install=false", "", "cosi"),
+        ("reconcile=auto,crds.install=true", &all, &all),
+        ("reconcile=all", &all, &all),
+    ] {
+        assert_eq!(brought(values), [crds, rights], "{values}");
+    }
+}
+
+#[test]
+fn the_network_policy_closes_the_webhooks_port_alone() {
+    let policy = |flags: &[&str]| chart(flags).into_iter().find(|object| object["kind"] == "NetworkPolicy");
+    assert_eq!(policy(&[]), None);
+    let spec = policy(&[NETWORK_POLICY, "--set=webhook.port=8443"]).unwrap()["spec"].take();
+    let from = json!([{"podSelector": {"matchLabels": {"a": "b"}}}, {"ipBlock": {"cidr": "10.0.0.0/28"}}]);
+    let port = |port: u16| json!([{"port": port, "protocol": "TCP"}]);
+    assert_eq!(spec["ingress"], json!([{"ports": port(8443), "from": from}, {"ports": port(9090)}]));
+    assert_eq!(spec["policyTypes"], json!(["Ingress"]));
+}
+
+#[test]
 fn no_role_has_a_wildcard_or_can_write_a_webhook() {
-    let objects = chart(&[]);
+    let objects = chart(&["--set=reconcile=all"]);
     assert!(rules(&objects).count() > 20);
     for rule in rules(&objects).map(Value::to_string) {
         assert!(!rule.contains('*') && !rule.contains("admissionregistration"), "{rule}");
@@ -53,8 +122,8 @@ fn no_role_has_a_wildcard_or_can_write_a_webhook() {
 }
 
 #[test]
-fn admission_alone_reads_no_secret_and_writes_nothing() {
-    let objects = chart(&["--no-hooks", "--set=reconcile=none"]);
+fn the_default_install_reads_no_secret_and_writes_nothing() {
+    let objects = chart(&[]);
     assert!(rules(&objects).count() > 3);
     for rule in rules(&objects).filter(|rule| rule["resources"] != json!(["subjectaccessreviews"])) {
         let only_reads = rule["verbs"]
@@ -74,10 +143,16 @@ fn admission_alone_reads_no_secret_and_writes_nothing() {
         .filter(|object| object["kind"] == CLUSTER_ROLE.1)
         .for_each(|role| drop(cluster.create(role).admitted()));
     cluster.install_ours(&[]);
-    let server = cluster.serve(&["--reconcile=none"]);
+    let mut unconfigured = stowgate();
+    unconfigured.env("KUBECONFIG", cluster.stowgate_kubeconfig());
+    let server = Server::start(unconfigured, &[], &cluster.certificates);
+    cluster.register(&server);
     cluster.create(&offering("default/a", "provider:1", &ticket(1))).admitted();
     let second = offering("default/b", "provider:1", &ticket(1));
-    eventually_eq(|| cluster.dry_run(&second).findings(), ["deny offering-singleton metadata.name"]);
+    eventually_eq(
+        || cluster.dry_run(&second).findings(),
+        ["deny offering-singleton metadata.name", "warn object-unreconciled kind"],
+    );
     assert_eq!((cluster.writes(), cluster.get(LEASE, "stowgate-system/stowgate")), (Vec::new(), Value::Null));
     assert!(!server.daemon.log().contains("forbidden"));
 }
@@ -90,7 +165,7 @@ fn every_option_gives_objects_that_the_api_server_accepts() {
     let ca = format!("--set-file=certificates.caBundle={}", cluster.certificates.join("ca.crt").display());
     let monitored = "--set=metrics.serviceMonitor=true,metrics.alerts=true,metrics.dashboard=true,metrics.labels.release=a";
     let tuned = "--set=reconcile={cosi},disabledRules={image-unpinned},cosi.namespace=default,nodeSelector.a=b,offering.ticketPublicKey=x,offering.catalogImage=a/b,openshift.enabled=true";
-    for flags in [&[monitored][..], &[tuned, "--set=certificates.existingSecret=mine", &ca]] {
+    for flags in [&[monitored][..], &[tuned, NETWORK_POLICY, "--set=certificates.existingSecret=mine", &ca]] {
         let manifests = render_chart("stowgate-system", flags).success();
         let applied = cluster.kubectl(
             &["apply", "--server-side", "--force-conflicts", "--dry-run=server", "-f", "-"],
@@ -142,6 +217,11 @@ fn wrong_values_are_refused_by_name() {
         ("replica=2", "replica"),
         ("enforcement=off", "enforcement"),
         ("kinds.rok=true", "rok"),
+        ("reconcile=cosy", "no family \"cosy\""),
+        ("reconcile={cosi,flet}", "no family \"flet\""),
+        ("reconcile={none,cosi}", "none cannot be combined"),
+        ("networkPolicy.apiServerCIDRs={10.0.0.1}", "apiServerCIDRs"),
+        ("networkPolicy.apiServerCIDRs={::/0},webhook.hostNetwork=true,webhook.port=8443", "networkPolicy"),
         ("certificates.existingSecret=mine", "certificates.caBundle"),
         ("webhook.hostNetwork=true", "webhook.port"),
         ("rules.pool-chunk=warn", "pool-chunk"),
@@ -181,7 +261,7 @@ fn on_openshift_the_fixed_users_are_granted_their_scc() {
     };
     assert_eq!(grantees(&[]), [""; 0]);
     assert_eq!(
-        grantees(&["--set=openshift.enabled=true,openshift.monitorNamespaces={ceph}"]),
+        grantees(&["--set=reconcile=all,openshift.enabled=true,openshift.monitorNamespaces={ceph}"]),
         ["stowgate-system/objectstorage-provisioner", "ceph/default"]
     );
 }

@@ -21,4 +21,5 @@ mod operations;
 mod provider;
 mod reviews;
 mod rook;
+mod unreconciled;
 mod upgrade;

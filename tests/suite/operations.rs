@@ -177,7 +177,8 @@ fn while_stowgate_is_down_objects_can_be_labelled_finalized_and_deleted() {
     assert_eq!(edit(json!({"metadata": {"finalizers": null}, "spec": {"release": "4.12.0"}})), 200);
     cluster.await_gone(OFFERING, key);
 
-    let kinds = "validatingwebhookconfiguration,mutatingwebhookconfiguration";
+    let kinds =
+        "validatingwebhookconfiguration,mutatingwebhookconfiguration,validatingadmissionpolicybinding";
     cluster.kubectl(&["delete", kinds, "stowgate", "--ignore-not-found"], "").success();
     eventually_eq(|| cluster.dry_run(&offering(key, "", "")).code, 201);
 }

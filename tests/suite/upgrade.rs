@@ -1,9 +1,9 @@
-//! From what commit b239829 stored, which is format 1, to this build.
+//! From what commit b239829 stored, which is format 1, to this build; and the life of a Helm release.
 //!
 //! `objects.jsonl` is what that commit's `serve` made of its own examples, read back from an API server
 //! once all was ready. Its keys and its ticket are throwaways.
 
-use std::fs;
+use std::{fs, path::Path};
 
 use serde_json::{Value, json};
 
@@ -63,35 +63,86 @@ fn nothing_stored_is_lost_restarted_or_newly_blocked() {
     }
 }
 
-#[test]
-fn helm_upgrades_with_the_old_values_reused() {
-    let cluster = Cluster::start();
+/// Helm registers the webhooks by their Service, so this API server is made to call none.
+fn cluster_for_helm() -> Cluster {
+    let flag = "--disable-admission-plugins=MutatingAdmissionWebhook,ValidatingAdmissionWebhook";
+    let cluster = Cluster::launch(None, &[flag]);
     cluster.install(&[CERTIFICATE.namespaced(), ISSUER.namespaced()]);
+    cluster
+}
+
+/// No pod runs, so hooks would never end. The harness has made the roles already.
+fn helm(cluster: &Cluster, verb: &str, chart: &Path, flags: &[&str]) -> Finished {
+    let mut helm = cluster.tool("helm");
+    helm.args([verb, "stowgate"]).arg(chart).args(["--namespace=stowgate-system", "--no-hooks"]);
+    run(helm.args(["--take-ownership", "--force-conflicts"]).args(flags), "")
+}
+
+fn flags_of_stowgate(cluster: &Cluster) -> String {
+    cluster.get(DEPLOYMENT, "stowgate-system/stowgate")["spec"]["template"]["spec"]["containers"][0]["args"]
+        .to_string()
+}
+
+#[test]
+fn helm_refuses_an_older_charts_defaults_and_keeps_the_users_values() {
+    let (cluster, chart) = (cluster_for_helm(), &in_repository("manifests/chart"));
     let old = tempfile::tempdir().unwrap();
     fs::write(old.path().join("Chart.yaml"), "{apiVersion: v2, name: stowgate, version: 0.1.0}").unwrap();
     fs::write(old.path().join("values.yaml"), fixture("values.yaml")).unwrap();
-    let helm =
-        |arguments: &[&str]| run(cluster.tool("helm").args(arguments).args(["-n", "upgraded"]), "").success();
-    helm(&["install", "stowgate", old.path().to_str().unwrap(), "--create-namespace"]);
+    helm(&cluster, "install", old.path(), &["--set=logLevel=debug"]).success();
 
-    let chart = in_repository("manifests/chart");
-    helm(&[
-        "upgrade",
-        "stowgate",
-        chart.to_str().unwrap(),
-        "--reuse-values",
-        "--no-hooks",
-        "--take-ownership",
-        "--force-conflicts",
-    ]);
-    let workload = cluster.get(DEPLOYMENT, "upgraded/stowgate");
-    let flags = workload["spec"]["template"]["spec"]["containers"][0]["args"].to_string();
-    assert!(flags.contains("--kinds=cosi,fleet,monitors,offering,provider,rook\""), "{flags}");
-    assert!(!flags.contains("--protect-data") && !flags.contains("no value"), "{flags}");
-    let webhooks = cluster.get(WEBHOOK_CONFIGURATIONS[1], "stowgate")["webhooks"].take();
-    let closed = webhooks.as_array().unwrap().iter().filter(|webhook| webhook["failurePolicy"] == "Fail");
-    assert_eq!(
-        Vec::from_iter(closed.map(|it| &it["name"])),
-        ["validate.stowgate.dev", "authorise.stowgate.dev"]
-    );
+    let refused = helm(&cluster, "upgrade", chart, &["--reuse-values"]);
+    assert!(refused.stderr.contains("use --reset-then-reuse-values"), "{refused:?}");
+    assert_eq!(cluster.keys(SECRET), ["stowgate-system/sh.helm.release.v1.stowgate.v1"]);
+    assert_eq!(cluster.keys(DEPLOYMENT), [""; 0]);
+
+    for flag in ["--reset-then-reuse-values", "--reuse-values"] {
+        helm(&cluster, "upgrade", chart, &[flag]).success();
+        let flags = flags_of_stowgate(&cluster);
+        assert!(flags.contains("--log-level=debug") && !flags.contains("--reconcile"), "{flags}");
+    }
+}
+
+#[test]
+fn helm_fails_where_a_family_in_use_is_not_named() {
+    let (cluster, chart) = (cluster_for_helm(), &in_repository("manifests/chart"));
+    let upgrade = |values: &str| helm(&cluster, "upgrade", chart, &["--set", values]);
+    let assert_asks_for = |values: &str, wanted: &str| {
+        let refused = upgrade(values);
+        assert!(refused.stderr.contains(&format!("--set 'reconcile={{{wanted}}}'")), "{refused:?}");
+    };
+    // Neither an unused CRD of ours nor an object under another's is a reason.
+    cluster.install_ours(&["cosi", "offering"]);
+    cluster.install(&[MON.namespaced().stand_in()]);
+    cluster.create(&MON.object("default/a", json!({}))).admitted();
+    helm(&cluster, "install", chart, &[]).success();
+
+    cluster.create(&offering("default/client", "provider:1", &ticket(1))).admitted();
+    assert_asks_for("replicas=3", "offering");
+    assert_asks_for("reconcile=fleet", "fleet,offering");
+    assert_eq!(cluster.get(DEPLOYMENT, "stowgate-system/stowgate")["spec"]["replicas"], 2);
+    for values in ["reconcile=none", "reconcile=auto", "kinds.offering=false", "reconcile=offering"] {
+        upgrade(values).success();
+    }
+    assert!(flags_of_stowgate(&cluster).contains("--reconcile=offering"));
+
+    let stored = fixture("objects.jsonl");
+    let mut stored = stored.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    cluster.store(&stored.find(|object| object["kind"] == DEPLOYMENT.1).unwrap());
+    cluster.await_object(DEPLOYMENT, "stowgate-system/ceph-cosi-driver");
+    assert_asks_for("reconcile=offering", "cosi,offering");
+    upgrade("reconcile={cosi,offering}").success();
+}
+
+#[test]
+fn a_failed_install_leaves_no_webhook_behind() {
+    let (cluster, chart) = (cluster_for_helm(), &in_repository("manifests/chart"));
+    let webhooks = || WEBHOOK_CONFIGURATIONS.map(|kind| cluster.keys(kind).len());
+    let failed = helm(&cluster, "install", chart, &["--rollback-on-failure", "--timeout=5s"]);
+    assert!(failed.stderr.contains("has been uninstalled"), "{failed:?}");
+    assert_eq!(webhooks(), [0, 0]);
+
+    // Without that flag, the same failure leaves them.
+    assert_eq!(helm(&cluster, "install", chart, &["--wait", "--timeout=1s"]).code, Some(1));
+    assert_eq!(webhooks(), [1, 1]);
 }

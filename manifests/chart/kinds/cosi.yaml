@@ -4,7 +4,7 @@
 #               for calling the mutating one, and must hold wherever that could change anything.
 #               `failOpen` writes go through while Stowgate is down, and `only` is the condition for a call
 #   holdings    the API groups whose objects a deleted Namespace or CRD may lose data with
-#   crds        what the hook may upgrade
+#   crds        what the hook installs, where the family is reconciled
 #   admission   the rights that its rules need
 #   reconciler  the further rights that its reconciler needs
 resources:
@@ -20,6 +20,10 @@ resources:
       != oldObject.metadata.?annotations[?'stowgate.dev/driver-namespace']
 crds: [cephcosidrivers.ceph.rook.io]
 admission:
+  # To see Rook's operator.
+  - {apiGroups: [apps], resources: [deployments], resourceNames: [rook-ceph-operator], verbs: [list, watch]}
+  # To find a driver that is no longer looked after.
+  - {apiGroups: [apps], resources: [deployments], verbs: [list]}
   - {apiGroups: [ceph.rook.io], resources: [cephcosidrivers], verbs: [list, watch]}
   - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
 # Deployments are in cosi-driver.yaml, for the driver's namespace alone.

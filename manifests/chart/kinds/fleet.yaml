@@ -11,6 +11,8 @@ resources:
 crds: [fleets.fleet.kurator.dev, attachedclusters.cluster.kurator.dev]
 holdings: [fleet.kurator.dev, helm.toolkit.fluxcd.io]
 admission:
+  # To see Kurator's fleet manager.
+  - {apiGroups: [apps], resources: [deployments], resourceNames: [kurator-fleet-manager], verbs: [list, watch]}
   - {apiGroups: [fleet.kurator.dev], resources: [fleets], verbs: [list, watch]}
   - {apiGroups: [helm.toolkit.fluxcd.io], resources: [helmreleases], verbs: [list, watch]}
 reconciler:

@@ -22,6 +22,8 @@ resources:
 crds: [cephclusters.ceph.k8s.pgc.umn.edu, cephmonclusters.ceph.k8s.pgc.umn.edu, cephmons.ceph.k8s.pgc.umn.edu]
 holdings: [ceph.k8s.pgc.umn.edu]
 admission:
+  # To see the upstream operator.
+  - {apiGroups: [apps], resources: [deployments], resourceNames: [ceph-operator], verbs: [list, watch]}
   - {apiGroups: [ceph.k8s.pgc.umn.edu], resources: [cephclusters, cephmonclusters, cephmons], verbs: [list, watch]}
   # For the fsid of stores that an earlier cluster left.
   - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [list, watch]}

@@ -8,6 +8,8 @@ resources:
 crds: [managedfusionofferings.misf.ibm.com]
 holdings: [misf.ibm.com]
 admission:
+  # To see the upstream agent.
+  - {apiGroups: [apps], resources: [deployments], resourceNames: [managed-fusion-controller-manager], verbs: [list, watch]}
   - {apiGroups: [misf.ibm.com], resources: [managedfusionofferings], verbs: [list, watch]}
   - {apiGroups: [operators.coreos.com], resources: [clusterserviceversions], verbs: [list, watch]}
   - {apiGroups: [ocs.openshift.io], resources: [storageclients], verbs: [list, watch]}

@@ -3,14 +3,29 @@
 app.kubernetes.io/name: stowgate
 {{- end }}
 
+{{/* The value reconcile, joined by commas. Empty where it is unset, which is not the same as none. */}}
+{{- define "stowgate.reconcile" -}}
+{{- $words := .Values.reconcile | default list | join "," | nospace | splitList "," | compact | uniq }}
+{{- range $words }}
+{{- if has . (list "auto" "all" "none") }}
+{{- if gt (len $words) 1 }}{{ fail (printf "reconcile: %s cannot be combined with another value" .) }}{{ end }}
+{{- else if not ($.Files.Get (printf "kinds/%s.yaml" .)) }}
+{{- fail (printf "reconcile: there is no family %q; name any of cosi, offering, fleet, provider and monitors, or say all, auto or none" .) }}
+{{- end }}
+{{- end }}
+{{- join "," $words }}
+{{- end }}
+
 {{/* The enabled families by name: each one's file, and whether it may be reconciled. */}}
 {{- define "stowgate.families" -}}
+{{- if ne (int .Values.valuesFormat) 2 }}
+{{- fail "--reuse-values would keep an older chart's defaults; use --reset-then-reuse-values, and see CHANGELOG.md" }}
+{{- end }}
 {{- $families := dict }}
-{{- $reconcile := .Values.reconcile }}
+{{- $chosen := include "stowgate.reconcile" . | splitList "," }}
 {{- range $name, $enabled := .Values.kinds }}
 {{- if $enabled }}
 {{- $family := $.Files.Get (printf "kinds/%s.yaml" $name) | fromYaml }}
-{{- $chosen := ternary (list $reconcile) $reconcile (kindIs "string" $reconcile) }}
 {{- $allowed := or (has "auto" $chosen) (has "all" $chosen) (has $name $chosen) }}
 {{- $_ := set $family "reconciled" (and $allowed (hasKey $family "reconciler")) }}
 {{- $_ := set $families $name $family }}
@@ -20,9 +35,13 @@ app.kubernetes.io/name: stowgate
 {{- toYaml $families }}
 {{- end }}
 
-{{/* Not empty if any family is reconciled. */}}
+{{/* The families that may be reconciled, joined by commas. Empty if there is none. */}}
 {{- define "stowgate.reconciles" -}}
-{{- range include "stowgate.families" . | fromYaml }}{{ if .reconciled }}true{{ end }}{{ end }}
+{{- $names := list }}
+{{- range $name, $family := include "stowgate.families" . | fromYaml }}
+{{- if $family.reconciled }}{{ $names = append $names $name }}{{ end }}
+{{- end }}
+{{- join ", " $names }}
 {{- end }}
 
 {{- define "stowgate.image" -}}

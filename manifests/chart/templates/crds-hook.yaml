@@ -1,6 +1,5 @@
-{{- $families := include "stowgate.families" . | fromYaml }}
 {{- $crds := list }}
-{{- range $families }}{{ $crds = concat $crds (.crds | default list) }}{{ end }}
+{{- range include "stowgate.families" . | fromYaml }}{{ if .reconciled }}{{ $crds = concat $crds .crds }}{{ end }}{{ end }}
 {{- if and .Values.crds.install $crds }}
 {{- $hook := dict "helm.sh/hook" "pre-install,pre-upgrade" "helm.sh/hook-delete-policy" "before-hook-creation,hook-succeeded" }}
 {{- $target := dict "apiGroups" (list "apiextensions.k8s.io") "resources" (list "customresourcedefinitions") }}
@@ -34,5 +33,5 @@ spec:
       containers:
         - name: crds
           {{- include "stowgate.image" . | nindent 10 }}
-          args: [crds, --install, {{ keys $families | sortAlpha | join ", " }}]
+          args: [crds, --install, {{ include "stowgate.reconciles" . }}]
 {{- end }}

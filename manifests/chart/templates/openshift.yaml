@@ -1,5 +1,5 @@
 {{- /* The driver and the monitors run as fixed users, which OpenShift's default SCC refuses. */}}
-{{- if dig "enabled" false (.Values.openshift | default dict) }}
+{{- if .Values.openshift.enabled }}
 {{- $rules := (.Files.Get "files/roles.yaml" | fromYaml).fixedUsers }}
 {{- $families := include "stowgate.families" . | fromYaml }}
 {{- if dig "cosi" "reconciled" false $families }}

@@ -74,7 +74,6 @@ spec:
             - --listen=[::]:{{ .Values.webhook.port }}
             - --metrics-listen=[::]:{{ .Values.metrics.port }}
             - --kinds={{ include "stowgate.families" . | fromYaml | keys | sortAlpha | join "," }}
-            - --reconcile={{ join "," .Values.reconcile }}
             - --enforcement={{ .Values.enforcement }}
             {{- if .Values.protectData }}
             - --protect-data
@@ -100,11 +99,13 @@ spec:
             {{- with .Values.offering.catalogImage }}
             - {{ printf "--offering-catalog-image=%s" . | quote }}
             {{- end }}
-            {{- if hasKey .Values.metrics "auditSeconds" }}
             - --audit-seconds={{ int .Values.metrics.auditSeconds }}
-            {{- end }}
             - --drain-seconds={{ .Values.drainSeconds }}
             - --log-level={{ .Values.logLevel }}
+            {{- /* One flag each, and last, as kustomize's components add them. */}}
+            {{- range include "stowgate.reconcile" . | splitList "," | compact }}
+            - --reconcile={{ . }}
+            {{- end }}
           env:
             - name: POD_NAME
               valueFrom: {fieldRef: {apiVersion: v1, fieldPath: metadata.name}}

@@ -10,7 +10,7 @@ mod rules;
 
 pub use options::Options;
 
-use super::Family;
+use super::{Family, shared::upstream::ROOK};
 use crate::{
     policy::Policy,
     reconcile::{Reconciler, Trigger, Watch},
@@ -31,12 +31,14 @@ static POLICY: Policy<api::Spec> = Policy {
     defaults: Some(defaults::apply),
     checks: rules::CHECKS,
     access: Some(rules::access),
+    linked: [|_| vec![ROOK.deployments], |_| Vec::new()],
     ..Policy::of(&api::DRIVER)
 };
 
 static RECONCILER: Reconciler = Reconciler {
     subjects: &api::DRIVERS,
     policy: &POLICY,
+    upstream: &ROOK,
     watches: &[
         Watch(&api::DRIVERS, Trigger::All),
         Watch(&plan::STORES, Trigger::All),

@@ -5,7 +5,7 @@ use super::{
     options::{NamespaceRole, driver_namespace},
 };
 use crate::{
-    kinds::shared::{image, placement, resources},
+    kinds::shared::{image, placement, resources, unreconciled, upstream::ROOK},
     object::{Document, Meta, Path},
     policy::{Access, Check, Facts, Findings, Operator, rules},
     syntax::names,
@@ -27,8 +27,8 @@ rules! {
     /// The driver is in a namespace where it would be ignored.
     ///
     /// Create it in the namespace given by `--cosi-namespace`, or in one of `--cosi-source-namespaces`. Where
-    /// Rook reconciles the kind, it belongs in the namespace of Rook's operator. Stowgate does not know which
-    /// that is, so there it only warns.
+    /// Rook reconciles the kind, it belongs in the namespace of Rook's operator. There it only warns, unless
+    /// Stowgate sees that operator in the driver's namespace.
     NAMESPACE = Deny "cosi-namespace" on Cluster;
 
     /// The driver's pod will run in a different namespace from its CephCOSIDriver.
@@ -55,7 +55,8 @@ rules! {
 
 type RuleContext<'a> = crate::policy::RuleContext<'a, Spec>;
 
-pub static CHECKS: &[Check<Spec>] = &[name, namespace, singleton, images, pod];
+pub static CHECKS: &[Check<Spec>] =
+    &[name, namespace, singleton, images, pod, |cx, findings| unreconciled::check(&ROOK, cx, findings)];
 
 fn name(cx: &RuleContext<'_>, findings: &mut Findings) {
     let length = cx.meta.name.len();
@@ -75,9 +76,11 @@ fn namespace(cx: &RuleContext<'_>, findings: &mut Findings) {
         | (Operator::Unknown, _)
         | (Operator::Stowgate, NamespaceRole::Redirected) => {}
         (Operator::Upstream, _) => {
-            let message =
-                fix("Rook refuses a driver outside its operator's namespace", "check that this is it");
-            findings.warn(&NAMESPACE, "metadata.namespace", message);
+            if cx.facts.objects.all(ROOK.deployments).in_namespace(here).next().is_none() {
+                let message =
+                    fix("Rook refuses a driver outside its operator's namespace", "check that this is it");
+                findings.warn(&NAMESPACE, "metadata.namespace", message);
+            }
         }
         (Operator::Stowgate, NamespaceRole::NotRedirected) => {
             let message = fix("the driver is ignored without it", format!("set it to {home}"));
@@ -213,6 +216,10 @@ mod tests {
         );
         let rooks = Fixture::cluster().beside_upstream(&DRIVER);
         assert_eq!(rooks.create(&POLICY, driver("rook-ceph", "a")), "warn cosi-namespace metadata.namespace");
+        let operator = json!({"metadata": {"name": "rook-ceph-operator", "namespace": "rook-ceph"}});
+        let rooks = rooks.with(ROOK.deployments, [operator]);
+        assert_eq!(rooks.create(&POLICY, driver("rook-ceph", "a")), "");
+        assert_eq!(rooks.create(&POLICY, driver("default", "a")), "warn cosi-namespace metadata.namespace");
         assert_eq!(Fixture::cluster().create(&POLICY, driver("rook-ceph", "a")), "");
     }
 

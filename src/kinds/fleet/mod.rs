@@ -13,7 +13,7 @@ mod stage;
 mod values;
 mod version;
 
-use super::Family;
+use super::{Family, shared::upstream::KURATOR};
 use crate::{
     policy::{Holding, Policy},
     reconcile::{Reconciler, Trigger, Watch},
@@ -55,12 +55,14 @@ static POLICY: Policy<api::Spec> = Policy {
     defaults: Some(defaults::apply),
     checks: rules::CHECKS,
     deletion_checks: &[rules::consent::deletion],
+    linked: [|_| vec![KURATOR.deployments]; 2],
     ..Policy::of(&api::FLEET)
 };
 
 static RECONCILER: Reconciler = Reconciler {
     subjects: &index::FLEETS,
     policy: &POLICY,
+    upstream: &KURATOR,
     watches: &[
         Watch(&index::FLEETS, Trigger::Indexed(index::of_sibling)),
         Watch(&members::ATTACHED_CLUSTERS, Trigger::Indexed(index::of_member)),

@@ -21,7 +21,10 @@ mod simulation;
 mod sources;
 mod states;
 
-use super::Family;
+use super::{
+    Family,
+    shared::{unreconciled, upstream::PGC},
+};
 use crate::{
     policy::{Holding, Policy},
     reconcile::{Reconciler, Trigger::SameNamespace, Watch},
@@ -45,12 +48,14 @@ static CLUSTER_POLICY: Policy<api::ClusterSpec> = Policy {
     cluster_rules: &[&rules::FSID_RESUMED, &rules::IMAGE_CHANGE],
     defaults: Some(defaults::cluster),
     checks: rules::cluster::CHECKS,
+    linked: [|_| vec![PGC.deployments], |_| Vec::new()],
     ..Policy::of(&api::CLUSTER)
 };
 
 static MON_CLUSTER_POLICY: Policy<api::MonClusterSpec> = Policy {
     defaults: Some(defaults::mon_cluster),
-    checks: &[rules::cluster::mon_cluster],
+    checks: &[rules::cluster::mon_cluster, |cx, findings| unreconciled::check(&PGC, cx, findings)],
+    linked: [|_| vec![PGC.deployments], |_| Vec::new()],
     ..Policy::of(&api::MON_CLUSTER)
 };
 
@@ -60,12 +65,14 @@ static MON_POLICY: Policy<api::MonSpec> = Policy {
     defaults: Some(defaults::monitor),
     checks: rules::monitor::CHECKS,
     deletion_checks: &[rules::monitor::deletion],
+    linked: [|_| vec![PGC.deployments], |_| Vec::new()],
     ..Policy::of(&api::MON)
 };
 
 static CLUSTER_RECONCILER: Reconciler = Reconciler {
     subjects: &api::CLUSTERS,
     policy: &CLUSTER_POLICY,
+    upstream: &PGC,
     watches: &[
         Watch(&api::MON_CLUSTERS, SameNamespace),
         Watch(&sources::CONFIG_MAPS, SameNamespace),
@@ -79,6 +86,7 @@ static CLUSTER_RECONCILER: Reconciler = Reconciler {
 static MON_CLUSTER_RECONCILER: Reconciler = Reconciler {
     subjects: &api::MON_CLUSTERS,
     policy: &MON_CLUSTER_POLICY,
+    upstream: &PGC,
     watches: WATCHES,
     plan: plan::mon_cluster::plan,
     teardown: None,
@@ -88,6 +96,7 @@ static MON_CLUSTER_RECONCILER: Reconciler = Reconciler {
 static MON_RECONCILER: Reconciler = Reconciler {
     subjects: &api::MONS,
     policy: &MON_POLICY,
+    upstream: &PGC,
     watches: WATCHES,
     plan: plan::monitor::plan,
     teardown: Some(plan::monitor::teardown),

@@ -19,7 +19,7 @@ pub use self::{
     config::{Config, assert_both_readings_agree},
     ticket::Ticket,
 };
-use super::Family;
+use super::{Family, shared::upstream::FUSION_AGENT};
 use crate::{
     policy::{Holding, Policy},
     reconcile::{Reconciler, Trigger, Watch},
@@ -55,12 +55,14 @@ static POLICY: Policy<api::Spec> = Policy {
     defaults: Some(defaults::apply),
     checks: rules::CHECKS,
     deletion_checks: &[rules::lifecycle::deletion],
+    linked: [|_| vec![FUSION_AGENT.deployments]; 2],
     ..Policy::of(&api::OFFERING)
 };
 
 static RECONCILER: Reconciler = Reconciler {
     subjects: &api::OFFERINGS,
     policy: &POLICY,
+    upstream: &FUSION_AGENT,
     watches: &[
         Watch(&api::OFFERINGS, Trigger::All),
         Watch(&children::OPERATOR_GROUPS, Trigger::SameNamespace),

@@ -8,10 +8,16 @@ mod repo;
 mod rules;
 mod template;
 
-use super::Family;
+use super::{
+    Family,
+    shared::{
+        unreconciled,
+        upstream::{KUBEBLOCKS, LEGACY_KUBEBLOCKS},
+    },
+};
 use crate::{
     object::WatchSpec,
-    policy::Policy,
+    policy::{Policy, Upstream},
     reconcile::{Reconciler, Trigger, Watch},
 };
 
@@ -25,19 +31,32 @@ pub static FAMILY: Family = Family {
     rules: &[rules::RULES, repo::RULES],
 };
 
-static POLICY: Policy<api::Spec> = Policy { checks: rules::CHECKS, ..Policy::of(&api::PROVIDER) };
-static LEGACY_POLICY: Policy<api::Spec> =
-    Policy { checks: rules::CHECKS, ..Policy::of(&api::LEGACY_PROVIDER) };
+static POLICY: Policy<api::Spec> = Policy {
+    checks: &[rules::check, |cx, findings| unreconciled::check(&KUBEBLOCKS, cx, findings)],
+    linked: [|_| vec![KUBEBLOCKS.deployments], |_| Vec::new()],
+    ..Policy::of(&api::PROVIDER)
+};
 
-static RECONCILER: Reconciler = reconciler(&api::PROVIDERS, &POLICY);
-static LEGACY_RECONCILER: Reconciler = reconciler(&api::LEGACY_PROVIDERS, &LEGACY_POLICY);
+static LEGACY_POLICY: Policy<api::Spec> = Policy {
+    checks: &[rules::check, |cx, findings| unreconciled::check(&LEGACY_KUBEBLOCKS, cx, findings)],
+    linked: [|_| vec![LEGACY_KUBEBLOCKS.deployments], |_| Vec::new()],
+    ..Policy::of(&api::LEGACY_PROVIDER)
+};
+
+static RECONCILER: Reconciler = reconciler(&api::PROVIDERS, &POLICY, &KUBEBLOCKS);
+static LEGACY_RECONCILER: Reconciler = reconciler(&api::LEGACY_PROVIDERS, &LEGACY_POLICY, &LEGACY_KUBEBLOCKS);
 
 static WATCHES: [Watch; 1] = [Watch(&plan::CSI_DRIVERS, Trigger::Where(plan::names_driver))];
 
-const fn reconciler(subjects: &'static WatchSpec, policy: &'static Policy<api::Spec>) -> Reconciler {
+const fn reconciler(
+    subjects: &'static WatchSpec,
+    policy: &'static Policy<api::Spec>,
+    upstream: &'static Upstream,
+) -> Reconciler {
     Reconciler {
         subjects,
         policy,
+        upstream,
         watches: &WATCHES,
         plan: |subject| Ok(plan::for_provider(subject)),
         teardown: Some(|_| plan::strip_finalizers()),

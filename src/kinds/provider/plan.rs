@@ -127,7 +127,7 @@ mod tests {
     #[test]
     fn no_provider_depends_on_another() {
         for reconciler in [&RECONCILER, &LEGACY_RECONCILER] {
-            assert_eq!(reconciler.sources(), [&CSI_DRIVERS]);
+            assert_eq!(reconciler.sources(), [&CSI_DRIVERS, reconciler.upstream.deployments]);
         }
     }
 }

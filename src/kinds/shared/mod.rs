@@ -5,8 +5,18 @@ pub mod image;
 pub mod placement;
 pub mod pod;
 pub mod resources;
+pub mod unreconciled;
+pub mod upstream;
 
 crate::policy::rules! {
+    /// Stowgate is not told to reconcile this kind, and its upstream operator is not seen to do so.
+    ///
+    /// The object is stored, and nothing comes of it. Add its family to the chart's value `reconcile`, or
+    /// install the upstream operator. Stowgate knows that operator by its Deployment, so turn this rule off
+    /// if yours has another name or runs outside the cluster. An audit also reports a COSI driver that
+    /// Stowgate made and no longer looks after. `stowgate check` never reports this.
+    UNRECONCILED = Warn "object-unreconciled" on Cluster;
+
     /// An image reference cannot be parsed.
     ///
     /// The kubelet would leave the pod in `InvalidImageName`. Write it as `registry/repository:tag`.

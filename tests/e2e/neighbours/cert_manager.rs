@@ -39,10 +39,18 @@ fn no_write_fails_through_the_life_of_a_release() {
     let node = &Node::connect();
     install(node);
     let upgrade = |values: &str| {
-        roll(node, &format!("upgrade stowgate manifests/chart --wait --set {OUR_IMAGE},{values}"))
+        roll(
+            node,
+            &format!("upgrade stowgate manifests/chart --wait --set {OUR_IMAGE},reconcile=offering,{values}"),
+        )
     };
 
-    node.helm(HOME, &format!("install stowgate manifests/chart --create-namespace --wait --set {OUR_IMAGE}"));
+    node.helm(
+        HOME,
+        &format!(
+            "install stowgate manifests/chart --create-namespace --wait --set {OUR_IMAGE},reconcile=offering"
+        ),
+    );
     node.assert_no_call_fails("the first moments, and renewals of the CA and the certificate", || {
         renew(node, "stowgate-ca");
         node.await_new_certificate(|| renew(node, "stowgate"));

@@ -172,7 +172,7 @@ fn flux_installs_the_chart_without_drift_and_force_deletes_nothing() {
         "interval": "5s",
         "driftDetection": {"mode": "warn"},
         "chart": {"spec": {"chart": "stowgate", "sourceRef": {"kind": REPOSITORY.1, "name": "stowgate"}}},
-        "values": {"image": {"repository": "localhost/stowgate", "tag": "e2e"}},
+        "values": {"image": {"repository": "localhost/stowgate", "tag": "e2e"}, "reconcile": "all"},
     });
     node.apply(&RELEASE.object(key, json!({"spec": spec}))).admitted();
     node.await_ready(RELEASE, key, "True InstallSucceeded");

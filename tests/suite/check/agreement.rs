@@ -153,7 +153,7 @@ fn check_audit_and_the_webhook_agree() {
     }
     assert_eq!(stored.iter().filter(|(sample, _)| sample.fault.is_some()).count(), 4);
 
-    let finished = cluster.stowgate(&["audit", "-A", "-o", "json"]);
+    let finished = cluster.stowgate(&["audit", "-A", "-o", "json", "--reconcile", "none"]);
     assert_eq!(report_in(&finished)["summary"]["checked"], stored.len());
     let (audited, connected) = (findings_in(&finished), cluster.replica(&["--reconcile", "none"]));
     for (sample, object) in &stored {

@@ -8,7 +8,10 @@ mod origin;
 pub mod overrides;
 
 use super::api::{FLEET, Plugin, Spec};
-use crate::policy::{Check, Operator};
+use crate::{
+    kinds::shared::{unreconciled, upstream::KURATOR},
+    policy::{Check, Findings, Operator},
+};
 
 type RuleContext<'a> = crate::policy::RuleContext<'a, Spec>;
 
@@ -23,7 +26,15 @@ pub const CHECKS: &[Check<Spec>] = &[
     overrides::check,
     cluster::values,
     cluster::unknown_keys,
+    reconciled,
 ];
+
+/// Stowgate would do nothing for a Fleet without the storage plugin, even if asked.
+fn reconciled(cx: &RuleContext<'_>, findings: &mut Findings) {
+    if cx.spec.storage_plugin().is_some() {
+        unreconciled::check(&KURATOR, cx, findings);
+    }
+}
 
 fn is_beside_kurator(cx: &RuleContext<'_>) -> bool {
     cx.facts.operator_of(&FLEET) == Operator::Upstream

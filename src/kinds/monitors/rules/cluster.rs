@@ -5,6 +5,7 @@ use super::{
     forbid_change,
 };
 use crate::{
+    kinds::shared::{unreconciled, upstream::PGC},
     kinds::{
         monitors::{
             api::{CLUSTER, ClusterSpec, Image, MONS, MonClusterSpec, cluster_key},
@@ -22,7 +23,9 @@ use crate::{
 const CONFIG: Path<'_> = Path::new("spec.config");
 
 pub static CHECKS: &[Check<ClusterSpec>] =
-    &[names, fsid, settings, mon_image, image_change, key_type, unused_images];
+    &[names, fsid, settings, mon_image, image_change, key_type, unused_images, |cx, findings| {
+        unreconciled::check(&PGC, cx, findings)
+    }];
 
 fn names(cx: &RuleContext<'_, ClusterSpec>, findings: &mut Findings) {
     let length = cx.meta.name.len();

@@ -2,6 +2,7 @@
 
 use super::{ID, ID_DUPLICATE, NAME, PORT, QUORUM_NEEDED, SELECTOR, STORAGE, STORAGE_CHANGED, forbid_change};
 use crate::{
+    kinds::shared::{unreconciled, upstream::PGC},
     kinds::{
         monitors::{
             api::{CLUSTERS, MONS, MonSpec, MonStatus, V1_PORT, cluster_key, id_key},
@@ -23,7 +24,10 @@ use crate::{
 
 type RuleContext<'a> = crate::policy::RuleContext<'a, MonSpec>;
 
-pub static CHECKS: &[Check<MonSpec>] = &[identity, duplicate, storage, pod, count, disabling];
+pub static CHECKS: &[Check<MonSpec>] =
+    &[identity, duplicate, storage, pod, count, disabling, |cx, findings| {
+        unreconciled::check(&PGC, cx, findings)
+    }];
 
 fn is_cluster_name(name: &str) -> bool {
     name.len() <= LONGEST_LABEL && is_dns_subdomain(name)

@@ -72,7 +72,10 @@ impl Controller {
         let settings = Settings::default();
         let decide = |subject: &Stored, list: &dyn Fn(&'static WatchSpec) -> Objects| {
             let mut objects = Snapshot::new(Some(Arc::new(definitions())));
-            reconciler.sources().into_iter().for_each(|source| objects.learn(source, list(source)));
+            // The upstream operator is no part of the model.
+            let read =
+                reconciler.sources().into_iter().filter(|source| *source != reconciler.upstream.deployments);
+            read.for_each(|source| objects.learn(source, list(source)));
             let facts = Facts::in_cluster(&settings, objects);
             (reconciler.decide(Some(subject), &Enforcement::default(), &facts).0, facts.objects)
         };

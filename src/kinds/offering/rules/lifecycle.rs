@@ -7,6 +7,7 @@ use crate::{
         children::{CLIENT, CSVS, Children},
         release::Release,
     },
+    kinds::shared::{unreconciled, upstream::FUSION_AGENT},
     policy::{Findings, Operator, Severity, rules},
     text::{Message, fix, quote},
 };
@@ -167,6 +168,13 @@ pub fn singleton(cx: &RuleContext<'_>, findings: &mut Findings) {
     let place = if rival.namespace == cx.meta.namespace { "the namespace" } else { "the cluster" };
     let message = fix(format!("{place} already has {other}"), "edit that one, or delete it first");
     findings.add(&SINGLETON, "metadata.name", message);
+}
+
+/// Stowgate would do nothing for a provider, even if asked.
+pub fn reconciled(cx: &RuleContext<'_>, findings: &mut Findings) {
+    if cx.spec.kind == Role::Client {
+        unreconciled::check(&FUSION_AGENT, cx, findings);
+    }
 }
 
 pub fn deletion(cx: &RuleContext<'_>, findings: &mut Findings) {

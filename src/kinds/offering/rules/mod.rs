@@ -9,4 +9,4 @@ use crate::policy::Check;
 type RuleContext<'a> = crate::policy::RuleContext<'a, Spec>;
 
 pub static CHECKS: &[Check<Spec>] =
-    &[connection::config, lifecycle::kind, lifecycle::release, lifecycle::singleton];
+    &[connection::config, lifecycle::kind, lifecycle::release, lifecycle::singleton, lifecycle::reconciled];

@@ -111,7 +111,10 @@ rules! {
 
 type RuleContext<'a> = crate::policy::RuleContext<'a, Spec>;
 
-pub static CHECKS: &[Check<Spec>] = &[driver_name, access, schema_and_templates, storage_class_edit];
+pub fn check(cx: &RuleContext<'_>, findings: &mut Findings) {
+    const CHECKS: [Check<Spec>; 4] = [driver_name, access, schema_and_templates, storage_class_edit];
+    CHECKS.iter().for_each(|check| check(cx, findings));
+}
 
 fn driver_name(cx: &RuleContext<'_>, findings: &mut Findings) {
     let name = &cx.spec.csi_driver_name;

@@ -1,5 +1,59 @@
 # Generated from manifests/chart by `make generate`.
 ---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/name: stowgate
+  name: stowgate-reconcile-cosi
+rules:
+  - {"apiGroups": ["ceph.rook.io"], "resources": ["cephcosidrivers"], "verbs": ["get"]}
+  - {"apiGroups": ["ceph.rook.io"], "resources": ["cephcosidrivers/status"], "verbs": ["patch"]}
+  - {"apiGroups": ["ceph.rook.io"], "resources": ["cephobjectstores"], "verbs": ["list", "watch"]}
+  - {"apiGroups": ["events.k8s.io"], "resources": ["events"], "verbs": ["create"]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/name: stowgate
+  name: stowgate-reconcile-cosi
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: stowgate-reconcile-cosi
+subjects:
+  - kind: ServiceAccount
+    name: stowgate
+    namespace: "stowgate-system"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  labels:
+    app.kubernetes.io/name: stowgate
+  name: stowgate-reconcile-cosi
+  namespace: stowgate-system
+rules:
+  - {"apiGroups": ["coordination.k8s.io"], "resources": ["leases"], "verbs": ["create"]}
+  - {"apiGroups": ["coordination.k8s.io"], "resourceNames": ["stowgate"], "resources": ["leases"], "verbs": ["get", "patch"]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/name: stowgate
+  name: stowgate-reconcile-cosi
+  namespace: stowgate-system
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: stowgate-reconcile-cosi
+subjects:
+  - kind: ServiceAccount
+    name: stowgate
+    namespace: "stowgate-system"
+---
 apiVersion: v1
 kind: ServiceAccount
 metadata:

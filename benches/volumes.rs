@@ -1,6 +1,12 @@
 //! Memory, and the CPU of a review, in a cluster of many Nodes, volumes and claims.
 
-use std::io::Write;
+use std::{
+    fs,
+    io::Write,
+    process::Stdio,
+    thread,
+    time::{Duration, Instant},
+};
 
 use serde_json::{Value, json};
 
@@ -8,6 +14,7 @@ use crate::{harness::*, measure::*};
 
 const NODES: usize = 5000;
 const VOLUMES: usize = 50_000;
+const ROUNDS: usize = 5;
 const REVIEWS: usize = 2000;
 
 pub fn run() {
@@ -21,7 +28,11 @@ pub fn run() {
     let class = rbd_class("block", "default", "copies");
     let [ceph, pool, _] = [&ceph, &pool, &class].map(|object| cluster.create(object).admitted());
     create_many(&cluster, NODES, node);
-    create_many(&cluster, VOLUMES, |n| rbd_volume(&format!("pvc-{n:036}"), "default", "copies"));
+    create_many(&cluster, VOLUMES, |n| {
+        let mut volume = rbd_volume(&format!("pvc-{n:036}"), "default", "copies");
+        volume["spec"]["csi"]["volumeHandle"] = json!(format!("0001-0007-default-{:016x}-{n:036}", 2));
+        volume
+    });
     create_many(&cluster, VOLUMES, |n| {
         let mut claim = volume_claim(&format!("default/pvc-{n:036}"), "block", "ReadWriteOnce");
         claim["spec"]["volumeName"] = claim["metadata"]["name"].clone();
@@ -41,7 +52,6 @@ pub fn run() {
         ("a new class", review(&rbd_class("other", "default", "copies"), None)),
         ("a new clone", review(&clone, None)),
         ("a new volume", review(&rbd_volume("static", "default", "copies"), None)),
-        ("a pool's deletion", review(&Value::Null, Some(&pool))),
     ] {
         let (mut connection, before) = (server.connect(), cpu_seconds(&server.daemon));
         for _ in 0..REVIEWS {
@@ -51,7 +61,59 @@ pub fn run() {
         }
         println!("| {title} | {:.0} µs |", (cpu_seconds(&server.daemon) - before) * 1e6 / REVIEWS as f64);
     }
+    under_load(&cluster, &server, &review(&shared, None), &review(&Value::Null, Some(&pool)));
     println!("\nPeak resident memory, with everything on: {:.0} MiB", mebibytes(&server.daemon, "VmHWM"));
+    audit(&cluster);
+}
+
+/// Denials, which are confirmed, while volumes keep changing.
+fn under_load(cluster: &Cluster, server: &Server, claim: &str, deletion: &str) {
+    println!("\n| Denials, while volumes change | Admitted | Median | Slowest |\n|---|---|---|---|");
+    for (title, body, at_once) in [("claims", claim, 120), ("deletions of a pool in use", deletion, 20)] {
+        let timed = || {
+            let started = Instant::now();
+            (server.post("/validate", body).1["allowed"] == true, started.elapsed().as_secs_f64())
+        };
+        let (admitted, times): (Vec<_>, Vec<_>) = thread::scope(|scope| {
+            let round = || Vec::from_iter((0..ROUNDS).map(|_| timed()));
+            let clients = Vec::from_iter((0..at_once).map(|_| scope.spawn(round)));
+            for number in (0..VOLUMES).take_while(|_| clients.iter().any(|client| !client.is_finished())) {
+                let touched = json!({"metadata": {"labels": {"touched": at_once.to_string()}}});
+                cluster.patch(VOLUME, &format!("pvc-{number:036}"), touched).admitted();
+            }
+            clients.into_iter().flat_map(|client| client.join().unwrap()).unzip()
+        });
+        let (admitted, [median, slowest]) =
+            (admitted.iter().filter(|it| **it).count(), [50, 100].map(|percent| percentile(&times, percent)));
+        println!(
+            "| {at_once} {title} at once | {admitted} of {} | {median:.1} s | {slowest:.1} s |",
+            times.len()
+        );
+    }
+}
+
+fn audit(cluster: &Cluster) {
+    let mut command = stowgate();
+    command.env("KUBECONFIG", &cluster.kubeconfig).args(["audit", "-A"]);
+    let (started, mut peak) = (Instant::now(), 0);
+    let mut audit = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let status = loop {
+        let status = fs::read_to_string(format!("/proc/{}/status", audit.id())).unwrap_or_default();
+        let kibibytes = status
+            .lines()
+            .find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next()?.parse().ok());
+        peak = kibibytes.unwrap_or(peak);
+        if let Some(status) = audit.try_wait().unwrap() {
+            break status;
+        }
+        thread::sleep(Duration::from_millis(5));
+    };
+    assert!(status.code().is_some_and(|code| code < 2), "{status}");
+    println!(
+        "Peak resident memory of `stowgate audit -A`: {} MiB, in {:.0?}",
+        peak / 1024_u64,
+        started.elapsed()
+    );
 }
 
 fn node(number: usize) -> Value {

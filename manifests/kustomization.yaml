@@ -10,5 +10,6 @@ resources:
   - install/rbac.yaml
   - install/workload.yaml
   - install/webhooks.yaml
+  - install/secrets-policy.yaml
 transformers:
   - references

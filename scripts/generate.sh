@@ -44,7 +44,7 @@ for file in manifests/chart/kinds/*.yaml; do
   echo "$crds" >"manifests/crds/$family.yaml"
   component "$family"
 done
-for part in rbac workload webhooks; do
+for part in rbac workload webhooks secrets-policy; do
   render "$part" >"manifests/install/$part.yaml"
 done
 render certificates >certs/cert-manager.yaml

@@ -16,6 +16,8 @@ metadata:
   name: stowgate
 rules:
   - {"apiGroups": ["apiextensions.k8s.io"], "resources": ["customresourcedefinitions"], "verbs": ["get", "list", "watch"]}
+  - {"apiGroups": [""], "resources": ["namespaces"], "verbs": ["get", "list", "watch"]}
+  - {"apiGroups": ["events.k8s.io"], "resources": ["events"], "verbs": ["create"]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -81,7 +83,6 @@ metadata:
     app.kubernetes.io/name: stowgate
   name: stowgate-rook
 rules:
-  - {"apiGroups": [""], "resources": ["namespaces"], "verbs": ["get", "list", "watch"]}
   - {"apiGroups": [""], "resources": ["nodes", "persistentvolumes"], "verbs": ["list", "watch"]}
   - {"apiGroups": ["apps"], "resourceNames": ["rook-ceph-operator"], "resources": ["deployments"], "verbs": ["list", "watch"]}
   - {"apiGroups": ["storage.k8s.io"], "resources": ["storageclasses"], "verbs": ["list", "watch"]}
@@ -97,7 +98,6 @@ metadata:
     app.kubernetes.io/name: stowgate
   name: stowgate-volumes
 rules:
-  - {"apiGroups": [""], "resources": ["namespaces"], "verbs": ["get", "list", "watch"]}
   - {"apiGroups": ["apps"], "resources": ["deployments"], "verbs": ["list", "watch"]}
   - {"apiGroups": [""], "resources": ["persistentvolumes"], "verbs": ["list", "watch"]}
   - {"apiGroups": [""], "resourceNames": ["rook-ceph-operator-config"], "resources": ["configmaps"], "verbs": ["list", "watch"]}

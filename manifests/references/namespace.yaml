@@ -9,6 +9,11 @@ replacements:
       - select: {kind: Certificate, name: stowgate}
         fieldPaths: [spec.dnsNames.0]
         options: {delimiter: ., index: 1}
-      - select: {group: admissionregistration.k8s.io, name: stowgate}
+      - select: {kind: MutatingWebhookConfiguration, name: stowgate}
         fieldPaths: ["metadata.annotations.[cert-manager.io/inject-ca-from]"]
         options: {delimiter: /, index: 0}
+      - select: {kind: ValidatingWebhookConfiguration, name: stowgate}
+        fieldPaths: ["metadata.annotations.[cert-manager.io/inject-ca-from]"]
+        options: {delimiter: /, index: 0}
+      - select: {kind: ValidatingWebhookConfiguration, name: stowgate}
+        fieldPaths: ["webhooks.[name=protect-namespaces.stowgate.dev].objectSelector.matchExpressions.1.values.0"]

@@ -1,6 +1,7 @@
 //! The verdict on an object that a cluster stores.
 
 use crate::{
+    kinds,
     object::{Meta, Stored},
     policy::{Basis, DynPolicy, Enforcement, Facts, Findings, Verdict, Waiver, general::TERMINATING},
     text::{fix, list, quote},
@@ -30,7 +31,8 @@ pub fn judge(
             };
             let rule =
                 enforcement.catalogue.iter().find(|rule| rule.id == id && rule.basis != Basis::Authorisation);
-            rule.is_some_and(|rule| !rule.reads.iter().any(is_unread))
+            // Whether that one applies depends on a flag that an audit may not know.
+            rule.is_some_and(|rule| rule.id != kinds::UNRECONCILED.id && !rule.reads.iter().any(is_unread))
         };
         Waiver::on(&object.meta).check_use(&verdict, is_judged, &mut more);
     }

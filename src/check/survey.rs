@@ -67,7 +67,7 @@ async fn of_kind(cache: &Cache, policy: &dyn DynPolicy, enforcement: &Enforcemen
     if !cache.snapshot(&[]).is_installed(resource) {
         return Ok(found);
     }
-    let sources = [policy.sources(), policy.deletion_sources()].concat();
+    let sources = policy.all_sources();
     let mut judge = |object: &Stored| {
         let facts = Facts::in_cluster(&cache.settings, cache.snapshot(&sources));
         if !policy.concerns(&object.document(), &facts) {

@@ -16,7 +16,7 @@ pub use offering::Options as OfferingOptions;
 #[cfg(any(test, fuzzing))]
 pub use offering::{Config, Ticket, assert_both_readings_agree};
 pub use rook::{chart, fields::check as check_fields, proven::evidence};
-pub use shared::unreconciled::left_running;
+pub use shared::{UNRECONCILED, unreconciled::left_running};
 
 use crate::{
     cluster::CRD,

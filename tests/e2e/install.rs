@@ -95,7 +95,7 @@ fn the_chart_spares_other_crds_and_its_uninstall_spares_every_resource() {
 
 fn assert_uninstalled(node: &Node) {
     eventually_eq(|| node.stowgate_pods(), [""; 0]);
-    let kinds = "validatingwebhookconfigurations,mutatingwebhookconfigurations,clusterroles,clusterrolebindings,roles,services";
+    let kinds = "validatingadmissionpolicybindings,validatingwebhookconfigurations,mutatingwebhookconfigurations,clusterroles,clusterrolebindings,roles,services";
     let left = node.kubectl_ok(&["get", kinds, "-A", "-o", "name"]);
     assert!(!left.contains("stowgate"), "{left}");
 }

@@ -125,7 +125,7 @@ fn no_role_has_a_wildcard_or_can_write_a_webhook() {
 fn the_default_install_reads_no_secret_and_writes_nothing() {
     let objects = chart(&[]);
     assert!(rules(&objects).count() > 3);
-    for rule in rules(&objects).filter(|rule| rule["resources"] != json!(["subjectaccessreviews"])) {
+    for rule in rules(&objects).filter(|rule| !["subjectaccessreviews", "events"].map(|it| json!([it])).contains(&rule["resources"])) {
         let only_reads = rule["verbs"]
             .as_array()
             .unwrap()
@@ -194,8 +194,7 @@ fn no_value_loosens_authorisation() {
         let closed = webhooks.filter(|it| it["failurePolicy"] == "Fail" && it["namespaceSelector"].is_null());
         Vec::from_iter(closed.map(|it| it["name"].as_str().unwrap().replace(".stowgate.dev", ""))).join(" ")
     };
-    assert_eq!(closed("replicas=2"), "validate authorise");
-    assert_eq!(closed("protectData=true"), "validate authorise protect");
+    assert_eq!(closed("replicas=2"), "validate authorise protect protect-crds protect-namespaces");
     for looser in ["enforcement=warn", "failurePolicy=Ignore", "namespaceSelector.matchLabels.a=b"] {
         assert_eq!(closed(&format!("protectData=true,{looser}")), "authorise");
     }

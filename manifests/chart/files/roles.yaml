@@ -1,7 +1,7 @@
 # The rights that belong to no family. Those that do are under kinds/.
-definitions:
+common:
   - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [get, list, watch]}
-events:
+  - {apiGroups: [""], resources: [namespaces], verbs: [get, list, watch]}
   - {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
 lease:
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}

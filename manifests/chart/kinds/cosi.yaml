@@ -1,9 +1,11 @@
 # Each file here says what one family needs.
 #   resources   what the webhooks match: `deletion` adds the one on DELETE, and `authorisation` the one
-#               for rights. `protected` deletions fail closed under protectData. `defaults` is the condition
+#               for rights. `protected` deletions fail closed. `defaults` is the condition
 #               for calling the mutating one, and must hold wherever that could change anything.
 #               `failOpen` writes go through while Stowgate is down, and `only` is the condition for a call
+#               `deletionLabel` limits the one on DELETE to objects with that label, and `onlyDeletion` drops the others
 #   holdings    the API groups whose objects a deleted Namespace or CRD may lose data with
+#   protectedGroups  the same, where the deletion of a CRD fails closed
 #   crds        what the hook installs, where the family is reconciled
 #   admission   the rights that its rules need
 #   reconciler  the further rights that its reconciler needs

@@ -17,7 +17,6 @@ resources:
   - {group: ceph.rook.io, version: v1, plural: cephfilesystemmirrors, failOpen: true}
 protectedGroups: [ceph.rook.io, objectbucket.io]
 admission:
-  - {apiGroups: [""], resources: [namespaces], verbs: [get, list, watch]}
   - {apiGroups: [""], resources: [nodes, persistentvolumes], verbs: [list, watch]}
   - {apiGroups: [apps], resources: [deployments], resourceNames: [rook-ceph-operator], verbs: [list, watch]}
   - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [list, watch]}

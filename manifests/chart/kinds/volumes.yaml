@@ -54,7 +54,6 @@ resources:
   - {group: csi.ceph.io, version: v1, plural: operatorconfigs, failOpen: true}
 holdings: [csi.ceph.io, snapshot.storage.k8s.io]
 admission:
-  - {apiGroups: [""], resources: [namespaces], verbs: [get, list, watch]}
   # RBAC cannot narrow this by label. Only the claims that OSDs mount are kept.
   - {apiGroups: [apps], resources: [deployments], verbs: [list, watch]}
   - {apiGroups: [""], resources: [persistentvolumes], verbs: [list, watch]}

@@ -7,7 +7,7 @@ metadata:
   namespace: {{ quote .Release.Namespace }}
   labels:
     {{- include "stowgate.labels" . | nindent 4 }}
-{{ include "stowgate.grant" (merge (dict "name" "stowgate" "rules" $roles.definitions) $us) }}
+{{ include "stowgate.grant" (merge (dict "name" "stowgate" "rules" $roles.common) $us) }}
 {{- range $name, $family := include "stowgate.families" . | fromYaml }}
 {{- with $family.admission }}
 {{ include "stowgate.grant" (merge (dict "name" (print "stowgate-" $name) "rules" .) $us) }}

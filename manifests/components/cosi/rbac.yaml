@@ -10,7 +10,6 @@ rules:
   - {"apiGroups": ["ceph.rook.io"], "resources": ["cephcosidrivers"], "verbs": ["get"]}
   - {"apiGroups": ["ceph.rook.io"], "resources": ["cephcosidrivers/status"], "verbs": ["patch"]}
   - {"apiGroups": ["ceph.rook.io"], "resources": ["cephobjectstores"], "verbs": ["list", "watch"]}
-  - {"apiGroups": ["events.k8s.io"], "resources": ["events"], "verbs": ["create"]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -13,7 +13,6 @@ rules:
   - {"apiGroups": ["helm.toolkit.fluxcd.io"], "resources": ["helmreleases"], "verbs": ["get", "create", "patch", "delete"]}
   - {"apiGroups": ["source.toolkit.fluxcd.io"], "resources": ["helmrepositories"], "verbs": ["get", "list", "watch", "create", "patch", "delete"]}
   - {"apiGroups": [""], "resources": ["configmaps"], "verbs": ["get", "list", "watch", "create", "patch", "delete"]}
-  - {"apiGroups": ["events.k8s.io"], "resources": ["events"], "verbs": ["create"]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

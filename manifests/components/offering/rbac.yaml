@@ -17,7 +17,6 @@ rules:
   - {"apiGroups": [""], "resourceNames": ["csi-kms-connection-details", "managed-fusion-offering-anchor"], "resources": ["configmaps"], "verbs": ["get", "list", "watch", "create", "patch", "delete"]}
   - {"apiGroups": [""], "resourceNames": ["managed-fusion-offering-ticket"], "resources": ["secrets"], "verbs": ["list", "watch"]}
   - {"apiGroups": [""], "resources": ["persistentvolumes"], "verbs": ["list", "watch"]}
-  - {"apiGroups": ["events.k8s.io"], "resources": ["events"], "verbs": ["create"]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -10,7 +10,6 @@ rules:
   - {"apiGroups": ["dataprotection.kubeblocks.io", "storage.kubeblocks.io"], "resources": ["storageproviders"], "verbs": ["get", "patch"]}
   - {"apiGroups": ["dataprotection.kubeblocks.io", "storage.kubeblocks.io"], "resources": ["storageproviders/status"], "verbs": ["patch"]}
   - {"apiGroups": ["storage.k8s.io"], "resources": ["csidrivers"], "verbs": ["list", "watch"]}
-  - {"apiGroups": ["events.k8s.io"], "resources": ["events"], "verbs": ["create"]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

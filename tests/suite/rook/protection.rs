@@ -69,7 +69,7 @@ fn no_accident_takes_a_pool_in_use_or_its_cluster() {
     cluster.await_event("data", "Warning DeletionDenied");
     assert_eq!(scene.uids(), before);
     cluster.await_gone(POOL, "shop/spare");
-    scene.helm("rollback", None).success();
+    Helm { api: cluster, namespace: SHOP }.run(&["rollback", "4"], None).success();
     assert!(cluster.live_uid(POOL, "shop/spare").is_string());
     assert!(scene.force().stderr.contains("[rook-deletion-in-use]"));
     assert_eq!(cluster.delete(NAMESPACE, SHOP).findings(), ["deny namespace-deletion metadata.name"]);

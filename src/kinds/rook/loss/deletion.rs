@@ -247,7 +247,7 @@ impl Deletion<'_> {
             Some((Path::annotation(FORCE_DELETION), message))
         } else if self.resource == &CLUSTER {
             self.cluster_destruction()
-        } else if self.resource == &BLOCK_POOL {
+        } else if self.resource == &BLOCK_POOL && self.facts.connected {
             self.pool_destruction().map(|problem| (NAME, fix(problem, "make sure that nothing needs it")))
         } else if self.resource == &FILESYSTEM {
             let is_built = !names::data_pools(self.object).is_empty();

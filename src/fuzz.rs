@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::{
     admission::{Reviewer, Webhook},
-    check::yaml::{Node, documents},
+    check::read::yaml::{Node, documents},
     kinds::{Config, FAMILIES, Ticket, assert_both_readings_agree},
     metrics::Metrics,
     syntax::{endpoint::Endpoint, image::Image, quantity::Quantity},

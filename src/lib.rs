@@ -8,6 +8,8 @@
 )]
 
 mod admission;
+mod audit;
+mod ceph;
 mod check;
 mod cli;
 mod cluster;
@@ -17,8 +19,11 @@ pub mod fuzz;
 mod kinds;
 mod metrics;
 mod object;
+mod parallel;
+mod paths;
 mod policy;
 mod reconcile;
+mod report;
 mod server;
 mod settings;
 mod syntax;

@@ -12,8 +12,7 @@ use crate::{
         Findings, Root, Rule, Severity,
         general::{FIELD_REQUIRED, FIELD_TYPE, FIELD_UNKNOWN, FIELD_VALUE},
     },
-    text,
-    text::{Message, fix},
+    text::{self, Message, fix},
 };
 
 pub struct Schema {

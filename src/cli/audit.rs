@@ -14,9 +14,9 @@ use super::{
     connection::Connection,
 };
 use crate::{
-    check::{Audit as Run, Judge, Scope},
+    audit::{Audit as Run, Scope},
     cluster::Api,
-    kinds::Selection,
+    kinds::{Judge, Selection},
     object::{Resource, WatchSpec},
     syntax::names,
 };

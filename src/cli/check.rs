@@ -15,8 +15,10 @@ use super::{
     enforcement::{EnforcementFlags, Mode},
 };
 use crate::{
-    check::{self, Format, Judge, Report, Request, STDIN, Style},
-    kinds::{Family, Flags},
+    check::{self, Request},
+    kinds::{Family, Flags, Judge},
+    paths::STDIN,
+    report::{Format, Report, Style},
 };
 
 #[derive(clap::Args)]

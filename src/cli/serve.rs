@@ -116,7 +116,7 @@ impl Serve {
             cache.tasks.spawn(report_unreconciled(Arc::clone(&cache), unused));
             if self.audit_seconds > 0 {
                 let interval = Duration::from_secs(self.audit_seconds.into());
-                cache.tasks.spawn(crate::check::survey(
+                cache.tasks.spawn(crate::audit::periodic::run(
                     Arc::clone(&cache),
                     own,
                     Arc::clone(&enforcement),

@@ -1,21 +1,25 @@
 //! The families of kinds that Stowgate serves. A new one is a folder and a line in [`FAMILIES`].
 
+pub mod chart;
 mod cosi;
 mod flags;
-mod fleet;
+pub mod fleet;
+mod judge;
 mod monitors;
 mod offering;
+mod pod;
 mod provider;
-mod rook;
+pub mod rook;
 mod shared;
-mod volumes;
+pub mod volumes;
 
 pub use flags::{Flags, Selection};
+pub use judge::Judge;
 #[cfg(test)]
 pub use offering::Options as OfferingOptions;
 #[cfg(any(test, fuzzing))]
 pub use offering::{Config, Ticket, assert_both_readings_agree};
-pub use rook::{chart, fields::check as check_fields, proven::evidence};
+pub use rook::{fields::check as check_fields, proven::evidence};
 pub use shared::{UNRECONCILED, unreconciled::left_running};
 
 use crate::{
@@ -73,7 +77,14 @@ pub fn containers(families: &[&'static Family]) -> Vec<&'static dyn DynPolicy> {
 
 /// Every rule, under the name of its family.
 pub fn catalogue() -> impl Iterator<Item = (&'static str, &'static Rule)> {
-    let common = [("general", policy::general::RULES), ("shared", shared::RULES)];
+    let common = [
+        ("general", policy::general::RULES),
+        ("shared", shared::RULES),
+        ("shared", pod::image::RULES),
+        ("shared", pod::resources::RULES),
+        ("shared", pod::placement::RULES),
+        ("rook", chart::values::RULES),
+    ];
     let own = FAMILIES.iter().flat_map(|family| family.rules.iter().map(|rules| (family.name, *rules)));
     common.into_iter().chain(own).flat_map(|(family, rules)| rules.iter().map(move |rule| (family, *rule)))
 }

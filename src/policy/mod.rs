@@ -3,7 +3,7 @@
 //! A kind declares a [`Policy`]: its defaults and its checks. The webhook, the reconciler and the
 //! command line all see it as a [`DynPolicy`], and turn its [`Findings`] into a [`Verdict`].
 
-mod container;
+mod cascade;
 mod disposable;
 mod draft;
 mod facts;
@@ -14,7 +14,7 @@ mod rule;
 mod verdict;
 mod waiver;
 
-pub use container::{Container, Holding, Stake};
+pub use cascade::{Container, Holding, Stake};
 pub use disposable::NAMESPACE;
 pub use draft::{Defaulted, Draft};
 pub use facts::{Facts, Request};

@@ -6,8 +6,7 @@ use super::{
 };
 use crate::{
     object::{Document, Meta, Path},
-    text,
-    text::{Message, fix},
+    text::{self, Message, fix},
 };
 
 const MOST_REPORTED: usize = 100;

@@ -7,8 +7,7 @@ use std::{
 };
 
 /// Each may use only those before it.
-const LAYERS: &str =
-    "text settings syntax object policy metrics cluster crd reconcile admission kinds server check cli";
+const LAYERS: &str = "text parallel paths settings syntax object policy metrics cluster crd reconcile admission ceph kinds report audit server check cli";
 
 type Module = Vec<String>;
 
@@ -50,8 +49,7 @@ fn imports() -> Vec<(Module, Module)> {
             let name = path.file_stem().unwrap().to_str().unwrap();
             let module: Module =
                 parent.iter().cloned().chain((name != "mod").then(|| name.to_owned())).collect();
-            if ["lib", "main", "fuzz", "testing", "tests", "tables", "fixtures", "simulation"].contains(&name)
-            {
+            if ["lib", "main", "fuzz", "testing", "tests", "simulation"].contains(&name) {
                 continue;
             } else if path.is_dir() {
                 visit(&path, &module, found);

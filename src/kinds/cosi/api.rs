@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use crate::{
     crd::{Column, Crd, borrowed, schema_of},
-    kinds::shared::placement::Placement,
+    kinds::pod::placement::Placement,
     object::{Resource, WatchSpec},
 };
 

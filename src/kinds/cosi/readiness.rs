@@ -2,7 +2,7 @@
 
 use super::options::driver_namespace;
 use crate::{
-    kinds::shared::pod,
+    kinds::pod::status,
     object::{Keep, Resource, Snapshot, Stored, WatchSpec},
     reconcile::Reason,
     text,
@@ -41,7 +41,7 @@ pub fn missing_crds(objects: &Snapshot) -> Option<Reason> {
 /// What ails the pods of the Deployment `name`, as far as they tell.
 pub fn pod_trouble(name: &str, objects: &Snapshot) -> Option<String> {
     let pods = objects.all(&PODS).iter().filter(|pod| pod.meta.label("app") == Some(name));
-    pods.filter(|pod| !pod.meta.is_deleting()).find_map(|pod| pod::obstacle(pod))
+    pods.filter(|pod| !pod.meta.is_deleting()).find_map(|pod| status::obstacle(pod))
 }
 
 /// A status that speaks of an earlier spec counts for nothing.

@@ -5,7 +5,10 @@ use super::{
     options::{NamespaceRole, driver_namespace},
 };
 use crate::{
-    kinds::shared::{image, placement, resources, unreconciled, upstream::ROOK},
+    kinds::{
+        pod::{image, placement, resources},
+        shared::{unreconciled, upstream::ROOK},
+    },
     object::{Document, Meta, Path},
     policy::{Access, Check, Facts, Findings, Operator, rules},
     syntax::names,

@@ -11,7 +11,7 @@ use serde_json::value::RawValue;
 
 use crate::{
     crd::{Column, Crd, any_json, schema_of},
-    kinds::shared::placement::Placement,
+    kinds::pod::placement::Placement,
     object::Resource,
     syntax::names::is_dns_subdomain,
 };

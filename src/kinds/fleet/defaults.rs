@@ -10,11 +10,10 @@ use super::{
     values::has_entries,
 };
 use crate::{
-    kinds::rook::chart::{CLUSTER_SPEC, DEFAULT_DATA_DIR},
+    kinds::chart::{CLUSTER_SPEC, DEFAULT_DATA_DIR},
     object::{Document, Path, raw},
     policy::{Draft, Facts},
-    text,
-    text::fix,
+    text::{self, fix},
 };
 
 const PLUGIN: Path<'_> = Path::new("spec.plugin.distributedStorage");
@@ -80,8 +79,8 @@ mod tests {
 
     use super::*;
     use crate::{
-        kinds::fleet::{POLICY, fixtures::*},
-        testing::Fixture,
+        kinds::fleet::POLICY,
+        testing::{Fixture, fleet::*},
     };
 
     fn defaulted(plugin: Value) -> Value {

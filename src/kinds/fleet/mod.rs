@@ -2,14 +2,12 @@
 
 mod api;
 mod defaults;
-#[cfg(test)]
-mod fixtures;
 mod flux;
 mod index;
 mod members;
 mod plan;
 mod rules;
-mod stage;
+pub mod stage;
 mod values;
 mod version;
 

@@ -6,7 +6,7 @@ use super::{
     api::{Daemons, Layers, Override, Plugin, Storage},
     flux::ROOK_NAMESPACE,
 };
-use crate::{kinds::rook::chart::CLUSTER_SPEC, object::raw};
+use crate::{kinds::chart::CLUSTER_SPEC, object::raw};
 
 pub const PLACEMENT_FIELDS: [&str; 5] =
     ["nodeAffinity", "podAffinity", "podAntiAffinity", "tolerations", "topologySpreadConstraints"];

@@ -7,8 +7,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    ceph::version::ceph_release,
     crd::{Column, Crd, borrowed, schema_of},
-    kinds::shared::{image::ceph_release, placement::Placement},
+    kinds::pod::placement::Placement,
     object::{Resource, WatchSpec},
     syntax::version::Version,
 };

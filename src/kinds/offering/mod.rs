@@ -74,7 +74,7 @@ static RECONCILER: Reconciler = Reconciler {
         Watch(&children::KMS_CONFIGS, Trigger::SameNamespace),
         Watch(&credentials::TICKETS, Trigger::SameNamespace),
         Watch(&children::ANCHORS, Trigger::SameNamespace),
-        Watch(&super::rook::sources::VOLUMES, Trigger::Where(|offering, _| offering.meta.is_deleting())),
+        Watch(&crate::ceph::VOLUMES, Trigger::Where(|offering, _| offering.meta.is_deleting())),
     ],
     plan: plan::connect,
     teardown: Some(teardown::disconnect),

@@ -11,7 +11,7 @@ use super::{
     },
 };
 use crate::{
-    kinds::rook::sources::VOLUMES,
+    ceph::VOLUMES,
     object::{Resource, Stored, WatchSpec},
     reconcile::{Cascade, Owner, Plan, Reason, Step, Subject},
     text,

@@ -8,9 +8,9 @@ use super::{
         self, ClusterInfo, Pool, PoolContext, Role,
         changes::{CHUNKS_IMMUTABLE, TYPE_IMMUTABLE},
     },
-    sources::{BLOCK_POOL, BLOCK_POOLS, FILESYSTEMS, links, names},
 };
 use crate::{
+    ceph::{BLOCK_POOL, BLOCK_POOLS, FILESYSTEMS, links, names},
     object::{Meta, Path, Stored},
     policy::{Finding, Findings, Policy, rules},
     text::{fix, quote},
@@ -19,7 +19,7 @@ use crate::{
 pub type RuleContext<'a> = crate::policy::RuleContext<'a, Pool>;
 
 pub static POLICY: Policy<Pool> = Policy {
-    cluster_rules: &[&pool::fit::DEVICE_CLASS, &pool::fit::TOO_FEW_HOSTS, &NAME_TAKEN],
+    cluster_rules: &[&pool::capacity::DEVICE_CLASS, &pool::capacity::TOO_FEW_HOSTS, &NAME_TAKEN],
     checks: &[pool, alone, namespace::has_cluster],
     ..super::guarded(&BLOCK_POOL)
 };
@@ -108,7 +108,7 @@ fn alone(cx: &RuleContext<'_>, findings: &mut Findings) {
 mod tests {
     use serde_json::json;
 
-    use crate::{kinds::rook::tables::*, testing::Fixture};
+    use crate::testing::{Fixture, rook::*};
 
     #[test]
     fn the_name_in_ceph_is_fixed() {

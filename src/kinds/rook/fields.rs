@@ -80,9 +80,9 @@ fn elsewhere(level: &str, name: &str) -> Option<Message> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::kinds::rook::{
-        sources::{BLOCK_POOL, CLUSTER},
-        tables::object,
+    use crate::{
+        ceph::{BLOCK_POOL, CLUSTER},
+        testing::rook::object,
     };
 
     #[test]

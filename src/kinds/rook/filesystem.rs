@@ -11,10 +11,10 @@ use super::{
     pool::{self, ClusterInfo, Pool, PoolContext, Role},
     repeats,
     scheduling::{self, NO_ROOM, Reach},
-    sources::{FILESYSTEM, NODES, names},
 };
 use crate::{
-    kinds::shared::{
+    ceph::{FILESYSTEM, NODES, names},
+    kinds::pod::{
         placement::Placement,
         resources::{check_memory, shortfalls},
     },
@@ -26,7 +26,7 @@ use crate::{
 pub type RuleContext<'a> = crate::policy::RuleContext<'a, Spec>;
 
 pub static POLICY: Policy<Spec> = Policy {
-    cluster_rules: &[&pool::fit::DEVICE_CLASS, &pool::fit::TOO_FEW_HOSTS],
+    cluster_rules: &[&pool::capacity::DEVICE_CLASS, &pool::capacity::TOO_FEW_HOSTS],
     checks: CHECKS,
     ..super::guarded(&FILESYSTEM)
 };
@@ -237,7 +237,7 @@ fn room_for_servers(cx: &RuleContext<'_>, findings: &mut Findings) {
 
 #[cfg(test)]
 mod tests {
-    use crate::kinds::rook::tables::*;
+    use crate::testing::rook::*;
 
     const MAIN: &str = "{name: main, replicated: {size: 3}}";
     const UNNAMED: &str = "{replicated: {size: 3}}";

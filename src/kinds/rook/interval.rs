@@ -53,7 +53,7 @@ impl StatusCheck {
 
 #[cfg(test)]
 mod tests {
-    use crate::kinds::rook::tables::*;
+    use crate::testing::rook::*;
 
     #[test]
     fn every_interval_is_a_duration() {

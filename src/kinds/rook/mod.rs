@@ -3,32 +3,33 @@
 //! Rook writes zero values back when it adds its finalizer, so throughout this family zero, the
 //! empty string, null and absent all mean "unset".
 
-mod block_pool;
+pub mod block_pool;
 pub mod ceph_options;
-pub mod chart;
+mod client;
 pub mod cluster;
+mod daemon;
 pub mod fields;
-mod filesystem;
+pub mod filesystem;
 mod interval;
 mod kms;
 mod loss;
+mod multisite;
 mod namespace;
-mod objects;
 mod pool;
 pub mod proven;
 mod scheduling;
-mod services;
-pub mod sources;
-mod store;
-#[cfg(test)]
-mod tables;
+pub mod store;
+mod subdivisions;
+mod topic;
+mod user;
 
 use std::collections::HashSet;
 
-use serde::de::DeserializeOwned;
+use serde::{Deserialize, de::DeserializeOwned};
 
 use super::Family;
 use crate::{
+    ceph,
     object::{Path, Resource},
     policy::{Decoding, Findings, Policy},
 };
@@ -40,18 +41,18 @@ pub static FAMILY: Family = Family {
         &block_pool::POLICY,
         &filesystem::POLICY,
         &store::POLICY,
-        &objects::USER_POLICY,
-        &objects::ZONE_POLICY,
-        &objects::ZONE_GROUP_POLICY,
-        &objects::REALM_POLICY,
-        &objects::TOPIC_POLICY,
-        &objects::NOTIFICATION_POLICY,
-        &services::RADOS_NAMESPACE_POLICY,
-        &services::SUBVOLUME_GROUP_POLICY,
-        &services::CLIENT_POLICY,
-        &services::NFS_POLICY,
-        &services::RBD_MIRROR_POLICY,
-        &services::FILESYSTEM_MIRROR_POLICY,
+        &user::USER_POLICY,
+        &multisite::ZONE_POLICY,
+        &multisite::ZONE_GROUP_POLICY,
+        &multisite::REALM_POLICY,
+        &topic::TOPIC_POLICY,
+        &topic::NOTIFICATION_POLICY,
+        &subdivisions::RADOS_NAMESPACE_POLICY,
+        &subdivisions::SUBVOLUME_GROUP_POLICY,
+        &client::CLIENT_POLICY,
+        &daemon::NFS_POLICY,
+        &daemon::RBD_MIRROR_POLICY,
+        &daemon::FILESYSTEM_MIRROR_POLICY,
     ],
     reconcilers: &[],
     examples: include_str!("examples.md"),
@@ -61,7 +62,7 @@ pub static FAMILY: Family = Family {
         pool::layout::RULES,
         pool::settings::RULES,
         pool::changes::RULES,
-        pool::fit::RULES,
+        pool::capacity::RULES,
         block_pool::RULES,
         filesystem::RULES,
         store::gateway::RULES,
@@ -73,19 +74,20 @@ pub static FAMILY: Family = Family {
         cluster::storage::RULES,
         cluster::selection::RULES,
         cluster::device_sets::RULES,
-        cluster::neighbours::RULES,
-        cluster::room::RULES,
+        cluster::conflicts::RULES,
+        cluster::schedulable::RULES,
         cluster::classes::RULES,
         cluster::settings::RULES,
         cluster::edits::RULES,
         cluster::removals::RULES,
-        store::crowding::RULES,
-        objects::RULES,
-        services::RULES,
+        store::host_ports::RULES,
+        user::RULES,
+        topic::RULES,
+        client::RULES,
+        subdivisions::RULES,
         scheduling::RULES,
         ceph_options::RULES,
-        sources::links::RULES,
-        chart::values::RULES,
+        ceph::links::RULES,
         kms::RULES,
         interval::RULES,
         namespace::RULES,
@@ -94,16 +96,16 @@ pub static FAMILY: Family = Family {
     ],
 };
 
-static CLUSTER_POLICY: Policy<cluster::Spec> = Policy {
+pub static CLUSTER_POLICY: Policy<cluster::Spec> = Policy {
     cluster_rules: &[
-        &pool::fit::TOO_FEW_HOSTS,
-        &pool::fit::DEVICE_CLASS,
+        &pool::capacity::TOO_FEW_HOSTS,
+        &pool::capacity::DEVICE_CLASS,
         &cluster::classes::CLASS,
         &cluster::lifecycle::IMAGE_VERSION,
         &cluster::settings::MONITORING,
     ],
-    checks: &[cluster::as_written_by_hand, pool::fit::room_after_edit],
-    ..guarded(&sources::CLUSTER)
+    checks: &[cluster::as_written_by_hand, pool::capacity::room_after_edit],
+    ..guarded(&ceph::CLUSTER)
 };
 
 /// Rook, ocs-operator and its client, and the CSI provisioners of Rook, ceph-csi and its operator.
@@ -119,13 +121,17 @@ pub const OPERATORS: &[&str] = &[
     "csi-cephfs-provisioner",
 ];
 
+/// For a kind whose spec only its links read.
+#[derive(Default, Deserialize)]
+pub struct Linked {}
+
 /// The installed CRD may be older or newer than our types, so a field of another type only warns.
 const fn policy<S: DeserializeOwned + Default>(resource: &'static Resource) -> Policy<S> {
     let pivotal =
         &["external", "replicated", "erasureCoded", "zone", "sharedPools", "gateway", "preservePoolNames"];
     Policy {
         decoding: Decoding::Lenient { pivotal },
-        linked: [sources::lookup::targets_of, sources::users::sources],
+        linked: [ceph::lookup::targets_of, ceph::users::sources],
         operators: OPERATORS,
         ..Policy::of(resource)
     }
@@ -159,8 +165,7 @@ fn shown(value: &str) -> String {
 mod tests {
     use serde_json::json;
 
-    use super::tables::*;
-    use crate::testing::Fixture;
+    use crate::testing::{Fixture, rook::*};
 
     #[test]
     fn an_odd_field_leaves_the_other_rules_at_work() {

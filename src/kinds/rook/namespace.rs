@@ -1,7 +1,7 @@
 //! What an object of Rook's expects to find in its namespace.
 
-use super::sources::CLUSTERS;
 use crate::{
+    ceph::CLUSTERS,
     policy::{Findings, RuleContext, rules},
     text::{fix, quote},
 };
@@ -29,8 +29,8 @@ pub fn has_cluster<S>(cx: &RuleContext<'_, S>, findings: &mut Findings) {
 mod tests {
     use super::*;
     use crate::{
-        kinds::rook::{sources::ZONES, tables::*},
-        testing::Fixture,
+        ceph::ZONES,
+        testing::{Fixture, rook::*},
     };
 
     #[test]

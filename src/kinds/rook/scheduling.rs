@@ -2,9 +2,9 @@
 
 use k8s_openapi::api::core::v1::{NodeSelector, NodeSelectorRequirement, Toleration};
 
-use super::sources::{HOSTNAME, NODES, TAINT};
 use crate::{
-    kinds::shared::placement::Placement,
+    ceph::{HOSTNAME, NODES, TAINT},
+    kinds::pod::placement::Placement,
     object::{Objects, Stored},
     policy::rules,
 };

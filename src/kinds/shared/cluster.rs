@@ -3,25 +3,13 @@
 use super::{DATA_DIR_RESERVED, MON_COUNT_EVEN};
 use crate::{
     object::Path,
+    paths::clean_path,
     policy::{Findings, Severity},
     text::{fix, quote},
 };
 
 /// Rook mounts these in its own containers.
 const RESERVED_DIRECTORIES: [&str; 3] = ["/etc/ceph", "/rook", "/var/log/ceph"];
-
-/// An absolute path without `.`, `..` and repeated or trailing slashes.
-pub fn clean_path(path: &str) -> String {
-    let mut parts = Vec::new();
-    for part in path.split('/') {
-        match part {
-            "" | "." => {}
-            ".." => drop(parts.pop()),
-            _ => parts.push(part),
-        }
-    }
-    format!("/{}", parts.join("/"))
-}
 
 pub fn check_data_dir(directory: &str, path: Path<'_>, findings: &mut Findings) {
     let cleaned = clean_path(directory);

@@ -12,7 +12,7 @@ use super::{
     sources::OPERATOR_SETTINGS,
 };
 use crate::{
-    kinds::rook::sources::{BUCKET_CLAIM, BUCKET_CLAIMS, CLASSES, bucket_key, names::Provisioner},
+    ceph::{BUCKET_CLAIM, BUCKET_CLAIMS, CLASSES, bucket_key, names::Provisioner},
     object::{Key, Meta, Path, Stored},
     policy::{Facts, Findings, Policy, RuleContext, rules},
     syntax::quantity::Quantity,
@@ -193,7 +193,7 @@ fn alone(class: &Stored, cx: &RuleContext<'_, Claim>, findings: &mut Findings) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::kinds::volumes::tables::*;
+    use crate::testing::volumes::*;
 
     #[test]
     fn a_bucket_claim_asks_for_what_rook_gives() {

@@ -2,10 +2,8 @@
 
 use super::{ConfigMap, given};
 use crate::{
-    kinds::rook::{
-        ceph_options::{self, MISSPELT},
-        sources::STORES,
-    },
+    ceph::STORES,
+    kinds::rook::ceph_options::{self, MISSPELT},
     object::Path,
     policy::{Findings, RuleContext, rules},
     text::{fix, is_placeholder, quote},
@@ -98,7 +96,7 @@ pub fn check(cx: &RuleContext<'_, ConfigMap>, findings: &mut Findings) {
 
 #[cfg(test)]
 mod tests {
-    use crate::kinds::volumes::{CONFIG_MAP_POLICY, tables::*};
+    use crate::{kinds::volumes::CONFIG_MAP_POLICY, testing::volumes::*};
 
     #[test]
     fn the_override_is_one_that_ceph_reads() {

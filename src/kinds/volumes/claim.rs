@@ -4,7 +4,7 @@ use k8s_openapi::api::core::v1::PersistentVolumeClaimSpec as Claim;
 
 use super::{go_bool, loss, policy, sources::SNAPSHOTS};
 use crate::{
-    kinds::rook::sources::{
+    ceph::{
         ALLOW_MODE_CHANGE, CLAIM, CLAIMS, CLASSES, DEFAULT_CLASS, SNAPSHOT_CONTENTS, VOLUMES, VolumeKey,
         names::Provisioner,
     },
@@ -270,7 +270,7 @@ fn against_source(cx: &RuleContext<'_, Claim>, findings: &mut Findings) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{kinds::volumes::tables::*, testing::Fixture};
+    use crate::testing::{Fixture, volumes::*};
 
     const ONCE: Sample = Sample {
         policy: &POLICY,

@@ -2,7 +2,7 @@
 
 use super::{Class, parameters, placement, policy, provisioner, secrets, sources::SNAPSHOT_CLASS};
 use crate::{
-    kinds::rook::sources::{CLASS, lookup},
+    ceph::{CLASS, lookup},
     policy::{Policy, Root},
 };
 

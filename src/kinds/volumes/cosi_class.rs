@@ -8,7 +8,7 @@ use super::{
     sources::{BUCKET_ACCESS_CLASS, BUCKET_CLASS, SECRETS},
 };
 use crate::{
-    kinds::rook::sources::STORE_USERS,
+    ceph::STORE_USERS,
     object::Resource,
     policy::{Findings, Policy, Root, RuleContext, rules},
     text::{fix, is_placeholder, quote},
@@ -78,7 +78,7 @@ fn check(cx: &RuleContext<'_, Class>, findings: &mut Findings) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::kinds::volumes::tables::*;
+    use crate::testing::volumes::*;
 
     #[test]
     fn the_secret_is_a_store_users() {

@@ -7,7 +7,7 @@ use super::{
     sources::{DRIVER, DRIVERS, OPERATOR_CONFIG, SNAPSHOT_CLASSES},
 };
 use crate::{
-    kinds::rook::sources::{CLASSES, CLIENT_PROFILE, names::Provisioner},
+    ceph::{CLASSES, CLIENT_PROFILE, names::Provisioner},
     policy::{Findings, Policy, RuleContext, rules},
     text::{fix, is_placeholder, quote},
 };
@@ -127,7 +127,7 @@ fn snapshots_off<S>(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::kinds::volumes::tables::*;
+    use crate::testing::volumes::*;
 
     #[test]
     fn a_driver_serves_the_classes_that_there_are() {

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::{
-    kinds::rook::sources::CLASS,
+    ceph::CLASS,
     policy::{Findings, RuleContext, rules},
     syntax::quantity::Quantity,
     text::fix,
@@ -63,7 +63,7 @@ pub fn check<S>(cx: &RuleContext<'_, S>, findings: &mut Findings) {
 
 #[cfg(test)]
 mod tests {
-    use crate::{kinds::volumes::tables::*, testing::Fixture};
+    use crate::testing::{Fixture, volumes::*};
 
     #[test]
     fn a_class_keeps_its_parameters() {

@@ -2,7 +2,7 @@
 
 use super::sources::{DRIVER, DRIVERS, SNAPSHOTS};
 use crate::{
-    kinds::rook::sources::{
+    ceph::{
         CLIENT_PROFILES, OSDS, SNAPSHOT_CONTENTS, VOLUMES, VolumeKey,
         handle::{self, Handle},
         links::IDS,
@@ -141,8 +141,8 @@ mod tests {
 
     use super::*;
     use crate::{
-        kinds::volumes::{claim, driver, static_volume, tables::yaml},
-        testing::Fixture,
+        kinds::volumes::{claim, driver, static_volume},
+        testing::{Fixture, volumes::yaml},
     };
 
     const UUID: &str = "0b9f6d1e-5a0c-4f5e-9d57-3c1f2a7e8b64";

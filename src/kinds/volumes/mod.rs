@@ -5,7 +5,7 @@
 mod bucket_claim;
 mod ceph_conf;
 mod claim;
-mod class;
+pub mod class;
 mod cosi_class;
 mod driver;
 mod edits;
@@ -17,18 +17,14 @@ mod provisioner;
 mod secrets;
 mod sources;
 mod static_volume;
-#[cfg(test)]
-mod tables;
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, de::DeserializeOwned};
 
-use super::{
-    Family,
-    rook::{self, sources::names::Provisioner},
-};
+use super::{Family, rook};
 use crate::{
+    ceph::names::Provisioner,
     object::{Document, Path, Resource},
     policy::{Decoding, Facts, Foreign, Policy, Root},
 };
@@ -116,7 +112,7 @@ const fn policy<S: DeserializeOwned + Default>(
         decoding: Decoding::Lenient {
             pivotal: &["volumeName", "volumeMode", "selector", "dataSource", "dataSourceRef"],
         },
-        linked: [rook::sources::lookup::targets_of, |_| Vec::new()],
+        linked: [crate::ceph::lookup::targets_of, |_| Vec::new()],
         operators: rook::OPERATORS,
         foreign: Some(Foreign { names: &[], concerns }),
         ..Policy::of(resource)

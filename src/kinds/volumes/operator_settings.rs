@@ -44,7 +44,7 @@ pub fn check(cx: &RuleContext<'_, ConfigMap>, findings: &mut Findings) {
 
 #[cfg(test)]
 mod tests {
-    use crate::kinds::volumes::{CONFIG_MAP_POLICY, tables::*};
+    use crate::{kinds::volumes::CONFIG_MAP_POLICY, testing::volumes::*};
 
     #[test]
     fn a_setting_is_one_that_rook_reads() {

@@ -2,7 +2,7 @@
 
 use super::{Class, PARAMETERS, go_bool, misspelt_keys};
 use crate::{
-    kinds::rook::sources::names::Provisioner,
+    ceph::names::Provisioner,
     object::Path,
     policy::{Findings, RuleContext, rules},
     text::{closest, fix, is_placeholder, quote},
@@ -194,7 +194,7 @@ fn mounting(class: &Class, findings: &mut Findings) {
 
 #[cfg(test)]
 mod tests {
-    use crate::{kinds::volumes::tables::*, testing::Fixture};
+    use crate::testing::{Fixture, volumes::*};
 
     #[test]
     fn only_what_the_driver_refuses_is_denied() {

@@ -2,7 +2,7 @@
 
 use super::{Class, PARAMETERS};
 use crate::{
-    kinds::rook::sources::{
+    ceph::{
         BLOCK_POOLS, CLIENT_PROFILES, CLUSTERS, FILESYSTEMS, RADOS_NAMESPACES, SUBVOLUME_GROUPS,
         links::{self, A_FILESYSTEM, POOL},
         lookup,
@@ -103,7 +103,7 @@ pub fn pools(cx: &RuleContext<'_, Class>, findings: &mut Findings) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{kinds::volumes::tables::*, testing::Fixture};
+    use crate::testing::{Fixture, volumes::*};
 
     #[test]
     fn a_class_leads_to_a_cluster_and_a_pool_that_fits() {

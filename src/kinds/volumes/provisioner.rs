@@ -5,7 +5,7 @@ use super::{
     sources::{CSI_DRIVERS, DRIVERS, OPERATOR_SETTINGS},
 };
 use crate::{
-    kinds::rook::sources::{CLASS, names::Provisioner},
+    ceph::{CLASS, names::Provisioner},
     object::Stored,
     policy::{Findings, RuleContext, rules},
     text::{self, Message, fix, is_placeholder, quote},
@@ -96,7 +96,7 @@ fn bucket(cx: &RuleContext<'_, Class>) -> Option<Message> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::kinds::volumes::tables::*;
+    use crate::testing::volumes::*;
 
     const WARNED: &str = "warn class-provisioner-unknown provisioner";
 

@@ -2,7 +2,7 @@
 
 use super::{Class, PARAMETERS, placement::home, sources::SECRETS};
 use crate::{
-    kinds::rook::sources::{CLIENTS, CLUSTERS, RADOS_NAMESPACES, SUBVOLUME_GROUPS, names::Provisioner},
+    ceph::{CLIENTS, CLUSTERS, RADOS_NAMESPACES, SUBVOLUME_GROUPS, names::Provisioner},
     object::{Key, Snapshot},
     policy::{Findings, RuleContext, rules},
     text::{fix, is_placeholder, quote},
@@ -125,7 +125,7 @@ fn is_of_client(namespace: &str, name: &str, objects: &Snapshot) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::kinds::volumes::tables::*;
+    use crate::testing::volumes::*;
 
     #[test]
     fn each_operation_has_a_secret_that_exists() {

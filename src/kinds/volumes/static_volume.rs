@@ -4,7 +4,7 @@ use k8s_openapi::api::core::v1::PersistentVolumeSpec as Volume;
 
 use super::{Parameters, given, go_bool, loss, placement, policy, provisioner};
 use crate::{
-    kinds::rook::sources::{VOLUME, lookup, names::Provisioner},
+    ceph::{VOLUME, lookup, names::Provisioner},
     object::Path,
     policy::{Findings, Policy, RuleContext, rules},
     text::{fix, is_placeholder},
@@ -83,7 +83,7 @@ fn check(cx: &RuleContext<'_, Volume>, findings: &mut Findings) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::kinds::volumes::tables::*;
+    use crate::testing::volumes::*;
 
     #[test]
     fn a_volume_by_hand_says_so_and_says_where_it_is() {

@@ -5,14 +5,15 @@ use std::{cell::OnceCell, collections::HashMap, rc::Rc, sync::Arc};
 use serde_json::{Value, value::RawValue};
 
 use super::{
+    membership::Member,
     releases::OwnedReleases,
-    roll_call::Member,
     rollout::{self, Standing},
     status::MemberCounts,
     versions::Versions,
 };
 use crate::{
     kinds::{
+        chart::CLUSTER_SPEC,
         fleet::{
             api::{Layers, Plugin},
             flux::{self, Health, Installation, RELEASES, REPOSITORIES},
@@ -25,7 +26,6 @@ use crate::{
             values,
             version::{self, Version},
         },
-        rook::chart::CLUSTER_SPEC,
         shared::{DATA_DIR_RESERVED, STORAGE_NODES_IGNORED},
     },
     object::{Meta, Stored, decode, raw},

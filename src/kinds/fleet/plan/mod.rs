@@ -1,8 +1,8 @@
 //! One lane for each member: those listed get their releases, and those that left lose them by consent.
 
 mod install;
+mod membership;
 mod releases;
-mod roll_call;
 mod rollout;
 mod status;
 #[cfg(test)]
@@ -13,7 +13,7 @@ mod versions;
 use std::collections::{BTreeSet, HashSet};
 
 use self::{
-    install::Installer, releases::OwnedReleases, roll_call::RollCall, status::MemberCounts,
+    install::Installer, membership::RollCall, releases::OwnedReleases, status::MemberCounts,
     uninstall::Uninstalls,
 };
 use super::{

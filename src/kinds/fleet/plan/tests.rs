@@ -3,14 +3,13 @@ use serde_json::{Value, json};
 use crate::{
     kinds::fleet::{
         RECONCILER,
-        fixtures::*,
         flux::{RELEASES, REPOSITORIES},
         index::FLEETS,
         members::{ATTACHED_CLUSTERS, CLUSTERS},
         stage::Stage::{self, Cluster, CsiDrivers, Operator},
     },
     reconcile::{Child, Plan, Step},
-    testing::{Fixture, outline, stored},
+    testing::{Fixture, fleet::*, outline, stored},
 };
 
 fn fixture(releases: impl IntoIterator<Item = Value>) -> Fixture {

@@ -5,13 +5,13 @@ use std::collections::BTreeSet;
 use super::{RuleContext, is_beside_kurator, origin::EXTRA, running_plugin};
 use crate::{
     kinds::{
+        chart::CLUSTER_SPEC,
         fleet::{
             api::Plugin,
             flux::{self, RELEASES},
             stage::Stage,
             version::{KURATOR_DEFAULT, Version},
         },
-        rook::chart::CLUSTER_SPEC,
     },
     object::{Path, raw},
     policy::{Findings, rules},
@@ -161,8 +161,8 @@ mod tests {
 
     use super::*;
     use crate::{
-        kinds::fleet::{POLICY, api::FLEET, fixtures::*},
-        testing::Fixture,
+        kinds::fleet::{POLICY, api::FLEET},
+        testing::{Fixture, fleet::*},
     };
 
     const VERSION: &str = "warn fleet-chart-version spec.plugin.distributedStorage.chart.version";

@@ -11,16 +11,14 @@ use super::{
 };
 use crate::{
     kinds::{
+        chart::{CLUSTER_SPEC, Rendering},
         fleet::{
             api::{Device, Layers, Node, Plugin, Spec},
             flux::{self, RELEASES},
             stage::Stage,
             values::{self, PLACEMENT_FIELDS},
         },
-        rook::{
-            chart::{CLUSTER_SPEC, Rendering},
-            cluster::{daemons, lifecycle, pods, selection},
-        },
+        rook::cluster::{daemons, lifecycle, pods, selection},
     },
     object::{Path, raw},
     policy::{Facts, Finding, Findings, Rule, Severity, general::FIELD_TYPE, rules},

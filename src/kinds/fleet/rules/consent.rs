@@ -130,8 +130,8 @@ mod tests {
     use serde_json::json;
 
     use crate::{
-        kinds::fleet::{POLICY, api::FLEET, fixtures::*},
-        testing::Fixture,
+        kinds::fleet::{POLICY, api::FLEET},
+        testing::{Fixture, fleet::*},
     };
 
     const GIVEN: &str = "warn fleet-uninstall metadata.annotations[stowgate.dev/uninstall]";

@@ -152,8 +152,8 @@ mod tests {
 
     use super::*;
     use crate::{
-        kinds::fleet::{POLICY, fixtures::*},
-        testing::Fixture,
+        kinds::fleet::POLICY,
+        testing::{Fixture, fleet::*},
     };
 
     #[test]

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::value::RawValue;
 
 use crate::{
-    kinds::{fleet::api::Layers, rook::chart::CLUSTER_SPEC},
+    kinds::{chart::CLUSTER_SPEC, fleet::api::Layers},
     object::{FieldPath, Path, raw},
 };
 

@@ -73,8 +73,8 @@ mod tests {
     use serde_json::{Value, json};
 
     use crate::{
-        kinds::fleet::{POLICY, fixtures::*},
-        testing::Fixture,
+        kinds::fleet::POLICY,
+        testing::{Fixture, fleet::*},
     };
 
     const AT: &str = "spec.plugin.distributedStorage";

@@ -6,8 +6,7 @@ use super::with_status;
 use crate::{
     kinds::monitors::{
         api::{CLUSTER, ClusterSpec, ClusterStatus, MON_CLUSTERS, MonClusterSpec, MonClusterStatus},
-        children::{self},
-        config,
+        children, config,
         names::{self, CLUSTER_LABEL, DAEMON_TYPE_LABEL, FOUNDED_ANNOTATION},
         sources::{CLAIMS, CONFIG_MAPS, SERVICES},
         states::{ClusterState, QuorumState, State},

@@ -7,7 +7,7 @@ use crate::{
             quorum::majority,
             roster::Membership,
         },
-        shared::pod,
+        pod::status,
     },
     reconcile::Reason,
     text,
@@ -67,7 +67,7 @@ pub fn obstacle(observed: &Observed<'_>, monitor: &Monitor<'_>) -> Option<Reason
             "has no claim, and no other monitor runs to copy from; restore the claim with its labels, or bring another back",
         ),
         PodPhase::Absent => note("Launching", "has no pod yet"),
-        PodPhase::Starting => match monitor.pod.and_then(|pod| pod::obstacle(pod)) {
+        PodPhase::Starting => match monitor.pod.and_then(|pod| status::obstacle(pod)) {
             Some(cause) => note("PodNotRunning", &format!("does not run: {cause}")),
             None => note("PodNotRunning", "is starting"),
         },

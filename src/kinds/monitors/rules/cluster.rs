@@ -5,14 +5,15 @@ use super::{
     forbid_change,
 };
 use crate::{
-    kinds::shared::{unreconciled, upstream::PGC},
+    ceph::version::ceph_release,
     kinds::{
         monitors::{
             api::{CLUSTER, ClusterSpec, Image, MONS, MonClusterSpec, cluster_key},
             config,
             names::is_fsid,
         },
-        shared,
+        pod,
+        shared::{unreconciled, upstream::PGC},
     },
     object::Path,
     policy::{Check, Findings, Operator, RuleContext},
@@ -88,7 +89,7 @@ fn image_change(cx: &RuleContext<'_, ClusterSpec>, findings: &mut Findings) {
         return;
     }
     let monitors = cx.facts.objects.all(&MONS).indexed(&cluster_key(&cx.meta.namespace, &cx.meta.name));
-    let running = monitors.filter_map(|monitor| shared::image::ceph_release(&monitor.text("status.image")));
+    let running = monitors.filter_map(|monitor| ceph_release(&monitor.text("status.image")));
     let running: Vec<_> = running.map(|version| version.major).collect();
     let (oldest, newest) = (running.iter().copied().min().or(from), running.iter().copied().max());
     if let Some(newest) = newest.filter(|newest| *newest > to) {
@@ -192,7 +193,7 @@ pub fn mon_cluster(cx: &RuleContext<'_, MonClusterSpec>, findings: &mut Findings
 }
 
 fn image(image: &Image, field: &str, findings: &mut Findings) {
-    shared::image::check(&image.reference(), Path::new(field), findings);
+    pod::image::check(&image.reference(), Path::new(field), findings);
 }
 
 #[cfg(test)]

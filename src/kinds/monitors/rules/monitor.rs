@@ -2,7 +2,6 @@
 
 use super::{ID, ID_DUPLICATE, NAME, PORT, QUORUM_NEEDED, SELECTOR, STORAGE, STORAGE_CHANGED, forbid_change};
 use crate::{
-    kinds::shared::{unreconciled, upstream::PGC},
     kinds::{
         monitors::{
             api::{CLUSTERS, MONS, MonSpec, MonStatus, V1_PORT, cluster_key, id_key},
@@ -10,7 +9,8 @@ use crate::{
             quorum::majority,
             states::{MonState, State},
         },
-        shared::{cluster::check_mon_count, placement, resources},
+        pod::{placement, resources},
+        shared::{cluster::check_mon_count, unreconciled, upstream::PGC},
     },
     object::{Key, Path, Stored},
     policy::{Check, Findings},

@@ -2,12 +2,14 @@
 
 use super::RuleContext;
 use crate::{
-    kinds::offering::{
-        api::{OFFERING, OFFERINGS, Role},
-        children::{CLIENT, CSVS, Children},
-        release::Release,
+    kinds::{
+        offering::{
+            api::{OFFERING, OFFERINGS, Role},
+            children::{CLIENT, CSVS, Children},
+            release::Release,
+        },
+        shared::{unreconciled, upstream::FUSION_AGENT},
     },
-    kinds::shared::{unreconciled, upstream::FUSION_AGENT},
     policy::{Findings, Operator, Severity, rules},
     text::{Message, fix, quote},
 };

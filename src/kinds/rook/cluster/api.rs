@@ -7,8 +7,8 @@ use serde::{Deserialize, de::IgnoredAny};
 
 use crate::{
     kinds::{
+        pod::placement::Placement,
         rook::{interval::Periodic, kms::Kms},
-        shared::placement::Placement,
     },
     syntax::version::Version,
 };

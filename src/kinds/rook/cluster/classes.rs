@@ -2,7 +2,7 @@
 
 use super::{RuleContext, running};
 use crate::{
-    kinds::rook::sources::{CLASSES, CLUSTERS, VOLUMES, VolumeKey, names::Provisioner},
+    ceph::{CLASSES, CLUSTERS, VOLUMES, VolumeKey, names::Provisioner},
     object::{Key, Path, Stored},
     policy::{Findings, rules},
     text::{fix, is_placeholder, quote},
@@ -93,7 +93,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::{kinds::rook::tables::*, testing::Fixture};
+    use crate::testing::{Fixture, rook::*};
 
     #[test]
     fn a_class_must_be_able_to_serve_the_cluster() {

@@ -5,11 +5,9 @@ use std::collections::BTreeSet;
 use super::{RuleContext, api::NetworkMode, running};
 use crate::{
     kinds::{
+        pod::resources::{Shortfall, shortfalls},
         rook::interval::Periodic,
-        shared::{
-            cluster::check_mon_count,
-            resources::{Shortfall, shortfalls},
-        },
+        shared::cluster::check_mon_count,
     },
     object::Path,
     policy::{Findings, Severity, rules},
@@ -188,7 +186,7 @@ pub(super) fn intervals(cx: &RuleContext<'_>, findings: &mut Findings) {
 
 #[cfg(test)]
 mod tests {
-    use crate::kinds::rook::tables::*;
+    use crate::testing::rook::*;
 
     #[test]
     fn monitors_are_odd_and_apart_on_the_host_network() {

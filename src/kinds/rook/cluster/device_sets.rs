@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use super::{RuleContext, Spec, api::DeviceSet, daemons::severity_for_osds, running};
 use crate::{
     kinds::{
+        pod::resources::shortfalls,
         rook::{repeats, would_deny},
-        shared::resources::shortfalls,
     },
     object::Path,
     policy::{Findings, rules},
@@ -129,7 +129,7 @@ pub(super) fn encryption(cx: &RuleContext<'_>, findings: &mut Findings) {
 
 #[cfg(test)]
 mod tests {
-    use crate::kinds::rook::tables::*;
+    use crate::testing::rook::*;
 
     const BROKEN_KMS: &str = ", security: {kms: {connectionDetails: {KMS_PROVIDER: none}}}";
 

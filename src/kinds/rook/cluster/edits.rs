@@ -2,7 +2,8 @@
 
 use super::{RuleContext, Spec, lifecycle::NEWEST_MAJOR};
 use crate::{
-    kinds::shared::{IMAGE_UNPINNED, image::ceph_release},
+    ceph::version::ceph_release,
+    kinds::pod::image::IMAGE_UNPINNED,
     policy::{Findings, rules},
     syntax::image::Image,
     text::{count, fix, quote},
@@ -119,7 +120,7 @@ fn public_network(old: &Spec, new: &Spec, findings: &mut Findings) {
 
 #[cfg(test)]
 mod tests {
-    use crate::kinds::rook::tables::*;
+    use crate::testing::rook::*;
 
     #[test]
     fn an_edit_with_no_way_back_warns() {

@@ -2,9 +2,11 @@
 
 use super::{RuleContext, api::Status, running};
 use crate::{
+    ceph::{OPERATORS, version::ceph_release},
     kinds::{
-        rook::{loss::edits::CONFIRMED, sources::OPERATORS, would_deny},
-        shared::{IMAGE_FORMAT, cluster::check_data_dir, image::ceph_release},
+        pod::image::IMAGE_FORMAT,
+        rook::{loss::edits::CONFIRMED, would_deny},
+        shared::cluster::check_data_dir,
     },
     object::Path,
     policy::{Findings, rules},
@@ -262,7 +264,7 @@ pub(super) fn unknown_fields(cx: &RuleContext<'_>, findings: &mut Findings) {
 mod tests {
     use serde_json::json;
 
-    use crate::{kinds::rook::tables::*, testing::Fixture};
+    use crate::testing::{Fixture, rook::*};
 
     #[test]
     fn the_data_directory_is_there_where_it_is_needed() {

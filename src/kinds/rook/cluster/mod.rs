@@ -2,27 +2,25 @@
 
 mod api;
 pub mod classes;
+pub mod conflicts;
 pub mod daemons;
 pub mod device_sets;
 pub mod edits;
 pub mod hosts;
 pub mod lifecycle;
-pub mod neighbours;
 pub mod network;
 pub mod pods;
 pub mod removals;
-pub mod room;
+pub mod schedulable;
 pub mod selection;
 pub mod settings;
 pub mod storage;
 
 pub use api::{NetworkMode, Spec, Storage};
 
-use super::{
-    loss::{self, stake::AtStake},
-    sources::CLUSTER,
-};
+use super::loss::{self, stake::AtStake};
 use crate::{
+    ceph::CLUSTER,
     kinds::shared::STORAGE_NODES_IGNORED,
     policy::{Check, Finding, Findings, Policy, Severity},
 };
@@ -45,7 +43,7 @@ const CHECKS: &[Check<Spec>] = &[
     lifecycle::mode,
     lifecycle::unknown_fields,
     daemons::intervals,
-    neighbours::alone_in_namespace,
+    conflicts::alone_in_namespace,
     if_local,
 ];
 
@@ -70,14 +68,14 @@ const LOCAL_CHECKS: &[Check<Spec>] = &[
     storage::ratios,
     device_sets::each_set,
     device_sets::encryption,
-    neighbours::own_data_dir,
-    room::check,
+    conflicts::own_data_dir,
+    schedulable::check,
     classes::check,
     settings::check,
     edits::image,
     edits::check,
     removals::check,
-    neighbours::storage_nodes,
+    conflicts::storage_nodes,
 ];
 
 /// Whoever writes `useAllNodes` or `useAllDevices` into a CephCluster may well mean it. But on the hosts of a

@@ -94,7 +94,7 @@ pub(super) fn mode(cx: &RuleContext<'_>, findings: &mut Findings) {
 
 #[cfg(test)]
 mod tests {
-    use crate::kinds::rook::tables::*;
+    use crate::testing::rook::*;
 
     #[test]
     fn a_multus_selector_names_one_network() {

@@ -2,7 +2,7 @@
 
 use super::{RuleContext, Spec};
 use crate::{
-    kinds::shared::placement,
+    kinds::pod::placement,
     object::Path,
     policy::{Finding, Findings, Severity, rules},
     syntax::names::{is_label_value, is_qualified_name},
@@ -68,7 +68,7 @@ fn severity_for(daemon: &str, spec: &Spec) -> Severity {
 
 #[cfg(test)]
 mod tests {
-    use crate::kinds::rook::tables::*;
+    use crate::testing::rook::*;
 
     #[test]
     fn what_the_api_server_would_refuse_in_a_pod_is_denied() {

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use super::{RuleContext, Spec, hosts, running, selection};
 use crate::{
-    kinds::rook::{loss::stake::AtStake, sources::NODES, would_deny},
+    ceph::NODES,
+    kinds::rook::{loss::stake::AtStake, would_deny},
     object::Path,
     policy::{Finding, Findings, rules},
     text::{closest, fix, list, quote},

@@ -188,7 +188,7 @@ fn dropped_devices(before: &Selection<'_>, after: &Selection<'_>, path: Path<'_>
 
 #[cfg(test)]
 mod tests {
-    use crate::kinds::rook::tables::*;
+    use crate::testing::rook::*;
 
     const WIDENED: &str = "warn storage-widened spec.storage";
 

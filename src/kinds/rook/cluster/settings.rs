@@ -6,9 +6,10 @@ use super::{
     selection,
 };
 use crate::{
+    ceph::SERVICE_MONITORS,
     kinds::{
-        rook::{ceph_options, sources::SERVICE_MONITORS},
-        shared::resources::{amount, check_memory, is_below},
+        pod::resources::{amount, check_memory, is_below},
+        rook::ceph_options,
     },
     object::Path,
     policy::{Findings, rules},
@@ -233,7 +234,7 @@ fn monitoring(cx: &RuleContext<'_>, findings: &mut Findings) {
 
 #[cfg(test)]
 mod tests {
-    use crate::kinds::rook::tables::*;
+    use crate::testing::rook::*;
 
     #[test]
     fn what_rook_would_ignore_is_named() {

@@ -108,7 +108,7 @@ pub(super) fn ratios(cx: &RuleContext<'_>, findings: &mut Findings) {
 
 #[cfg(test)]
 mod tests {
-    use crate::kinds::rook::tables::*;
+    use crate::testing::rook::*;
 
     #[test]
     fn a_selection_without_effect_warns() {

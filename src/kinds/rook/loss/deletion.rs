@@ -2,7 +2,7 @@
 
 use super::stake::AtStake;
 use crate::{
-    kinds::rook::sources::{
+    ceph::{
         self, BLOCK_POOL, BLOCK_POOLS, BUCKET_CLAIMS, CLASSES, CLUSTER, CLUSTERS, DEPENDENTS, FILESYSTEM,
         FILESYSTEMS, FORCE_DELETION, NFSES, RADOS_NAMESPACE, RADOS_NAMESPACES, REALMS, STORE, STORE_USERS,
         STORES, SUBVOLUME_GROUP, SUBVOLUME_GROUPS, ZONE, ZONE_GROUPS, ZONES,
@@ -62,7 +62,7 @@ rules! {
 const NAME: Path<'_> = Path::new("metadata.name");
 
 const fn holding(source: &'static WatchSpec) -> Holding {
-    Holding { reads: sources::users::sources, at_stake, ..Holding::of(source) }
+    Holding { reads: ceph::users::sources, at_stake, ..Holding::of(source) }
 }
 
 pub static HOLDINGS: &[Holding] = &[

@@ -5,7 +5,7 @@ use super::{
     stake::AtStake,
 };
 use crate::{
-    kinds::rook::sources::{CLUSTER, FILESYSTEM, FORCE_DELETION, STORE, ZONE},
+    ceph::{CLUSTER, FILESYSTEM, FORCE_DELETION, STORE, ZONE},
     object::{Document, Path},
     policy::{Findings, Rule, RuleContext, Severity, rules},
     text::fix,

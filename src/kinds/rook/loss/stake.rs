@@ -1,7 +1,7 @@
 //! The evidence that one of Rook's objects stands for data.
 
 use crate::{
-    kinds::rook::sources::{BLOCK_POOL, CLUSTER, CLUSTERS, RADOS_NAMESPACE, age::Age, users::Users},
+    ceph::{BLOCK_POOL, CLUSTER, CLUSTERS, RADOS_NAMESPACE, age::Age, users::Users},
     object::{Document, Resource},
     policy::{Facts, RuleContext, Severity},
     text::count,

@@ -168,7 +168,7 @@ fn changed<const N: usize>(fields: [(&str, bool); N]) -> impl Iterator<Item = &s
 
 #[cfg(test)]
 mod tests {
-    use crate::kinds::rook::tables::*;
+    use crate::testing::rook::*;
 
     const CODED: &str = "replicated: null, erasureCoded: {dataChunks: 2, codingChunks: 1}";
 

@@ -2,7 +2,7 @@
 
 use super::{PoolContext, Role, STRETCH_SIZE, Scheme};
 use crate::{
-    kinds::rook::sources::CLUSTERS,
+    ceph::CLUSTERS,
     policy::{Findings, Severity, rules},
     text::{fix, quote},
 };
@@ -197,8 +197,8 @@ fn sub_domain(context: &PoolContext<'_>, findings: &mut Findings) {
 #[cfg(test)]
 mod tests {
     use crate::{
-        kinds::rook::{sources::CLUSTERS, tables::*},
-        testing::Fixture,
+        ceph::CLUSTERS,
+        testing::{Fixture, rook::*},
     };
 
     #[test]

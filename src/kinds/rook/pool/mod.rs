@@ -1,14 +1,14 @@
 //! The rules for one pool, wherever it is declared.
 
 mod api;
+pub mod capacity;
 pub mod changes;
-pub mod fit;
 pub mod layout;
 pub mod settings;
 
 pub use api::Pool;
 use api::Scheme;
-pub use fit::ClusterInfo;
+pub use capacity::ClusterInfo;
 
 use super::would_deny;
 use crate::{
@@ -65,7 +65,7 @@ impl<'a> PoolContext<'a> {
             findings,
         );
         settings::check(self, findings);
-        fit::check(self, findings);
+        capacity::check(self, findings);
         if let Some(old) = old.filter(|old| self.built && *old != self.pool && self.could_have_existed(old)) {
             changes::check(self, old, findings);
         }
@@ -77,7 +77,7 @@ impl<'a> PoolContext<'a> {
         !would_deny(|findings| {
             layout::check(&former, findings);
             layout::isa_chunks(&former, true, findings);
-            fit::check(&former, findings);
+            capacity::check(&former, findings);
         })
     }
 

@@ -143,7 +143,7 @@ fn snapshot_schedules(context: &PoolContext<'_>, findings: &mut Findings) {
 
 #[cfg(test)]
 mod tests {
-    use crate::kinds::rook::tables::*;
+    use crate::testing::rook::*;
 
     #[test]
     fn failure_domains_are_crush_types() {

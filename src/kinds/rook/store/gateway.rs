@@ -3,8 +3,8 @@
 use super::RuleContext;
 use crate::{
     kinds::{
+        pod::resources::{check_memory, shortfalls},
         rook::kms::Purpose,
-        shared::resources::{check_memory, shortfalls},
     },
     object::Path,
     policy::{Findings, Severity, rules},
@@ -154,7 +154,7 @@ pub(super) fn resources(cx: &RuleContext<'_>, findings: &mut Findings) {
 #[cfg(test)]
 mod tests {
     use super::SERVING_CERT;
-    use crate::kinds::rook::tables::*;
+    use crate::testing::rook::*;
 
     #[test]
     fn the_name_suits_a_service_unless_the_store_is_external() {

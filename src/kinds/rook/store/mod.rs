@@ -1,29 +1,28 @@
 //! CephObjectStore.
 
 mod api;
-pub mod crowding;
 pub mod gateway;
+pub mod host_ports;
 pub mod pools;
 
 pub use api::Spec;
 
-use super::{
-    namespace,
-    pool::fit,
-    sources::{STORE, lookup},
+use super::{namespace, pool::capacity};
+use crate::{
+    ceph::{STORE, lookup},
+    policy::{Check, Findings, Policy},
 };
-use crate::policy::{Check, Findings, Policy};
 
 pub type RuleContext<'a> = crate::policy::RuleContext<'a, Spec>;
 
 pub static POLICY: Policy<Spec> = Policy {
     cluster_rules: &[
-        &fit::STRETCH,
-        &fit::TOO_FEW_HOSTS,
+        &capacity::STRETCH,
+        &capacity::TOO_FEW_HOSTS,
         &namespace::CLUSTER_MISSING,
-        &crowding::HOST_PORT,
+        &host_ports::HOST_PORT,
         &pools::POOL_MISSING,
-        &fit::DEVICE_CLASS,
+        &capacity::DEVICE_CLASS,
     ],
     checks: CHECKS,
     ..super::guarded(&STORE)
@@ -49,7 +48,7 @@ const LOCAL_CHECKS: &[Check<Spec>] = &[
     pools::placements,
     pools::redirection,
     lookup::check,
-    crowding::host_port,
+    host_ports::host_port,
 ];
 
 fn if_local(cx: &RuleContext<'_>, findings: &mut Findings) {

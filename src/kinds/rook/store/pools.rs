@@ -12,7 +12,7 @@ use crate::{
 };
 
 const PLACEMENTS: Path<'_> = Path::new("spec.sharedPools.poolPlacements");
-use crate::kinds::rook::sources::{BLOCK_POOLS, links::POOL, lookup};
+use crate::ceph::{BLOCK_POOLS, links::POOL, lookup};
 
 rules! {
     /// An object store sets `metadataPool` or `dataPool`, and also names a shared pool for it.
@@ -137,7 +137,7 @@ pub(super) fn redirection(cx: &RuleContext<'_>, findings: &mut Findings) {
 
 #[cfg(test)]
 mod tests {
-    use crate::kinds::rook::tables::*;
+    use crate::testing::rook::*;
 
     const SHARED: &str =
         "metadataPool: null, dataPool: null, sharedPools: {metadataPoolName: m, dataPoolName: d}";

@@ -1,8 +1,8 @@
 use serde_json::{Value, json};
 
 use crate::{
-    kinds::fleet::{POLICY, api::FLEET, fixtures::*},
-    testing::Fixture,
+    kinds::fleet::{POLICY, api::FLEET},
+    testing::{Fixture, fleet::*},
 };
 
 /// A Fleet with this `storage`, and this `cephClusterSpec` in its `extraArgs` unless it is null.

@@ -1,0 +1,81 @@
+//! NFS servers and mirror daemons, of which only the pod can be judged.
+
+use k8s_openapi::api::core::v1::ResourceRequirements;
+use serde::Deserialize;
+
+use super::{
+    namespace::{self, CLUSTER_MISSING},
+    policy,
+    scheduling::{NO_ROOM, Reach},
+};
+use crate::{
+    ceph::{self, NODES},
+    kinds::pod::{
+        placement::{self, Placement},
+        resources::{check_memory, shortfalls},
+    },
+    object::{Path, Resource},
+    policy::{Findings, Policy, RuleContext, Severity},
+    text::fix,
+};
+
+pub static NFS_POLICY: Policy<Nfs> = Policy {
+    cluster_rules: &[&CLUSTER_MISSING, &NO_ROOM],
+    checks: &[
+        |cx, findings| cx.spec.server.check(Path::new("spec.server"), cx, findings),
+        namespace::has_cluster,
+    ],
+    ..policy(&ceph::NFS)
+};
+pub static RBD_MIRROR_POLICY: Policy<Daemon> = mirror_policy(&ceph::RBD_MIRROR);
+pub static FILESYSTEM_MIRROR_POLICY: Policy<Daemon> = mirror_policy(&ceph::FILESYSTEM_MIRROR);
+
+const fn mirror_policy(resource: &'static Resource) -> Policy<Daemon> {
+    Policy {
+        cluster_rules: const { &[&CLUSTER_MISSING, &NO_ROOM] },
+        checks: &[|cx, findings| cx.spec.check(Path::new("spec"), cx, findings), namespace::has_cluster],
+        ..policy(resource)
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Nfs {
+    server: Daemon,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Daemon {
+    placement: Placement,
+    resources: ResourceRequirements,
+}
+
+impl Daemon {
+    fn check<S>(&self, path: Path<'_>, cx: &RuleContext<'_, S>, findings: &mut Findings) {
+        shortfalls(&self.resources)
+            .for_each(|it| it.report(Severity::Deny, path.field("resources"), findings));
+        check_memory(&self.resources, path.field("resources"), findings);
+        placement::check(&self.placement, path.field("placement"), findings);
+        let nodes = cx.facts.objects.known(&NODES).filter(|nodes| !nodes.is_empty());
+        if nodes.and_then(|nodes| Reach::of([&self.placement]).fewer_than(1, nodes)).is_some() {
+            let message = fix("the daemon may run on no Node", "tolerate the taints, or widen the affinity");
+            findings.add(&NO_ROOM, path.field("placement"), message);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::rook::*;
+
+    #[test]
+    fn a_daemon_gets_a_pod() {
+        let starved = "resources: {requests: {cpu: 2}, limits: {cpu: 1}}";
+        let denied = |path| format!("deny resources-limit-below-request {path}.resources");
+        Sample { policy: &NFS_POLICY, sound: "" }
+            .creates(&[("", ""), (&format!("server: {{{starved}}}"), &denied("spec.server"))]);
+        Sample { policy: &RBD_MIRROR_POLICY, sound: "" }.creates(&[(starved, &denied("spec"))]);
+    }
+}

@@ -1,0 +1,244 @@
+//! Runs each rule's example: the wrong side draws the rule, and the right side neither it nor any denial.
+//!
+//! An example is one or two fenced blocks, each under a label. `In the cluster:` holds the stored objects,
+//! and the other label says what happens to the object under it.
+
+use std::{fs, sync::Arc};
+
+use serde_json::{Value, json};
+
+use crate::{
+    check::{Request, check_files, read::yaml},
+    kinds::{self, FAMILIES, Judge, OfferingOptions},
+    object::{Definition, Definitions, Objects, Resource, Snapshot, Stored},
+    policy::{self, DynPolicy, Enforcement, Facts, Finding, Findings, Rule},
+    settings::Settings,
+    testing::stored,
+};
+
+const NOW: &str = "2026-01-01T00:00:00Z";
+const CLUSTER: &str = "In the cluster:";
+const FOREGROUND: &str = "Deleted in the foreground:";
+/// Only an API server can run these, which the suite has one do.
+const BY_POLICY: &str = "Deleted, which the API server's own policy judges:";
+const CRD: &str = "CustomResourceDefinition";
+
+#[derive(Clone, Copy, PartialEq, Debug)]
+enum Side {
+    Wrong,
+    Right,
+}
+
+struct Example<'a> {
+    cluster: Option<&'a str>,
+    label: &'a str,
+    subject: &'a str,
+}
+
+impl<'a> Example<'a> {
+    fn parse(section: &'a str) -> Result<Self, &'static str> {
+        match Vec::from_iter(section.split("\n\n"))[..] {
+            [label, subject] => Ok(Self { cluster: None, label, subject }),
+            [CLUSTER, cluster, label, subject] => Ok(Self { cluster: Some(cluster), label, subject }),
+            _ => Err("wants one or two labels, each with a fenced block that has no blank line"),
+        }
+    }
+
+    fn findings(&self, judge: &Judge, side: Side) -> Result<Vec<Finding>, String> {
+        let (cluster, subject) =
+            (text_of(self.cluster.unwrap_or_default(), side), text_of(self.subject, side));
+        match self.label {
+            "Checked:" => return checked(judge, &subject, &cluster, |request| &mut request.old),
+            "Checked with --crds:" => return checked(judge, &subject, &cluster, |request| &mut request.crds),
+            _ => {}
+        }
+        let right = objects_in(&text_of(self.cluster.unwrap_or_default(), Side::Right))?;
+        let cluster = objects_in(&cluster)?;
+        let [subject] = <[Value; 1]>::try_from(objects_in(&subject)?).map_err(|_| "wants one object")?;
+        let mut policies = judge.policies().chain(kinds::containers(FAMILIES));
+        let policy =
+            policies.find(|policy| is_of(&subject, policy.resource())).ok_or("its kind is not served")?;
+        let facts = facts(judge, policy, &cluster, &right);
+        let (enforcement, object) = (&judge.enforcement, stored(subject.clone()));
+        let request = policy::Request { is_dry_run: false, is_foreground: self.label == FOREGROUND };
+        let facts = if self.label == "Audited:" { facts } else { Facts { request: Some(request), ..facts } };
+        let findings = match self.label {
+            "Applied:" => applied(enforcement, policy, &object, &cluster, &facts),
+            "Deleted:" | FOREGROUND => {
+                enforcement.judge_deletion(policy, &object.document(), &facts).findings
+            }
+            "Audited:" => {
+                return Ok(crate::audit::stored::judge(enforcement, policy, &object, &facts).findings);
+            }
+            other => return Err(format!("{other} is no label")),
+        };
+        match findings.iter().find(|finding| names_another(&finding.text(), &subject, &cluster)) {
+            Some(finding) => Err(format!("the webhook names an object that the request does not: {finding}")),
+            None => Ok(findings),
+        }
+    }
+}
+
+fn names_another(message: &str, subject: &Value, cluster: &[Value]) -> bool {
+    let is_same = |other: &&Value| {
+        ["/kind", "/metadata/name"].iter().all(|it| other.pointer(it) == subject.pointer(it))
+    };
+    let request = format!("{subject}{}", Value::from_iter(cluster.iter().filter(is_same).cloned()));
+    let names = cluster
+        .iter()
+        .filter(|it| it["kind"] != CRD)
+        .flat_map(|it| ["name", "namespace"].map(|key| &it["metadata"][key]));
+    let words = Vec::from_iter(message.split([' ', ',', ';', '/', ':']));
+    // A plain word such as `volumes` is a name only in quotes.
+    names.filter_map(Value::as_str).filter(|name| !request.contains(name)).any(|name| {
+        message.contains(&format!("{name:?}")) || (name.contains(['-', '.']) && words.contains(&name))
+    })
+}
+
+fn text_of(block: &str, side: Side) -> String {
+    let own = if side == Side::Wrong { '-' } else { '+' };
+    let lines = block.lines().filter(|line| !line.starts_with("```"));
+    let lines = lines.filter_map(|line| match block.starts_with("```diff") {
+        true => line.strip_prefix([' ', own]),
+        false => Some(line),
+    });
+    lines.flat_map(|line| [line, "\n"]).collect()
+}
+
+fn objects_in(text: &str) -> Result<Vec<Value>, String> {
+    let parsed = yaml::documents(text).into_iter().map(|it| it.parse().map(|root| json!(root)));
+    let objects: Result<Vec<_>, _> = parsed.collect();
+    Ok(objects.map_err(|error| error.cause)?.into_iter().filter(Value::is_object).collect())
+}
+
+fn is_of(object: &Value, resource: &Resource) -> bool {
+    let is_implied = !resource.custom && object["apiVersion"].is_null();
+    object["kind"] == resource.kind && (is_implied || object["apiVersion"] == resource.api_version())
+}
+
+/// A CRD in the example is upstream's. One that only the `right` side has is missing from the wrong one.
+fn facts<'a>(judge: &'a Judge, policy: &dyn DynPolicy, cluster: &[Value], right: &[Value]) -> Facts<'a> {
+    let sources = policy.all_sources();
+    let mut definitions = Definitions::new();
+    for resource in judge.resources().into_iter().chain(sources.iter().map(|source| source.resource)) {
+        let has_crd = |objects: &[Value]| {
+            objects.iter().any(|it| it["kind"] == CRD && it["metadata"]["name"] == resource.to_string())
+        };
+        let is_shipped = FAMILIES.iter().flat_map(|family| family.crds).any(|crd| crd.resource == resource);
+        if has_crd(cluster) || !has_crd(right) {
+            let (ours, namespaced) = (is_shipped && !has_crd(cluster), resource.namespaced);
+            definitions.insert(resource, Definition { ours, namespaced, ..Definition::default() });
+        }
+    }
+    let mut objects = Snapshot::new(Some(Arc::new(definitions)));
+    for source in sources {
+        let of_kind = cluster.iter().filter(|object| is_of(object, source.resource)).cloned().map(stored);
+        let selected = of_kind.filter(|object| source.selects(object, &judge.settings));
+        objects.learn(source, Objects::from_iter(selected.map(|object| Arc::new(source.trim(object)))));
+    }
+    Facts { now: NOW.parse().unwrap(), ..Facts::in_cluster(&judge.settings, objects) }
+}
+
+/// The writer has no right besides that to write the object.
+fn applied(
+    enforcement: &Enforcement,
+    policy: &dyn DynPolicy,
+    object: &Stored,
+    cluster: &[Value],
+    facts: &Facts<'_>,
+) -> Vec<Finding> {
+    let of_kind = cluster.iter().filter(|other| is_of(other, policy.resource()));
+    let old = of_kind.cloned().map(stored).find(|other| other.meta.key() == object.meta.key());
+    let old = old.map(|old| old.merged(&policy.mutate(&old.document(), None, facts).changes));
+    let old = old.as_ref().map(Stored::document);
+
+    let defaulted = policy.mutate(&object.document(), old.as_ref(), facts);
+    let object = object.merged(&defaulted.changes);
+    let mut findings = enforcement.advise(defaulted.findings, &object.meta).findings;
+    findings.extend(enforcement.judge_write(policy, &object.document(), old.as_ref(), facts).findings);
+    if let Some(access) = policy.access(&object.document(), old.as_ref(), facts) {
+        findings.extend(
+            Findings::of(|found| found.add(access.rule, access.field, access.refusal)).iter().cloned(),
+        );
+    }
+    findings
+}
+
+fn checked(
+    judge: &Judge,
+    subject: &str,
+    other: &str,
+    role_of_other: fn(&mut Request) -> &mut Vec<std::path::PathBuf>,
+) -> Result<Vec<Finding>, String> {
+    let folder_with = |text| {
+        let folder = tempfile::tempdir().unwrap();
+        fs::write(folder.path().join("storage.yaml"), text).unwrap();
+        folder
+    };
+    let (new, old) = (folder_with(subject), folder_with(other));
+    let mut request = Request { paths: vec![new.path().into()], ..Request::default() };
+    role_of_other(&mut request).extend((!other.is_empty()).then(|| old.path().into()));
+    let (report, _) = check_files(judge, &request).map_err(|error| error.to_string())?;
+    match report.errors.first() {
+        Some(error) => Err(error.to_string()),
+        None => Ok(report.findings().map(|(_, found)| found.finding.clone()).collect()),
+    }
+}
+
+fn judge_for(rule: &Rule) -> Judge {
+    let catalogue = kinds::catalogue().map(|(_, rule)| rule).collect();
+    let enforcement = Enforcement { catalogue, ..Enforcement::default() };
+    let key = (rule.id == "ticket-signature").then(OfferingOptions::with_example_key);
+    Judge {
+        families: FAMILIES.to_vec(),
+        enforcement,
+        settings: Settings::default().with(key.unwrap_or_default()),
+    }
+}
+
+fn run(rule: &Rule, examples: &str) -> Result<(), String> {
+    let judge = &judge_for(rule);
+    let example = Example::parse(kinds::section_of(examples, rule).ok_or("has no example")?)?;
+    if example.label == BY_POLICY {
+        return Ok(());
+    }
+    for side in [Side::Wrong, Side::Right] {
+        let findings = example.findings(judge, side)?;
+        for Finding { rule: found, severity, field, message, .. } in &findings {
+            println!("{} {side:?}: {} {field}: {message} [{}]", rule.id, severity.as_str(), found.id);
+        }
+        let is_drawn = findings.iter().any(|finding| finding.rule.id == rule.id);
+        match side {
+            Side::Wrong if !is_drawn => return Err("the wrong side does not draw it".into()),
+            Side::Right if is_drawn => return Err("the right side draws it".into()),
+            Side::Right if findings.iter().any(Finding::denies) => {
+                return Err("the right side is denied".into());
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+fn assert_examples_hold(family: &str) {
+    let folder = if family == "general" { "policy".to_owned() } else { format!("kinds/{family}") };
+    let examples = fs::read_to_string(format!("src/{folder}/examples.md")).unwrap();
+    let rules = Vec::from_iter(kinds::catalogue().filter(|(own, _)| *own == family).map(|(_, rule)| rule));
+    let fault = |rule: &&Rule| Some(format!("{}: {}", rule.id, run(rule, &examples).err()?));
+    let faults = Vec::from_iter(rules.iter().filter_map(fault));
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+    assert_eq!(examples.matches("\n## ").count(), rules.len(), "one section for each rule");
+}
+
+macro_rules! families {
+    ($($family:ident)+) => {
+        $(#[test] fn $family() { assert_examples_hold(stringify!($family)) })+
+
+        #[test]
+        fn no_family_is_left_out() {
+            assert!(kinds::catalogue().all(|(family, _)| [$(stringify!($family)),+].contains(&family)));
+        }
+    };
+}
+
+families!(general shared cosi offering fleet provider monitors rook volumes);

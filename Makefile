@@ -70,8 +70,9 @@ lint: ## Check formatting, clippy's lints, licences, scripts, workflows, the cha
 	$(WITH) actionlint shellcheck -- actionlint .github/workflows/*.yaml
 	$(WITH) promtool -- tests/alerts/run.sh
 
-generate: build ## Rewrite the rules' pages, the CRDs and the kustomization's objects
+generate: build ## Rewrite the rules' pages and messages, the CRDs, the webhooks, the roles and the kustomization's objects
 	$(WITH) helm -- scripts/generate.sh $(STOWGATE)
+	UPDATE_EXPECT=1 $(CARGO) test --locked --lib testing::examples
 
 certs: ## Make development certificates in certs/dev
 	$(WITH) openssl -- certs/dev.sh

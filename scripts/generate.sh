@@ -33,8 +33,8 @@ patches:
 YAML
 }
 
-rm -f docs/rules/*.md
-"$stowgate" rules --manual docs
+rm -f docs/rules/*.md manifests/chart/kinds/*.yaml
+"$stowgate" generate .
 "$stowgate" rules | awk 'NR > 1 { print $1 }' >manifests/chart/files/rules.txt
 rm -rf manifests/crds/*.yaml manifests/components
 for file in manifests/chart/kinds/*.yaml; do

@@ -33,14 +33,18 @@ impl Found {
     }
 }
 
+/// There may be tens of thousands of claims and volumes, too many to list every few minutes.
+pub fn lists(policy: &dyn DynPolicy) -> bool {
+    !policy.resource().kind.starts_with("PersistentVolume")
+}
+
 pub async fn run(
     cache: Arc<Cache>,
     mut policies: Vec<&'static dyn DynPolicy>,
     enforcement: Arc<Enforcement>,
     interval: Duration,
 ) -> Infallible {
-    // There may be tens of thousands, too many to list every few minutes.
-    policies.retain(|policy| !policy.resource().kind.starts_with("PersistentVolume"));
+    policies.retain(|policy| lists(*policy));
     let mut by_kind = BTreeMap::new();
     tokio::time::sleep(WARM_UP.min(interval)).await;
     loop {

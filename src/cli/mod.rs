@@ -7,6 +7,7 @@ mod config;
 mod connection;
 mod crds;
 mod enforcement;
+mod generate;
 mod logging;
 mod rules;
 mod serve;
@@ -48,6 +49,9 @@ enum Command {
     Rules(rules::Rules),
     /// Print a shell's completion script
     Completions(completions::Completions),
+    /// For `make generate`
+    #[command(hide = true)]
+    Generate(generate::Generate),
 }
 
 /// For wrong arguments and anything else that keeps a command from doing its job.
@@ -68,6 +72,7 @@ pub fn run() -> ExitCode {
         Command::Rules(rules) => rules.run(),
         Command::Check(check) => check.run(),
         Command::Audit(audit) => audit.run(),
+        Command::Generate(generate) => generate.run(),
         Command::Completions(completions) => completions.run(),
     };
     match result {

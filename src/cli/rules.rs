@@ -3,12 +3,12 @@
 use std::{
     fs::{self, File},
     io::{self, BufWriter, Write, stdout},
-    path::{Path, PathBuf},
+    path::Path,
     process::ExitCode,
 };
 
 use crate::{
-    kinds::{catalogue, evidence, example},
+    kinds::{catalogue, example},
     policy::{Basis, Guards, Rule},
 };
 
@@ -28,20 +28,15 @@ pub struct Rules {
     /// Print the whole catalogue as a page of Markdown
     #[arg(long, conflicts_with = "rule")]
     markdown: bool,
-
-    /// For `make generate`: write rules.md and a page for each family into this folder
-    #[arg(long, hide = true, conflicts_with_all = ["rule", "markdown"])]
-    manual: Option<PathBuf>,
 }
 
 impl Rules {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         let out = &mut stdout().lock();
-        match (self.rule, self.manual) {
-            (Some(rule), _) => explain(rule, out)?,
-            (_, Some(folder)) => write_manual(&folder)?,
-            _ if self.markdown => markdown(out)?,
-            _ => list(out)?,
+        match self.rule {
+            Some(rule) => explain(rule, out)?,
+            None if self.markdown => markdown(out)?,
+            None => list(out)?,
         }
         Ok(ExitCode::SUCCESS)
     }
@@ -61,8 +56,8 @@ fn described(rule: &Rule) -> impl Iterator<Item = String> {
         let label = if whose == Guards::OwnData { " In a disposable namespace it only warns." } else { "" };
         format!("With `--protect-data` its warnings about an edit or a deletion deny.{label}")
     });
-    let parent = rule.split_from.map(|id| format!("A waiver or a level for `{id}` holds for it too."));
-    rule.paragraphs().chain(guard).chain(parent).chain(evidence(rule))
+    let evidence = example(rule).and_then(|example| example.evidence).map(str::to_owned);
+    rule.paragraphs().chain(guard).chain(evidence)
 }
 
 fn explain(rule: &Rule, out: &mut impl Write) -> io::Result<()> {
@@ -70,7 +65,7 @@ fn explain(rule: &Rule, out: &mut impl Write) -> io::Result<()> {
     described(rule).try_for_each(|paragraph| writeln!(out, "\n{paragraph}"))?;
     if let Some(example) = example(rule) {
         writeln!(out, "\nAn example, in which - is wrong and + is right.")?;
-        for part in example.split("\n\n") {
+        for part in example.blocks.split("\n\n") {
             match part.strip_prefix("```") {
                 None => writeln!(out, "\n{part}")?,
                 Some(block) => {
@@ -111,10 +106,10 @@ fn markdown(out: &mut impl Write) -> io::Result<()> {
 fn section(heading: &str, rule: &Rule, out: &mut impl Write) -> io::Result<()> {
     let text = Vec::from_iter(described(rule)).join(" ");
     writeln!(out, "\n{heading} {}\n\n**{}.** {text}", rule.id, rule.severity.as_str())?;
-    example(rule).map_or(Ok(()), |example| writeln!(out, "\n{example}"))
+    example(rule).map_or(Ok(()), |example| writeln!(out, "\n{}", example.blocks))
 }
 
-fn write_manual(folder: &Path) -> io::Result<()> {
+pub fn write_manual(folder: &Path) -> io::Result<()> {
     let create = |name: &str| File::create(folder.join(name)).map(BufWriter::new);
     fs::create_dir_all(folder.join("rules"))?;
     let mut index = create("rules.md")?;

@@ -16,7 +16,6 @@ use crate::{
     cluster::{Cache, Election},
     kinds::{Family, Flags, Selection},
     metrics::{Metrics, Raised},
-    object::WatchSpec,
     policy::DynPolicy,
     reconcile::{Context, Reconciler},
     server::{Certificate, Listeners},
@@ -174,13 +173,15 @@ async fn keep_facts(
     reconcilers: Vec<&'static Reconciler>,
 ) {
     let reconciled: Vec<_> = reconcilers.iter().flat_map(|reconciler| reconciler.sources()).collect();
-    let sources = policies.iter().flat_map(|policy| watched_by(*policy)).chain(reconciled.clone());
+    let sources = policies.iter().flat_map(|policy| policy.all_sources()).chain(reconciled.clone());
     let resources =
         sources.map(|source| source.resource).chain(policies.iter().map(|policy| policy.resource()));
     let resources: std::collections::BTreeSet<_> = resources.filter(|resource| resource.custom).collect();
     let watch = async |policy: &dyn DynPolicy| -> Infallible {
-        let readable =
-            watched_by(policy).filter(|source| !source.is_privileged || reconciled.contains(source));
+        let readable = policy
+            .all_sources()
+            .into_iter()
+            .filter(|source| !source.is_privileged || reconciled.contains(source));
         let _subscriptions: Vec<_> = readable.map(|source| cache.subscribe(source)).collect();
         pending().await
     };
@@ -190,10 +191,6 @@ async fn keep_facts(
     }
     let resources = Vec::from_iter(resources);
     tokio::join!(cache.follow_definitions(&resources), join_all(watches));
-}
-
-fn watched_by(policy: &dyn DynPolicy) -> impl Iterator<Item = &'static WatchSpec> + use<> {
-    policy.sources().into_iter().chain(policy.deletion_sources())
 }
 
 async fn report_unreconciled(cache: Arc<Cache>, unused: Vec<&'static Reconciler>) {

@@ -13,14 +13,16 @@ pub mod rook;
 mod shared;
 pub mod volumes;
 
+use std::collections::HashSet;
+
 pub use flags::{Flags, Selection};
 pub use judge::Judge;
 #[cfg(test)]
 pub use offering::Options as OfferingOptions;
 #[cfg(any(test, fuzzing))]
 pub use offering::{Config, Ticket, assert_both_readings_agree};
-pub use rook::{fields::check as check_fields, proven::evidence};
-pub use shared::{UNRECONCILED, unreconciled::left_running};
+pub use rook::fields::check as check_fields;
+pub use shared::unreconciled::{UNRECONCILED, left_running};
 
 use crate::{
     cluster::CRD,
@@ -45,7 +47,6 @@ pub struct Family {
     pub policies: &'static [&'static dyn DynPolicy],
     pub reconcilers: &'static [&'static Reconciler],
     pub crds: &'static [&'static Crd],
-    pub rules: &'static [&'static [&'static Rule]],
     /// Markdown with a section for each rule: a wrong and a right example, as a diff.
     pub examples: &'static str,
     /// What deleting a Namespace or a CRD would lose.
@@ -75,99 +76,61 @@ pub fn containers(families: &[&'static Family]) -> Vec<&'static dyn DynPolicy> {
     [&NAMESPACE, &CRD].into_iter().filter(|_| !holdings.is_empty()).map(policy).collect()
 }
 
-/// Every rule, under the name of its family.
+/// Every rule, under the name of the first family whose policies list it.
 pub fn catalogue() -> impl Iterator<Item = (&'static str, &'static Rule)> {
-    let common = [
-        ("general", policy::general::RULES),
-        ("shared", shared::RULES),
-        ("shared", pod::image::RULES),
-        ("shared", pod::resources::RULES),
-        ("shared", pod::placement::RULES),
-        ("rook", chart::values::RULES),
+    use pod::{image, placement, resources};
+    let shared = [
+        shared::unreconciled::RULES,
+        image::RULES,
+        resources::RULES,
+        placement::RULES,
+        shared::cluster::RULES,
     ];
-    let own = FAMILIES.iter().flat_map(|family| family.rules.iter().map(|rules| (family.name, *rules)));
-    common.into_iter().chain(own).flat_map(|(family, rules)| rules.iter().map(move |rule| (family, *rule)))
+    let common = [("general", policy::general::RULES.to_vec()), ("shared", shared.concat())];
+    let own = FAMILIES.iter().map(|family| {
+        let of_chart = if family.name == rook::FAMILY.name { chart::values::RULES } else { &[] };
+        let listed = family.policies.iter().flat_map(|policy| policy.rules());
+        (family.name, Vec::from_iter(listed.chain(of_chart.iter().copied())))
+    });
+    let mut seen = HashSet::new();
+    let all = common
+        .into_iter()
+        .chain(own)
+        .flat_map(|(family, rules)| rules.into_iter().map(move |rule| (family, rule)));
+    all.filter(move |(_, rule)| seen.insert(rule.id))
 }
 
-/// The section of its family's examples that is about `rule`.
-pub fn example(rule: &Rule) -> Option<&'static str> {
+/// The section of its family's `examples.md` that is about a rule.
+pub struct Example {
+    /// What was seen to go wrong on a real cluster, or what the rule rests on instead.
+    pub evidence: Option<&'static str>,
+    /// One or two fenced blocks, each under a label.
+    pub blocks: &'static str,
+}
+
+pub fn example(rule: &Rule) -> Option<Example> {
     let common = [include_str!("../policy/examples.md"), include_str!("shared/examples.md")];
-    let mut pages = common.into_iter().chain(FAMILIES.iter().map(|family| family.examples));
-    pages.find_map(|page| section_of(page, rule))
-}
-
-pub fn section_of<'a>(examples: &'a str, rule: &Rule) -> Option<&'a str> {
-    examples
-        .split("\n## ")
-        .find_map(|section| section.strip_prefix(rule.id)?.strip_prefix('\n'))
-        .map(str::trim)
+    let pages = common.into_iter().chain(FAMILIES.iter().map(|family| family.examples));
+    let mut sections = pages.flat_map(|page| page.split("\n## "));
+    let section = sections.find_map(|section| section.strip_prefix(rule.id)?.strip_prefix('\n'))?.trim();
+    Some(match section.split_once("\n\n") {
+        Some((evidence, blocks)) if evidence.ends_with('.') => Example { evidence: Some(evidence), blocks },
+        _ => Example { evidence: None, blocks: section },
+    })
 }
 
 #[cfg(test)]
 mod tests {
-    use std::collections::BTreeSet;
-
-    use serde_json::Value;
-
     use super::*;
     use crate::syntax::names::is_dns_label;
 
-    /// Any other kind fails open.
-    const FAIL_CLOSED: &str = "CephBlockPool CephCluster CephCOSIDriver CephFilesystem CephMon CephMonCluster CephObjectStore Fleet ManagedFusionOffering StorageProvider";
-
-    #[test]
-    fn the_shipped_webhooks_match_exactly_what_is_served() {
-        let shipped: Vec<Value> =
-            serde_saphyr::from_multiple(include_str!("../../manifests/install/webhooks.yaml")).unwrap();
-        let mut matched = BTreeSet::new();
-        for webhook in shipped.iter().flat_map(|configuration| configuration["webhooks"].as_array().unwrap())
-        {
-            for rule in webhook["rules"].as_array().unwrap() {
-                let fields = ["resources", "apiGroups", "apiVersions", "scope", "operations"]
-                    .map(|field| rule[field].to_string());
-                let call =
-                    format!("{} {}", webhook["clientConfig"]["service"]["path"], webhook["failurePolicy"]);
-                matched.insert(format!("{} {call}", fields.join(" ")).replace(['"', '[', ']'], ""));
-            }
-        }
-        let mut served = BTreeSet::new();
-        for policy in FAMILIES.iter().flat_map(|family| family.policies) {
-            let resource = policy.resource();
-            let scope = if resource.namespaced { "Namespaced" } else { "Cluster" };
-            let fails_open = FAIL_CLOSED.split(' ').all(|kind| kind != resource.kind);
-            let (is_fixed, is_only_deleted) =
-                (resource.kind == "PersistentVolumeClaim", resource.kind == "ClientProfile");
-            let holds_data = policy.judges_deletion() && resource.group == "ceph.rook.io";
-            let calls = [
-                (!fails_open, "CREATE,UPDATE /validate Fail"),
-                (fails_open && !is_fixed && !is_only_deleted, "CREATE,UPDATE /validate Ignore"),
-                (is_fixed, "CREATE /validate Ignore"),
-                (policy.has_defaults(), "CREATE,UPDATE /mutate Ignore"),
-                (holds_data, "DELETE /validate Fail"),
-                (policy.judges_deletion() && !holds_data, "DELETE /validate Ignore"),
-            ];
-            for (_, call) in calls.into_iter().filter(|(is_needed, _)| *is_needed) {
-                served.insert(format!(
-                    "{} {} {} {scope} {call}",
-                    resource.plural, resource.group, resource.version
-                ));
-            }
-        }
-        served.insert("cephcosidrivers ceph.rook.io v1 Namespaced CREATE,UPDATE /authorise Fail".to_owned());
-        for resource in containers(FAMILIES).iter().map(|policy| policy.resource()) {
-            let call =
-                |mode| format!("{} {} v1 Cluster DELETE /validate {mode}", resource.plural, resource.group);
-            served.extend(["Ignore", "Fail"].map(call));
-        }
-        served.insert("namespaces  v1 Cluster CREATE,UPDATE /validate Ignore".to_owned());
-        assert_eq!(matched, served);
-    }
-
     #[test]
     fn every_rule_has_an_id_of_its_own_and_an_explanation() {
-        let mut ids = std::collections::HashSet::new();
-        for (_, rule) in catalogue() {
-            assert!(is_dns_label(rule.id) && ids.insert(rule.id), "{}", rule.id);
+        let docs =
+            std::collections::HashMap::<_, _>::from_iter(catalogue().map(|(_, rule)| (rule.id, rule.doc)));
+        let listed = FAMILIES.iter().flat_map(|family| family.policies).flat_map(|policy| policy.rules());
+        for rule in listed.chain(catalogue().map(|(_, rule)| rule)) {
+            assert!(is_dns_label(rule.id) && docs[rule.id] == rule.doc, "{}", rule.id);
             assert!(rule.paragraphs().count() >= 2, "{} needs a summary and an explanation", rule.id);
         }
     }

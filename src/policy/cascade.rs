@@ -50,7 +50,7 @@ impl Holding {
         }
     }
 
-    fn reads(&self) -> Vec<&'static WatchSpec> {
+    pub fn reads(&self) -> Vec<&'static WatchSpec> {
         (self.reads)(self.source.resource)
     }
 }
@@ -170,11 +170,6 @@ impl DynPolicy for Container {
         }
         reads.extend((!self.is_namespace()).then_some((&LABELLED, "")));
         reads
-    }
-
-    #[cfg(test)]
-    fn has_defaults(&self) -> bool {
-        false
     }
 
     fn judges_deletion(&self) -> bool {

@@ -3,7 +3,7 @@
 use serde::de::DeserializeOwned;
 
 use super::{
-    Defaulted, Draft, Facts, Finding, Findings, Rule, Severity,
+    Calls, Defaulted, Draft, Facts, Finding, Findings, Rule, Severity,
     disposable::{Disposable, LABELLED},
     general::FIELD_TYPE,
 };
@@ -87,15 +87,16 @@ pub struct Policy<S: 'static> {
     pub decoding: Decoding,
     pub defaults: Option<fn(&mut Draft<'_>, &Facts<'_>)>,
     pub checks: &'static [Check<S>],
-    /// The rules of its defaults and checks that read other objects. Its watches follow from these.
-    pub cluster_rules: &'static [&'static Rule],
+    /// The `RULES` of each file that its defaults, checks and guards are in. Its watches, the rights to read
+    /// and the manual follow from these. Rules that all families share need no mention.
+    pub rules: &'static [&'static [&'static Rule]],
     /// The checks of a write that keep data from being lost. They run on an object that is none of our
     /// business or cannot be decoded too, so they read it by path. They may read what a deletion does.
     pub guards: &'static [Check<S>],
     /// Where the spec of another project's kind cannot be decoded, these get the default one.
     pub deletion_checks: &'static [Check<S>],
-    /// The same as `cluster_rules`, for the deletion checks.
-    pub deletion_rules: &'static [&'static Rule],
+    /// The same as `rules`, for the deletion checks and the guards that weigh what they do.
+    pub deletion_rules: &'static [&'static [&'static Rule]],
     /// Untyped, so that a spec that cannot be read is no way around it.
     pub access: Option<AccessCheck>,
     /// What its declared links read, besides the rules above: on a write, and on a deletion.
@@ -104,6 +105,7 @@ pub struct Policy<S: 'static> {
     pub operators: &'static [&'static str],
     /// `Some` for a kind that is not Ceph's own.
     pub foreign: Option<Foreign>,
+    pub calls: Calls,
 }
 
 /// Which objects of a kind that is not Ceph's own are any of our business.
@@ -122,7 +124,7 @@ impl<S: DeserializeOwned + Default> Policy<S> {
             decoding: Decoding::Strict,
             defaults: None,
             checks: &[],
-            cluster_rules: &[],
+            rules: &[],
             guards: &[],
             deletion_checks: &[],
             deletion_rules: &[],
@@ -130,6 +132,7 @@ impl<S: DeserializeOwned + Default> Policy<S> {
             linked: [|_| Vec::new(); 2],
             operators: &[],
             foreign: None,
+            calls: Calls::CLOSED,
         }
     }
 
@@ -145,7 +148,7 @@ impl<S: DeserializeOwned + Default> Policy<S> {
 
     /// Whether any of its rules guards the data of the object's own namespace.
     fn guards_own_data(&self) -> bool {
-        let guards_deletion = self.deletion_rules.iter().any(|rule| rule.guards.is_some());
+        let guards_deletion = self.deletion_rules.iter().copied().flatten().any(|rule| rule.guards.is_some());
         self.resource.namespaced && (guards_deletion || !self.guards.is_empty())
     }
 
@@ -246,8 +249,18 @@ pub trait DynPolicy: Sync {
         self.deletion_sources().into_iter().map(|source| (source, "")).collect()
     }
 
-    #[cfg(test)]
-    fn has_defaults(&self) -> bool;
+    fn rules(&self) -> Vec<&'static Rule> {
+        Vec::new()
+    }
+
+    fn calls(&self) -> Calls {
+        Calls::OPEN
+    }
+
+    fn checks_access(&self) -> bool {
+        false
+    }
+
     fn judges_deletion(&self) -> bool;
     fn mutate(&self, object: &Document<'_>, old: Option<&Document<'_>>, facts: &Facts<'_>) -> Defaulted;
     fn access(&self, object: &Document<'_>, old: Option<&Document<'_>>, facts: &Facts<'_>) -> Option<Access>;
@@ -272,12 +285,12 @@ impl<S: DeserializeOwned + Default> DynPolicy for Policy<S> {
     }
 
     fn sources(&self) -> Vec<&'static WatchSpec> {
-        let read = Rule::reads_of(self.cluster_rules.iter().copied());
+        let read = Rule::reads_of(self.rules.concat());
         WatchSpec::distinct(read.into_iter().chain(self.linked[0](self.resource)))
     }
 
     fn deletion_sources(&self) -> Vec<&'static WatchSpec> {
-        let read = Rule::reads_of(self.deletion_rules.iter().copied());
+        let read = Rule::reads_of(self.deletion_rules.concat());
         let disposable = self.guards_own_data().then_some(&LABELLED);
         WatchSpec::distinct(read.into_iter().chain(self.linked[1](self.resource)).chain(disposable))
     }
@@ -290,9 +303,16 @@ impl<S: DeserializeOwned + Default> DynPolicy for Policy<S> {
         self.operators
     }
 
-    #[cfg(test)]
-    fn has_defaults(&self) -> bool {
-        self.defaults.is_some()
+    fn rules(&self) -> Vec<&'static Rule> {
+        [self.rules, self.deletion_rules].concat().concat()
+    }
+
+    fn calls(&self) -> Calls {
+        self.calls
+    }
+
+    fn checks_access(&self) -> bool {
+        self.access.is_some()
     }
 
     fn judges_deletion(&self) -> bool {

@@ -3,6 +3,7 @@
 //! A kind declares a [`Policy`]: its defaults and its checks. The webhook, the reconciler and the
 //! command line all see it as a [`DynPolicy`], and turn its [`Findings`] into a [`Verdict`].
 
+mod calls;
 mod cascade;
 mod disposable;
 mod draft;
@@ -14,6 +15,7 @@ mod rule;
 mod verdict;
 mod waiver;
 
+pub use calls::Calls;
 pub use cascade::{Container, Holding, Stake};
 pub use disposable::NAMESPACE;
 pub use draft::{Defaulted, Draft};

@@ -1,4 +1,5 @@
 //! Runs each rule's example: the wrong side draws the rule, and the right side neither it nor any denial.
+//! What the wrong side is told must equal `tests/messages`, which `make generate` rewrites.
 //!
 //! An example is one or two fenced blocks, each under a label. `In the cluster:` holds the stored objects,
 //! and the other label says what happens to the object under it.
@@ -11,7 +12,7 @@ use crate::{
     check::{Request, check_files, read::yaml},
     kinds::{self, FAMILIES, Judge, OfferingOptions},
     object::{Definition, Definitions, Objects, Resource, Snapshot, Stored},
-    policy::{self, DynPolicy, Enforcement, Facts, Finding, Findings, Rule},
+    policy::{self, DynPolicy, Enforcement, Facts, Finding, Findings, Rule, Severity},
     settings::Settings,
     testing::stored,
 };
@@ -196,18 +197,18 @@ fn judge_for(rule: &Rule) -> Judge {
     }
 }
 
-fn run(rule: &Rule, examples: &str) -> Result<(), String> {
+/// Adds what the wrong side is told to `messages`.
+fn run(rule: &Rule, messages: &mut String) -> Result<(), String> {
     let judge = &judge_for(rule);
-    let example = Example::parse(kinds::section_of(examples, rule).ok_or("has no example")?)?;
+    let example = Example::parse(kinds::example(rule).ok_or("has no example")?.blocks)?;
     if example.label == BY_POLICY {
         return Ok(());
     }
     for side in [Side::Wrong, Side::Right] {
         let findings = example.findings(judge, side)?;
-        for Finding { rule: found, severity, field, message, .. } in &findings {
-            println!("{} {side:?}: {} {field}: {message} [{}]", rule.id, severity.as_str(), found.id);
-        }
-        let is_drawn = findings.iter().any(|finding| finding.rule.id == rule.id);
+        let drawn = Vec::from_iter(findings.iter().filter(|finding| finding.rule.id == rule.id));
+        messages.extend(drawn.iter().map(|finding| format!("{} {finding}\n", finding.severity.as_str())));
+        let is_drawn = !drawn.is_empty();
         match side {
             Side::Wrong if !is_drawn => return Err("the wrong side does not draw it".into()),
             Side::Right if is_drawn => return Err("the right side draws it".into()),
@@ -224,10 +225,30 @@ fn assert_examples_hold(family: &str) {
     let folder = if family == "general" { "policy".to_owned() } else { format!("kinds/{family}") };
     let examples = fs::read_to_string(format!("src/{folder}/examples.md")).unwrap();
     let rules = Vec::from_iter(kinds::catalogue().filter(|(own, _)| *own == family).map(|(_, rule)| rule));
-    let fault = |rule: &&Rule| Some(format!("{}: {}", rule.id, run(rule, &examples).err()?));
+    let mut messages = String::new();
+    let fault = |rule: &&Rule| Some(format!("{}: {}", rule.id, run(rule, &mut messages).err()?));
     let faults = Vec::from_iter(rules.iter().filter_map(fault));
     assert!(faults.is_empty(), "{}", faults.join("\n"));
     assert_eq!(examples.matches("\n## ").count(), rules.len(), "one section for each rule");
+    expect_test::expect_file![format!("../../tests/messages/{family}.txt")].assert_eq(&messages);
+}
+
+#[test]
+fn each_of_rooks_denials_has_its_evidence_and_each_sighting_its_test() {
+    let read = |file| fs::read_to_string(format!("tests/e2e/neighbours/rook/{file}")).unwrap();
+    let (rows, tests) = (read("proofs.yaml"), ["proofs.rs", "disks.rs", "loss.rs"].map(read).concat());
+    for (family, Rule { id, severity, .. }, example) in
+        kinds::catalogue().map(|(family, rule)| (family, rule, kinds::example(rule)))
+    {
+        let evidence = example.and_then(|example| example.evidence);
+        assert!(
+            evidence.is_some() || family != "rook" || *severity == Severity::Warn,
+            "{id}; see docs/testing.md"
+        );
+        let has_row = rows.split("rule: ").any(|row| row.split([',', '\n']).next() == Some(id));
+        let is_seen = evidence.is_some_and(|it| it.starts_with("Seen"));
+        assert!(!is_seen || has_row || tests.contains(&format!("{id:?}")), "{id}");
+    }
 }
 
 macro_rules! families {

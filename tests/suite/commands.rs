@@ -13,24 +13,17 @@ fn output(arguments: &[&str]) -> String {
 #[test]
 fn generated_files_have_not_drifted() {
     let committed = |path: &str| fs::read_to_string(in_repository(path)).unwrap_or_default();
-    let manual = tempfile::tempdir().unwrap();
-    output(&["rules", "--manual", manual.path().to_str().unwrap()]);
-    let pages = fs::read_dir(manual.path().join("rules")).unwrap().map(|page| page.unwrap().file_name());
-    for page in pages.map(|name| format!("rules/{}", name.display())).chain(["rules.md".to_owned()]) {
-        let generated = fs::read_to_string(manual.path().join(&page)).unwrap();
-        assert!(committed(&format!("docs/{page}")) == generated, "run `make generate`");
+    let root = tempfile::tempdir().unwrap();
+    output(&["generate", root.path().to_str().unwrap()]);
+    for file in ignore::Walk::new(&root).map(|entry| entry.unwrap().into_path()).filter(|path| path.is_file())
+    {
+        let name = file.strip_prefix(&root).unwrap().to_str().unwrap();
+        assert!(committed(name) == fs::read_to_string(&file).unwrap(), "{name}: run `make generate`");
     }
     for file in yaml_files(in_repository("manifests/chart/kinds")) {
         let family = file.file_stem().unwrap().to_str().unwrap();
         let crds = output(&["crds", family]);
         assert!(committed(&format!("manifests/crds/{family}.yaml")) == crds, "run `make generate`");
-        let names: Vec<_> = parse_objects(&crds).iter().map(key_of).collect();
-        let granted = read_objects(&file)[0]["crds"].take();
-        assert_eq!(
-            if granted.is_null() { json!([]) } else { granted },
-            json!(names),
-            "the hook's rights for {family}"
-        );
     }
 }
 

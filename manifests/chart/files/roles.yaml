@@ -1,4 +1,4 @@
-# The rights that belong to no family. Those that do are under kinds/.
+# The rights that belong to no family. Those that do are under kinds/ and rights/.
 common:
   - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [get, list, watch]}
   - {apiGroups: [""], resources: [namespaces], verbs: [get, list, watch]}

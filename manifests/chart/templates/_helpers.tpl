@@ -16,7 +16,7 @@ app.kubernetes.io/name: stowgate
 {{- join "," $words }}
 {{- end }}
 
-{{/* The enabled families by name: each one's file, and whether it may be reconciled. */}}
+{{/* The enabled families by name: each one's files, and whether it may be reconciled. */}}
 {{- define "stowgate.families" -}}
 {{- if ne (int .Values.valuesFormat) 2 }}
 {{- fail "--reuse-values would keep an older chart's defaults; use --reset-then-reuse-values, and see CHANGELOG.md" }}
@@ -26,6 +26,7 @@ app.kubernetes.io/name: stowgate
 {{- range $name, $enabled := .Values.kinds }}
 {{- if $enabled }}
 {{- $family := $.Files.Get (printf "kinds/%s.yaml" $name) | fromYaml }}
+{{- $family = merge $family ($.Files.Get (printf "rights/%s.yaml" $name) | fromYaml) }}
 {{- $allowed := or (has "auto" $chosen) (has "all" $chosen) (has $name $chosen) }}
 {{- $_ := set $family "reconciled" (and $allowed (hasKey $family "reconciler")) }}
 {{- $_ := set $families $name $family }}

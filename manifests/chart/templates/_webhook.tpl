@@ -36,24 +36,30 @@ but for an empty namespaceSelector: AKS adds to it, and Helm would then refuse t
     - apiGroups: [{{ .group | default `""` }}]
       apiVersions: [{{ .version }}]
       resources: [{{ .plural }}]
-      operations: [{{ $.operations | default .operations | default "CREATE, UPDATE" }}]
-      scope: {{ .scope | default "Namespaced" }}
+      operations: [{{ $.operations | default (join ", " .operations) }}]
+      scope: {{ .scope }}
     {{- end }}
 {{- end }}
 
-{{/* The API server decides these itself, so what they skip goes through while Stowgate is down. */}}
-{{- define "stowgate.matchConditions" -}}
-matchConditions:
-  - name: changes-what-is-judged
-    expression: >-
-      request.operation != 'UPDATE'
-      || object.?spec != oldObject.?spec
-      || [[object, oldObject], [oldObject, object]].exists(pair,
-      pair[0].metadata.?annotations.orValue({}).exists(key, (key.startsWith('stowgate.dev/') || key == 'rook.io/force-deletion')
-      && pair[0].metadata.?annotations[?key] != pair[1].metadata.?annotations[?key]))
-  - name: is-not-the-end-of-a-deletion
-    expression: >-
-      request.operation != 'UPDATE'
-      || !has(oldObject.metadata.deletionTimestamp)
-      || oldObject.metadata.?finalizers.orValue([]).all(name, name in object.metadata.?finalizers.orValue([]))
+{{/* A match condition costs the API server about half as much as a call, so a create has none. */}}
+{{- define "stowgate.validation" -}}
+{{ include "stowgate.webhook" (merge (dict "path" "/validate" "operations" "CREATE") .) }}
+{{ include "stowgate.webhook" (merge (dict "name" (print "update." .name) "path" "/validate" "operations" "UPDATE") .) }}
+  matchConditions:
+    - name: changes-what-is-judged
+      expression: {{ include "stowgate.isJudgedUpdate" "object.metadata.generation != oldObject.metadata.generation" | quote }}
+{{- end }}
+
+{{/*
+Whether an update needs judging, given the test for a changed spec. The API server decides this itself, so
+labels, finalizers and the end of a deletion go through while Stowgate is down. Its cost of a loop grows faster
+than the number of annotations, so they are searched only when they differ, and only up to 64.
+*/}}
+{{- define "stowgate.isJudgedUpdate" -}}
+({{ . }} || object.metadata.?annotations != oldObject.metadata.?annotations
+{{- " " }}&& [[object.metadata.?annotations.orValue({}), oldObject.metadata.?annotations.orValue({})]].exists(both,
+{{- " " }}[0, 1].exists(side, size(both[side]) > 64 || both[side].exists(key,
+{{- " " }}(key.startsWith('stowgate.dev/') || key == 'rook.io/force-deletion') && both[0][?key] != both[1][?key]))))
+{{- " " }}&& (!has(oldObject.metadata.deletionTimestamp)
+{{- " " }}|| oldObject.metadata.?finalizers.orValue([]).all(name, name in object.metadata.?finalizers.orValue([])))
 {{- end }}

@@ -9,7 +9,6 @@ metadata:
     {{- include "stowgate.labels" . | nindent 4 }}
 {{ include "stowgate.grant" (merge (dict "name" "stowgate" "rules" $roles.common) $us) }}
 {{- range $name, $family := include "stowgate.families" . | fromYaml }}
-{{- with $family.admission }}
-{{ include "stowgate.grant" (merge (dict "name" (print "stowgate-" $name) "rules" .) $us) }}
-{{- end }}
+{{- $rules := concat $family.reads ($family.admission | default list) }}
+{{ include "stowgate.grant" (merge (dict "name" (print "stowgate-" $name) "rules" $rules) $us) }}
 {{- end }}

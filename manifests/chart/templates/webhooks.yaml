@@ -5,13 +5,15 @@
 {{- $held = concat $held (.holdings | default list) }}
 {{- $ownGroups = concat $ownGroups (.protectedGroups | default list) }}
 {{- range .resources }}
-{{- if .onlyDeletion }}{{ else if .only }}{{ $foreign = append $foreign . }}{{ else if .failOpen }}{{ $open = append $open . }}{{ else }}{{ $all = append $all . }}{{ end }}
-{{- if .defaults }}{{ $defaulted = append $defaulted . }}{{ end }}
+{{- if not .operations }}{{ else if .onlyIf }}{{ $foreign = append $foreign . }}{{ else if .writesFailClosed }}{{ $all = append $all . }}{{ else }}{{ $open = append $open . }}{{ end }}
+{{- if .mutateIf }}{{ $defaulted = append $defaulted . }}{{ end }}
 {{- if .authorisation }}{{ $authorised = append $authorised . }}{{ end }}
-{{- if .protected }}{{ $protected = append $protected . }}{{ else if .deletionLabel }}{{ $labelled = append $labelled . }}{{ else if or .deletion .onlyDeletion }}{{ $deleted = append $deleted . }}{{ end }}
+{{- if .deletionsFailClosed }}{{ $protected = append $protected . }}{{ else if .deletionLabel }}{{ $labelled = append $labelled . }}{{ else if .deletion }}{{ $deleted = append $deleted . }}{{ end }}
 {{- end }}
 {{- end }}
-{{- $failurePolicy := ternary "Ignore" (.Values.failurePolicy | default "Fail") (eq .Values.enforcement "warn") }}
+{{- $failurePolicy := ternary "Ignore" .Values.failurePolicy (eq .Values.enforcement "warn") }}
+{{- /* The generation follows the spec only after mutation, and only where status is a subresource. */}}
+{{- $isJudged := printf "(request.operation != 'UPDATE' || %s)" (include "stowgate.isJudgedUpdate" "object.?spec != oldObject.?spec") }}
 {{- with $defaulted }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
@@ -22,11 +24,11 @@ webhooks:
   # Fails open: validation holds without the defaults.
   {{- include "stowgate.webhook" (dict "root" $ "name" "mutate" "path" "/mutate" "failurePolicy" "Ignore" "operations" "CREATE, UPDATE" "resources" .) | nindent 2 }}
     reinvocationPolicy: IfNeeded
-    {{- include "stowgate.matchConditions" $ | nindent 4 }}
-      {{- $lacks := "" }}
-      {{- range . }}{{ $lacks = printf "%srequest.resource.resource == '%s' ? (%s) : " $lacks .plural .defaults }}{{ end }}
+    {{- $lacks := "" }}
+    {{- range . }}{{ $lacks = printf "%srequest.resource.resource == '%s' ? (%s) : " $lacks .plural .mutateIf }}{{ end }}
+    matchConditions:
       - name: may-lack-a-default
-        expression: {{ printf "%strue" $lacks | quote }}
+        expression: {{ printf "(%strue) && %s" $lacks $isJudged | quote }}
 {{- end }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
@@ -35,24 +37,24 @@ metadata:
   {{- include "stowgate.webhookMetadata" . | nindent 2 }}
 webhooks:
   {{- with $all }}
-  {{- include "stowgate.webhook" (dict "root" $ "name" "validate" "path" "/validate" "failurePolicy" $failurePolicy "operations" "CREATE, UPDATE" "resources" .) | nindent 2 }}
-    {{- include "stowgate.matchConditions" $ | nindent 4 }}
+  {{- include "stowgate.validation" (dict "root" $ "name" "validate" "failurePolicy" $failurePolicy "resources" .) | nindent 2 }}
   {{- end }}
   {{- with $authorised }}
   # Fails closed in every namespace, whatever else is set.
   {{- include "stowgate.webhook" (dict "root" $ "name" "authorise" "path" "/authorise" "failurePolicy" "Fail" "everywhere" true "resources" .) | nindent 2 }}
-    {{- include "stowgate.matchConditions" $ | nindent 4 }}
+    matchConditions:
+      - name: changes-what-is-judged
+        expression: {{ quote $isJudged }}
   {{- end }}
   {{- with $open }}
   # Fails open, as do those below: other people's writes are not ours to risk.
-  {{- include "stowgate.webhook" (dict "root" $ "name" "advise" "path" "/validate" "failurePolicy" "Ignore" "resources" .) | nindent 2 }}
-    {{- include "stowgate.matchConditions" $ | nindent 4 }}
+  {{- include "stowgate.validation" (dict "root" $ "name" "advise" "failurePolicy" "Ignore" "resources" .) | nindent 2 }}
   {{- end }}
   {{- range $foreign }}
   {{- include "stowgate.webhook" (dict "root" $ "name" (printf "%s.validate" .plural) "path" "/validate" "failurePolicy" "Ignore" "resources" (list .)) | nindent 2 }}
     matchConditions:
       - name: concerns-ceph
-        expression: {{ quote .only }}
+        expression: {{ quote .onlyIf }}
   {{- end }}
   {{- with $deleted }}
   # Fails open: while Stowgate is down, these deletions go through.
@@ -70,7 +72,7 @@ webhooks:
           !has(oldObject.metadata.deletionTimestamp)
           && !(request.userInfo.username in ['system:serviceaccount:kube-system:namespace-controller', 'system:kube-controller-manager'])
   {{- end }}
-  {{- $namespaces := dict "version" "v1" "plural" "namespaces" "scope" "Cluster" }}
+  {{- $namespaces := dict "version" "v1" "plural" "namespaces" "scope" "Cluster" "operations" (list "CREATE" "UPDATE") }}
   {{- $crds := dict "group" "apiextensions.k8s.io" "version" "v1" "plural" "customresourcedefinitions" "scope" "Cluster" }}
   {{- $isLive := "!has(oldObject.metadata.deletionTimestamp)" }}
   {{- if or $held $ownGroups }}

@@ -12,6 +12,11 @@ use crate::{
     policy::{Draft, Facts, Operator},
 };
 
+/// Where the API server must ask for the defaults.
+pub const MAY_APPLY: &str = "request.operation == 'CREATE' || !(object.?spec.?deploymentStrategy.orValue('') in ['Auto', \
+    'Always', 'Never']) || object.metadata.?annotations[?'stowgate.dev/driver-namespace'] != \
+    oldObject.metadata.?annotations[?'stowgate.dev/driver-namespace']";
+
 const STRATEGY: &str = "spec.deploymentStrategy";
 
 pub fn apply(draft: &mut Draft<'_>, facts: &Facts<'_>) {

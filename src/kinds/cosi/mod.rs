@@ -12,7 +12,7 @@ pub use options::Options;
 
 use super::{Family, shared::upstream::ROOK};
 use crate::{
-    policy::Policy,
+    policy::{Calls, Policy},
     reconcile::{Reconciler, Trigger, Watch},
 };
 
@@ -23,15 +23,15 @@ pub static FAMILY: Family = Family {
     examples: include_str!("examples.md"),
     holdings: &[],
     crds: &[&api::CRD],
-    rules: &[rules::RULES],
 };
 
 static POLICY: Policy<api::Spec> = Policy {
-    cluster_rules: &[&rules::SINGLETON],
+    rules: &[rules::RULES],
     defaults: Some(defaults::apply),
     checks: rules::CHECKS,
     access: Some(rules::access),
     linked: [|_| vec![ROOK.deployments], |_| Vec::new()],
+    calls: Calls::mutate_if(defaults::MAY_APPLY),
     ..Policy::of(&api::DRIVER)
 };
 

@@ -16,6 +16,13 @@ use crate::{
     text::{self, fix},
 };
 
+/// Where the API server must ask for the defaults.
+pub const MAY_APPLY: &str = "request.operation == 'UPDATE' ? object.metadata.?annotations[?'stowgate.dev/uninstall'].hasValue() \
+    : [object.?spec.?plugin.?distributedStorage.?storage].exists(storage, storage.hasValue() && \
+    ([storage.?dataDirHostPath, storage.?monitor.?count, storage.?manager.?count].exists(it, \
+    it.orValue('') in [dyn(''), dyn(null)]) || storage.?storage.?nodes.hasValue() && \
+    storage.?storage.?useAllNodes.orValue('') in [dyn(''), dyn(null)]))";
+
 const PLUGIN: Path<'_> = Path::new("spec.plugin.distributedStorage");
 
 pub fn apply(draft: &mut Draft<'_>, _: &Facts<'_>) {

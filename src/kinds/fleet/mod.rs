@@ -13,7 +13,7 @@ mod version;
 
 use super::{Family, shared::upstream::KURATOR};
 use crate::{
-    policy::{Holding, Policy, Stake},
+    policy::{Calls, Holding, Policy, Stake},
     reconcile::{Reconciler, Trigger, Watch},
 };
 
@@ -35,6 +35,9 @@ pub static FAMILY: Family = Family {
         },
     ],
     crds: &[&api::CRD, &members::CRD],
+};
+
+static POLICY: Policy<api::Spec> = Policy {
     rules: &[
         rules::members::RULES,
         rules::consent::RULES,
@@ -42,18 +45,11 @@ pub static FAMILY: Family = Family {
         rules::cluster::RULES,
         rules::overrides::RULES,
     ],
-};
-
-static POLICY: Policy<api::Spec> = Policy {
-    cluster_rules: &[
-        &rules::members::MEMBER_SHARED,
-        &rules::chart::VERSION_CHANGE,
-        &rules::cluster::POOL_REMOVED,
-    ],
     defaults: Some(defaults::apply),
     checks: rules::CHECKS,
     deletion_checks: &[rules::consent::deletion],
     linked: [|_| vec![KURATOR.deployments]; 2],
+    calls: Calls::mutate_if(defaults::MAY_APPLY),
     ..Policy::of(&api::FLEET)
 };
 

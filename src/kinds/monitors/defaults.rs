@@ -6,15 +6,36 @@ use super::{
     keyring,
     names::{self, CLUSTER_LABEL, DAEMON_TYPE_LABEL, FSID_ANNOTATION, TAG_ANNOTATION},
     roster::Roster,
-    rules::FSID_RESUMED,
     sources::{CLAIMS, SECRETS},
 };
 use crate::{
     object::{Meta, Path},
-    policy::{Draft, Facts, Operator},
+    policy::{Draft, Facts, Operator, rules},
     syntax::names::is_label_value,
     text::fix,
 };
+
+rules! {
+    /// A new CephCluster resumes the data of an earlier one with the same name.
+    ///
+    /// The monitors' claims and the keyring Secrets outlive a CephCluster. A new one of that name without an
+    /// fsid takes theirs, and so comes back with the old data. To start empty, choose another name.
+    FSID_RESUMED = Warn "monitor-fsid-resumed", reads [&CLAIMS, &SECRETS];
+}
+
+/// Where the API server must ask for the defaults.
+pub const MAY_APPLY_TO_MONITOR: &str = "object.?spec.?port.orValue(0) in [dyn(0), dyn(''), dyn(null)] || \
+    object.metadata.?labels[?'ceph.k8s.pgc.umn.edu/cluster'] != object.?spec.?clusterName";
+
+/// Where the API server must ask for the defaults.
+pub const MAY_APPLY_TO_MON_CLUSTER: &str = "[object.?spec.?clusterName, object.?spec.?cephConfConfigMapName, object.?spec.?image.?registry, \
+    object.?spec.?image.?tag, object.metadata.?labels[?'ceph.k8s.pgc.umn.edu/daemonType']].exists(it, \
+    it.orValue('') in [dyn(''), dyn(null)]) || \
+    object.metadata.?labels[?'ceph.k8s.pgc.umn.edu/cluster'] != object.?spec.?clusterName";
+
+/// Where the API server must ask for the defaults.
+pub const MAY_APPLY_TO_CLUSTER: &str = "[object.?spec.?fsid, object.?spec.?monServiceName, object.?spec.?monImage.?registry, \
+    object.?spec.?monImage.?tag] .exists(it, it.orValue('') in [dyn(''), dyn(null)])";
 
 const FSID: &str = "spec.fsid";
 const CLUSTER_NAME: &str = "spec.clusterName";

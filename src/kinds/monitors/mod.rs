@@ -26,7 +26,7 @@ use super::{
     shared::{unreconciled, upstream::PGC},
 };
 use crate::{
-    policy::{Holding, Policy},
+    policy::{Calls, Holding, Policy},
     reconcile::{Reconciler, Trigger::SameNamespace, Watch},
 };
 
@@ -37,31 +37,34 @@ pub static FAMILY: Family = Family {
     examples: include_str!("examples.md"),
     holdings: &[Holding::of(&api::CLUSTERS), Holding::of(&api::MONS), Holding::of(&sources::CLAIMS)],
     crds: &[&api::CLUSTER_CRD, &api::MON_CLUSTER_CRD, &api::MON_CRD],
-    rules: &[rules::RULES],
 };
 
 static CLUSTER_POLICY: Policy<api::ClusterSpec> = Policy {
-    cluster_rules: &[&rules::FSID_RESUMED, &rules::IMAGE_CHANGE],
+    rules: &[rules::RULES, rules::cluster::RULES, defaults::RULES],
     defaults: Some(defaults::cluster),
     checks: rules::cluster::CHECKS,
     linked: [|_| vec![PGC.deployments], |_| Vec::new()],
+    calls: Calls::mutate_if(defaults::MAY_APPLY_TO_CLUSTER),
     ..Policy::of(&api::CLUSTER)
 };
 
 static MON_CLUSTER_POLICY: Policy<api::MonClusterSpec> = Policy {
+    rules: &[rules::RULES],
     defaults: Some(defaults::mon_cluster),
     checks: &[rules::cluster::mon_cluster, |cx, findings| unreconciled::check(&PGC, cx, findings)],
     linked: [|_| vec![PGC.deployments], |_| Vec::new()],
+    calls: Calls::mutate_if(defaults::MAY_APPLY_TO_MON_CLUSTER),
     ..Policy::of(&api::MON_CLUSTER)
 };
 
 static MON_POLICY: Policy<api::MonSpec> = Policy {
-    cluster_rules: &[&rules::ID_DUPLICATE, &rules::QUORUM_NEEDED],
-    deletion_rules: &[&rules::QUORUM_NEEDED],
+    rules: &[rules::RULES, rules::monitor::RULES],
     defaults: Some(defaults::monitor),
     checks: rules::monitor::CHECKS,
     deletion_checks: &[rules::monitor::deletion],
     linked: [|_| vec![PGC.deployments], |_| Vec::new()],
+    deletion_rules: &[rules::monitor::RULES],
+    calls: Calls::mutate_if(defaults::MAY_APPLY_TO_MONITOR),
     ..Policy::of(&api::MON)
 };
 

@@ -3,6 +3,10 @@
 use super::{api::Role, release::Release};
 use crate::policy::{Draft, Facts};
 
+/// Where the API server must ask for the defaults.
+pub const MAY_APPLY: &str =
+    "[object.?spec.?kind, object.?spec.?release].exists(it, it.orValue('') in [dyn(''), dyn(null)])";
+
 pub fn apply(draft: &mut Draft<'_>, _: &Facts<'_>) {
     // No default can stand in for the config, so an offering without a spec is left to be refused.
     if draft.has("spec") {

@@ -21,7 +21,7 @@ pub use self::{
 };
 use super::{Family, shared::upstream::FUSION_AGENT};
 use crate::{
-    policy::{Holding, Policy, Stake},
+    policy::{Calls, Holding, Policy, Stake},
     reconcile::{Reconciler, Trigger, Watch},
 };
 
@@ -43,19 +43,15 @@ pub static FAMILY: Family = Family {
         ..Holding::of(&api::OFFERINGS)
     }],
     crds: &[&api::CRD],
-    rules: &[rules::lifecycle::RULES, rules::connection::RULES],
 };
 
 static POLICY: Policy<api::Spec> = Policy {
-    cluster_rules: &[
-        &rules::lifecycle::SINGLETON,
-        &rules::lifecycle::RELEASE_CHANGE,
-        &rules::connection::ENDPOINT_CHANGE,
-    ],
+    rules: &[rules::lifecycle::RULES, rules::connection::RULES],
     defaults: Some(defaults::apply),
-    checks: rules::CHECKS,
+    checks: &[rules::connection::config, rules::lifecycle::check],
     deletion_checks: &[rules::lifecycle::deletion],
     linked: [|_| vec![FUSION_AGENT.deployments]; 2],
+    calls: Calls::mutate_if(defaults::MAY_APPLY),
     ..Policy::of(&api::OFFERING)
 };
 

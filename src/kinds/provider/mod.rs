@@ -28,16 +28,17 @@ pub static FAMILY: Family = Family {
     examples: include_str!("examples.md"),
     holdings: &[],
     crds: &[&api::CRD, &api::LEGACY_CRD],
-    rules: &[rules::RULES, repo::RULES],
 };
 
 static POLICY: Policy<api::Spec> = Policy {
+    rules: rules::ALL,
     checks: &[rules::check, |cx, findings| unreconciled::check(&KUBEBLOCKS, cx, findings)],
     linked: [|_| vec![KUBEBLOCKS.deployments], |_| Vec::new()],
     ..Policy::of(&api::PROVIDER)
 };
 
 static LEGACY_POLICY: Policy<api::Spec> = Policy {
+    rules: rules::ALL,
     checks: &[rules::check, |cx, findings| unreconciled::check(&LEGACY_KUBEBLOCKS, cx, findings)],
     linked: [|_| vec![LEGACY_KUBEBLOCKS.deployments], |_| Vec::new()],
     ..Policy::of(&api::LEGACY_PROVIDER)

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::api::{self, LEGACY_PROVIDERS, PROVIDERS};
 use crate::{
     object::{Key, Path, Resource, Stored, decode},
-    policy::{Decoding, Findings, Foreign, Policy, RuleContext, rules},
+    policy::{Calls, Decoding, Findings, Foreign, Policy, RuleContext, rules},
     text::{self, fix, quote, suggest},
 };
 
@@ -17,10 +17,11 @@ static REPO: Resource =
         .cluster_scoped();
 
 pub static POLICY: Policy<Spec> = Policy {
+    rules: &[RULES],
     decoding: Decoding::Lenient { pivotal: &[] },
     foreign: Some(Foreign { names: &[], concerns: |_, _| true }),
-    cluster_rules: RULES,
     checks: &[check],
+    calls: Calls::OPEN,
     ..Policy::of(&REPO)
 };
 

@@ -19,8 +19,16 @@ use crate::{
 pub type RuleContext<'a> = crate::policy::RuleContext<'a, Pool>;
 
 pub static POLICY: Policy<Pool> = Policy {
-    cluster_rules: &[&pool::capacity::DEVICE_CLASS, &pool::capacity::TOO_FEW_HOSTS, &NAME_TAKEN],
+    rules: &[
+        pool::layout::RULES,
+        pool::settings::RULES,
+        pool::changes::RULES,
+        pool::capacity::RULES,
+        RULES,
+        namespace::RULES,
+    ],
     checks: &[pool, alone, namespace::has_cluster],
+    calls: super::CLOSED,
     ..super::guarded(&BLOCK_POOL)
 };
 

@@ -4,10 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::{
-    namespace::{self, CLUSTER_MISSING},
-    policy,
-};
+use super::{namespace, policy};
 use crate::{
     ceph,
     object::Path,
@@ -24,7 +21,7 @@ rules! {
 }
 
 pub static CLIENT_POLICY: Policy<Client> = Policy {
-    cluster_rules: &[&CLUSTER_MISSING],
+    rules: &[RULES, namespace::RULES],
     checks: &[client, namespace::has_cluster],
     ..policy(&ceph::CLIENT)
 };

@@ -4,9 +4,8 @@ use k8s_openapi::api::core::v1::ResourceRequirements;
 use serde::Deserialize;
 
 use super::{
-    namespace::{self, CLUSTER_MISSING},
-    policy,
-    scheduling::{NO_ROOM, Reach},
+    namespace, policy,
+    scheduling::{self, NO_ROOM, Reach},
 };
 use crate::{
     ceph::{self, NODES},
@@ -20,7 +19,7 @@ use crate::{
 };
 
 pub static NFS_POLICY: Policy<Nfs> = Policy {
-    cluster_rules: &[&CLUSTER_MISSING, &NO_ROOM],
+    rules: &[scheduling::RULES, namespace::RULES],
     checks: &[
         |cx, findings| cx.spec.server.check(Path::new("spec.server"), cx, findings),
         namespace::has_cluster,
@@ -32,7 +31,7 @@ pub static FILESYSTEM_MIRROR_POLICY: Policy<Daemon> = mirror_policy(&ceph::FILES
 
 const fn mirror_policy(resource: &'static Resource) -> Policy<Daemon> {
     Policy {
-        cluster_rules: const { &[&CLUSTER_MISSING, &NO_ROOM] },
+        rules: const { &[scheduling::RULES, namespace::RULES] },
         checks: &[|cx, findings| cx.spec.check(Path::new("spec"), cx, findings), namespace::has_cluster],
         ..policy(resource)
     }

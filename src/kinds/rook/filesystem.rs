@@ -26,8 +26,17 @@ use crate::{
 pub type RuleContext<'a> = crate::policy::RuleContext<'a, Spec>;
 
 pub static POLICY: Policy<Spec> = Policy {
-    cluster_rules: &[&pool::capacity::DEVICE_CLASS, &pool::capacity::TOO_FEW_HOSTS],
+    rules: &[
+        RULES,
+        pool::layout::RULES,
+        pool::settings::RULES,
+        pool::changes::RULES,
+        pool::capacity::RULES,
+        scheduling::RULES,
+        namespace::RULES,
+    ],
     checks: CHECKS,
+    calls: super::CLOSED,
     ..super::guarded(&FILESYSTEM)
 };
 

@@ -16,7 +16,6 @@ mod loss;
 mod multisite;
 mod namespace;
 mod pool;
-pub mod proven;
 mod scheduling;
 pub mod store;
 mod subdivisions;
@@ -31,13 +30,13 @@ use super::Family;
 use crate::{
     ceph,
     object::{Path, Resource},
-    policy::{Decoding, Findings, Policy},
+    policy::{Calls, Decoding, Findings, Policy},
 };
 
 pub static FAMILY: Family = Family {
     name: "rook",
     policies: &[
-        &CLUSTER_POLICY,
+        &cluster::POLICY,
         &block_pool::POLICY,
         &filesystem::POLICY,
         &store::POLICY,
@@ -58,54 +57,6 @@ pub static FAMILY: Family = Family {
     examples: include_str!("examples.md"),
     holdings: loss::deletion::HOLDINGS,
     crds: &[],
-    rules: &[
-        pool::layout::RULES,
-        pool::settings::RULES,
-        pool::changes::RULES,
-        pool::capacity::RULES,
-        block_pool::RULES,
-        filesystem::RULES,
-        store::gateway::RULES,
-        store::pools::RULES,
-        cluster::lifecycle::RULES,
-        cluster::daemons::RULES,
-        cluster::pods::RULES,
-        cluster::network::RULES,
-        cluster::storage::RULES,
-        cluster::selection::RULES,
-        cluster::device_sets::RULES,
-        cluster::conflicts::RULES,
-        cluster::schedulable::RULES,
-        cluster::classes::RULES,
-        cluster::settings::RULES,
-        cluster::edits::RULES,
-        cluster::removals::RULES,
-        store::host_ports::RULES,
-        user::RULES,
-        topic::RULES,
-        client::RULES,
-        subdivisions::RULES,
-        scheduling::RULES,
-        ceph_options::RULES,
-        ceph::links::RULES,
-        kms::RULES,
-        interval::RULES,
-        namespace::RULES,
-        loss::deletion::RULES,
-        loss::edits::RULES,
-    ],
-};
-
-pub static CLUSTER_POLICY: Policy<cluster::Spec> = Policy {
-    cluster_rules: &[
-        &pool::capacity::TOO_FEW_HOSTS,
-        &pool::capacity::DEVICE_CLASS,
-        &cluster::classes::CLASS,
-        &cluster::lifecycle::IMAGE_VERSION,
-        &cluster::settings::MONITORING,
-    ],
-    checks: &[cluster::as_written_by_hand, pool::capacity::room_after_edit],
-    ..guarded(&ceph::CLUSTER)
 };
 
 /// Rook, ocs-operator and its client, and the CSI provisioners of Rook, ceph-csi and its operator.
@@ -133,13 +84,23 @@ const fn policy<S: DeserializeOwned + Default>(resource: &'static Resource) -> P
         decoding: Decoding::Lenient { pivotal },
         linked: [ceph::lookup::targets_of, ceph::users::sources],
         operators: OPERATORS,
+        calls: Calls::OPEN,
         ..Policy::of(resource)
     }
 }
 
+/// For the kinds that Rook builds a cluster from.
+const CLOSED: Calls = Calls { deletions_fail_closed: true, ..Calls::CLOSED };
+
 /// For a kind whose objects stand for data.
 const fn guarded<S: DeserializeOwned + Default>(resource: &'static Resource) -> Policy<S> {
-    Policy { guards: &[loss::edits::check], deletion_checks: &[loss::deletion::check], ..policy(resource) }
+    Policy {
+        guards: &[loss::edits::check],
+        deletion_checks: &[loss::deletion::check],
+        deletion_rules: const { &[loss::deletion::RULES, loss::edits::RULES] },
+        calls: Calls { deletions_fail_closed: true, ..Calls::OPEN },
+        ..policy(resource)
+    }
 }
 
 /// The entries of the list at `path` that repeat an earlier one.

@@ -5,10 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, de::IgnoredAny};
 
 use super::{
-    Linked,
-    namespace::{self, CLUSTER_MISSING},
-    policy,
-    pool::{ClusterInfo, Pool, capacity, check_pair},
+    Linked, namespace, policy,
+    pool::{self, ClusterInfo, Pool, check_pair},
 };
 use crate::{
     ceph::{self, lookup},
@@ -17,7 +15,7 @@ use crate::{
 
 const fn linked_policy(resource: &'static crate::object::Resource) -> Policy<Linked> {
     Policy {
-        cluster_rules: const { &[&CLUSTER_MISSING] },
+        rules: const { &[namespace::RULES] },
         checks: &[namespace::has_cluster, lookup::check],
         ..policy(resource)
     }
@@ -26,7 +24,13 @@ const fn linked_policy(resource: &'static crate::object::Resource) -> Policy<Lin
 pub static REALM_POLICY: Policy<Linked> = linked_policy(&ceph::REALM);
 pub static ZONE_GROUP_POLICY: Policy<Linked> = linked_policy(&ceph::ZONE_GROUP);
 pub static ZONE_POLICY: Policy<Zone> = Policy {
-    cluster_rules: &[&capacity::TOO_FEW_HOSTS, &capacity::DEVICE_CLASS],
+    rules: &[
+        pool::layout::RULES,
+        pool::settings::RULES,
+        pool::changes::RULES,
+        pool::capacity::RULES,
+        namespace::RULES,
+    ],
     checks: &[zone_pools, namespace::has_cluster, lookup::check],
     ..super::guarded(&ceph::ZONE)
 };

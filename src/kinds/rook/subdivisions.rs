@@ -2,10 +2,7 @@
 
 use serde::{Deserialize, de::IgnoredAny};
 
-use super::{
-    Linked, guarded,
-    namespace::{self, CLUSTER_MISSING},
-};
+use super::{Linked, guarded, namespace};
 use crate::{
     ceph::{self, BLOCK_POOLS, links::POOL_OBJECT, lookup},
     policy::{Findings, Policy, RuleContext, rules},
@@ -20,12 +17,12 @@ rules! {
 }
 
 pub static SUBVOLUME_GROUP_POLICY: Policy<Linked> = Policy {
-    cluster_rules: &[&CLUSTER_MISSING],
+    rules: &[namespace::RULES],
     checks: &[namespace::has_cluster, lookup::check],
     ..guarded(&ceph::SUBVOLUME_GROUP)
 };
 pub static RADOS_NAMESPACE_POLICY: Policy<RadosNamespace> = Policy {
-    cluster_rules: &[&CLUSTER_MISSING, &MIRRORING],
+    rules: &[RULES, namespace::RULES],
     checks: &[mirroring, namespace::has_cluster, lookup::check],
     ..guarded(&ceph::RADOS_NAMESPACE)
 };

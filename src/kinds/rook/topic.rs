@@ -21,7 +21,8 @@ rules! {
 
 pub static NOTIFICATION_POLICY: Policy<Linked> =
     Policy { checks: &[lookup::check], ..policy(&ceph::NOTIFICATION) };
-pub static TOPIC_POLICY: Policy<Topic> = Policy { checks: &[topic, lookup::check], ..policy(&ceph::TOPIC) };
+pub static TOPIC_POLICY: Policy<Topic> =
+    Policy { rules: &[RULES], checks: &[topic, lookup::check], ..policy(&ceph::TOPIC) };
 
 #[derive(Default, Deserialize)]
 #[serde(default)]

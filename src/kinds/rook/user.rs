@@ -18,7 +18,7 @@ rules! {
 }
 
 pub static USER_POLICY: Policy<User> =
-    Policy { cluster_rules: &[&USER_NAMESPACE], checks: &[user, lookup::check], ..policy(&ceph::STORE_USER) };
+    Policy { rules: &[RULES], checks: &[user, lookup::check], ..policy(&ceph::STORE_USER) };
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]

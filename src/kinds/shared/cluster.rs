@@ -1,12 +1,36 @@
 //! Rules for a Ceph cluster's data directory and its number of monitors.
 
-use super::{DATA_DIR_RESERVED, MON_COUNT_EVEN};
 use crate::{
     object::Path,
     paths::clean_path,
-    policy::{Findings, Severity},
+    policy::{Findings, Severity, rules},
     text::{fix, quote},
 };
+
+rules! {
+    /// `dataDirHostPath` is a directory that Rook uses itself.
+    ///
+    /// Rook refuses `/etc/ceph`, `/rook` and `/var/log/ceph`, says so only in its log, and builds nothing. A
+    /// directory below one of them only warns. Use one such as `/var/lib/rook`.
+    DATA_DIR_RESERVED = Deny "data-dir-reserved";
+
+    /// The number of monitors is even.
+    ///
+    /// A quorum is a majority, so four monitors survive only one failure, as three do. Use an odd number.
+    MON_COUNT_EVEN = Warn "mon-count-even";
+
+    /// Nodes are listed while `useAllNodes` is true.
+    ///
+    /// Rook ignores the list and takes disks on every node. Set `useAllNodes` to false. On a CephCluster this
+    /// is a warning. A Fleet is denied, because its chart would then take every empty disk on every node.
+    STORAGE_NODES_IGNORED = Deny "storage-nodes-ignored";
+
+    /// A cluster's `storage` selects no node and has no device set.
+    ///
+    /// The cluster comes up without OSDs, so it can store nothing. List `nodes`, set `useAllNodes`, or add
+    /// `storageClassDeviceSets`.
+    STORAGE_NO_NODES = Warn "storage-no-nodes";
+}
 
 /// Rook mounts these in its own containers.
 const RESERVED_DIRECTORIES: [&str; 3] = ["/etc/ceph", "/rook", "/var/log/ceph"];

@@ -1,10 +1,19 @@
 //! The warning for an object that nothing will act on.
 
-use super::UNRECONCILED;
 use crate::{
-    policy::{Findings, Reconciled, RuleContext, Upstream},
+    policy::{Findings, Reconciled, RuleContext, Upstream, rules},
     text::fix,
 };
+
+rules! {
+    /// Stowgate is not told to reconcile this kind, and its upstream operator is not seen to do so.
+    ///
+    /// The object is stored, and nothing comes of it. Add its family to the chart's value `reconcile`, or
+    /// install the upstream operator. Stowgate knows that operator by its Deployment, so turn this rule off
+    /// if yours has another name or runs outside the cluster. An audit also reports a COSI driver that
+    /// Stowgate made and no longer looks after. `stowgate check` never reports this.
+    UNRECONCILED = Warn "object-unreconciled" on Cluster;
+}
 
 pub fn check<S>(upstream: &Upstream, cx: &RuleContext<'_, S>, findings: &mut Findings) {
     if !cx.facts.connected || Reconciled::may_include(cx.facts.settings, cx.resource) {

@@ -20,7 +20,7 @@ use crate::{
 };
 
 pub static POLICY: Policy<Claim> = Policy {
-    cluster_rules: &[&CONFIG, &CONFIG_IGNORED, &NAME_TAKEN],
+    rules: &[RULES],
     checks: &[check],
     ..policy(&BUCKET_CLAIM, |claim, facts| {
         class_named(&claim.text("spec.storageClassName"), facts)

@@ -2,23 +2,22 @@
 
 use k8s_openapi::api::core::v1::PersistentVolumeClaimSpec as Claim;
 
-use super::{go_bool, loss, policy, sources::SNAPSHOTS};
+use super::{go_bool, osd_claim, policy, sources::SNAPSHOTS};
 use crate::{
     ceph::{
         ALLOW_MODE_CHANGE, CLAIM, CLAIMS, CLASSES, DEFAULT_CLASS, SNAPSHOT_CONTENTS, VOLUMES, VolumeKey,
         names::Provisioner,
     },
     object::{Document, Key, Stored},
-    policy::{Facts, Findings, Policy, RuleContext, rules},
+    policy::{Calls, Facts, Findings, Policy, RuleContext, rules},
     syntax::quantity::Quantity,
     text::{closest, fix, is_placeholder, quote},
 };
 
 pub static POLICY: Policy<Claim> = Policy {
-    cluster_rules: &[&MODE, &SOURCE, &CLASS_UNFIT],
+    rules: &[RULES],
     checks: &[check, super::edits::check],
-    deletion_checks: &[loss::claim_deletion],
-    deletion_rules: &[&loss::OSD_CLAIM],
+    deletion_checks: &[osd_claim::deletion],
     // The garbage collector comes only after a deletion that has been judged.
     operators: &[
         ":rook-ceph-system",
@@ -27,6 +26,15 @@ pub static POLICY: Policy<Claim> = Policy {
         ":kube-system:generic-garbage-collector",
         "system:kube-controller-manager",
     ],
+    deletion_rules: &[osd_claim::RULES],
+    calls: Calls {
+        operations: &["CREATE"],
+        deletion_label: Some("ceph.rook.io/DeviceSet"),
+        ..Calls::only_if(
+            "object.spec.?volumeName.orValue('') == '' && !has(object.spec.selector) && \
+         (has(object.spec.dataSource) || object.spec.accessModes.exists(mode, mode.endsWith('Many')))",
+        )
+    },
     ..policy(&CLAIM, |claim, facts| !matches!(class_of(claim, facts), Class::Other))
 };
 

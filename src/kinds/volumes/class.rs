@@ -3,18 +3,12 @@
 use super::{Class, parameters, placement, policy, provisioner, secrets, sources::SNAPSHOT_CLASS};
 use crate::{
     ceph::{CLASS, lookup},
-    policy::{Policy, Root},
+    policy::{Calls, Policy, Root},
 };
 
 pub static POLICY: Policy<Class> = Policy {
+    rules: &[provisioner::RULES, placement::RULES, parameters::RULES, secrets::RULES, super::edits::RULES],
     root: Root::Object,
-    cluster_rules: &[
-        &provisioner::UNKNOWN,
-        &placement::CLUSTER_UNKNOWN,
-        &placement::POOL_CODED,
-        &placement::DATA_POOL,
-        &secrets::UNKNOWN,
-    ],
     checks: &[
         provisioner::check,
         placement::cluster,
@@ -24,17 +18,18 @@ pub static POLICY: Policy<Class> = Policy {
         secrets::of_volumes,
         super::edits::check,
     ],
+    calls: Calls::only_if("object.provisioner.contains('ceph') || object.provisioner.contains('rook')"),
     ..policy(&CLASS, |class, _| mentions_ceph(&class.text("provisioner")))
 };
 
 pub static SNAPSHOT_POLICY: Policy<Class> = Policy {
+    rules: &[provisioner::RULES, placement::RULES, parameters::RULES, secrets::RULES],
     root: Root::Object,
-    cluster_rules: &[&provisioner::UNKNOWN, &placement::CLUSTER_UNKNOWN, &secrets::UNKNOWN],
     checks: &[provisioner::check, placement::cluster, parameters::of_snapshots, secrets::of_snapshots],
+    calls: Calls::only_if("object.driver.contains('ceph') || object.driver.contains('rook')"),
     ..policy(&SNAPSHOT_CLASS, |class, _| mentions_ceph(&class.text("driver")))
 };
 
-/// The chart's match conditions ask the same.
 fn mentions_ceph(provisioner: &str) -> bool {
     provisioner.contains("ceph") || provisioner.contains("rook")
 }

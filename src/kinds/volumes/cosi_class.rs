@@ -10,7 +10,7 @@ use super::{
 use crate::{
     ceph::STORE_USERS,
     object::Resource,
-    policy::{Findings, Policy, Root, RuleContext, rules},
+    policy::{Calls, Findings, Policy, Root, RuleContext, rules},
     text::{fix, is_placeholder, quote},
 };
 
@@ -19,9 +19,10 @@ pub static ACCESS_POLICY: Policy<Class> = class_policy(&BUCKET_ACCESS_CLASS);
 
 const fn class_policy(resource: &'static Resource) -> Policy<Class> {
     Policy {
+        rules: const { &[RULES] },
         root: Root::Object,
-        cluster_rules: const { &[&USER] },
         checks: &[check],
+        calls: Calls::only_if("object.driverName.endsWith('ceph.objectstorage.k8s.io')"),
         ..policy(resource, |class, _| class.text("driverName").ends_with("ceph.objectstorage.k8s.io"))
     }
 }

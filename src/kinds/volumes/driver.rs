@@ -8,25 +8,26 @@ use super::{
 };
 use crate::{
     ceph::{CLASSES, CLIENT_PROFILE, names::Provisioner},
-    policy::{Findings, Policy, RuleContext, rules},
+    policy::{Calls, Findings, Policy, RuleContext, rules},
     text::{fix, is_placeholder, quote},
 };
 
 pub static POLICY: Policy<Driver> = Policy {
-    cluster_rules: &[&NAME, &SNAPSHOTS_OFF],
+    rules: &[RULES],
     checks: &[name, snapshots],
     deletion_checks: &[loss::driver_deletion],
-    deletion_rules: &[&loss::DRIVER_IN_USE],
+    deletion_rules: &[loss::RULES],
     ..policy(&DRIVER, |_, _| true)
 };
 /// Only its deletion is judged.
 pub static PROFILE_POLICY: Policy<Driver> = Policy {
     deletion_checks: &[loss::driver_deletion],
-    deletion_rules: &[&loss::DRIVER_IN_USE],
+    deletion_rules: &[loss::RULES],
+    calls: Calls { operations: &[], ..Calls::OPEN },
     ..policy(&CLIENT_PROFILE, |_, _| false)
 };
 pub static DEFAULTS_POLICY: Policy<Config> =
-    Policy { cluster_rules: &[&SNAPSHOTS_OFF], checks: &[defaults], ..policy(&OPERATOR_CONFIG, |_, _| true) };
+    Policy { rules: &[RULES], checks: &[defaults], ..policy(&OPERATOR_CONFIG, |_, _| true) };
 
 rules! {
     /// A ceph-csi Driver or OperatorConfig has a name under which nothing uses it.

@@ -1,36 +1,18 @@
-//! What volumes and OSDs cannot do without: an OSD's claim, a driver, a client profile, and their own image.
+//! What volumes cannot do without: a driver, a client profile, and the CRDs of their snapshots.
 
 use super::sources::{DRIVER, DRIVERS, SNAPSHOTS};
 use crate::{
-    ceph::{
-        CLIENT_PROFILES, OSDS, SNAPSHOT_CONTENTS, VOLUMES, VolumeKey,
-        handle::{self, Handle},
-        links::IDS,
-        names::Provisioner,
-    },
+    ceph::{CLIENT_PROFILES, SNAPSHOT_CONTENTS, VOLUMES, VolumeKey, links::IDS},
     object::{Key, Meta, Resource, Stored, WatchSpec},
     policy::{Facts, Findings, Holding, RuleContext, Severity, Stake, rules},
     text::{count, fix},
 };
 
 rules! {
-    /// The claim that an OSD's Deployment mounts is being deleted.
-    ///
-    /// The claim stays terminating while the OSD runs, and goes with its data when the pod next stops. Remove
-    /// the OSD as Rook's manual says: its purge job may delete the claim, and so may you once the Deployment is
-    /// gone.
-    OSD_CLAIM = Deny "osd-claim-deletion" on Cluster, guards OwnData, reads [&OSDS];
-
     /// A ceph-csi Driver or ClientProfile that volumes use is being deleted.
     ///
     /// Those volumes can then no longer be mounted, resized or deleted. Move or delete them first.
     DRIVER_IN_USE = Deny "driver-deletion-in-use" on Cluster, guards OwnData, reads [&VOLUMES, &DRIVERS, &CLIENT_PROFILES];
-
-    /// A second PersistentVolume for an image or a subvolume in use has the reclaim policy `Delete`.
-    ///
-    /// When its claim goes, ceph-csi destroys the data under the other volume too. Use `Retain`. A volume
-    /// whose claim is gone does not count, so its data can be bound anew.
-    SECOND_DELETES = Deny "volume-shared-delete" on Cluster, guards OthersData, reads [&VOLUMES];
 }
 
 pub static HOLDINGS: &[Holding] = &[
@@ -97,50 +79,13 @@ pub fn driver_deletion<S>(cx: &RuleContext<'_, S>, findings: &mut Findings) {
     findings.add_as(Severity::denying_if(!has_twin), &DRIVER_IN_USE, "metadata.name", message);
 }
 
-pub fn claim_deletion<S>(cx: &RuleContext<'_, S>, findings: &mut Findings) {
-    let is_osds = cx.meta.label("ceph.rook.io/DeviceSet").is_some();
-    let message = match cx.facts.objects.known(&OSDS) {
-        Some(osds) if osds.indexed(&cx.meta.key().to_string()).any(|osd| !osd.meta.is_deleting()) => fix(
-            "an OSD's Deployment mounts it, and it goes with the OSD's data when that pod next stops",
-            "purge the OSD first, as Rook's manual says",
-        ),
-        None if is_osds && cx.facts.connected => fix(
-            format!("Stowgate cannot read {}, and so cannot tell whether an OSD mounts it", OSDS.resource),
-            "try again, or see its log",
-        ),
-        _ => return,
-    };
-    findings.add(&OSD_CLAIM, "metadata.name", message);
-}
-
-pub fn second_volume<S>(cx: &RuleContext<'_, S>, findings: &mut Findings) {
-    const POLICY: &str = "spec.persistentVolumeReclaimPolicy";
-    let handle = cx.object.text("spec.csi.volumeHandle");
-    let newly_deletes =
-        cx.object.text(POLICY) == "Delete" && cx.old.is_none_or(|old| old.object.text(POLICY) != "Delete");
-    // ceph-csi deletes nothing by a handle that it did not make.
-    if !newly_deletes
-        || Provisioner::of(&cx.object.text("spec.csi.driver")).is_none()
-        || Handle::parse(&handle).is_none()
-    {
-        return;
-    }
-    let mut alike =
-        cx.facts.objects.all(&VOLUMES).indexed(&VolumeKey::Live(handle::id_in(&handle)).to_string());
-    if let Some(other) = alike.find(|other| other.meta.name != cx.meta.name) {
-        let other = cx.facts.name(VOLUMES.resource.kind, &other.meta);
-        let problem =
-            format!("{other} has the same data, which ceph-csi would destroy when this one's claim goes");
-        findings.add(&SECOND_DELETES, POLICY, fix(problem, "use Retain"));
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use serde_json::Value;
 
     use super::*;
     use crate::{
+        ceph::OSDS,
         kinds::volumes::{claim, driver, static_volume},
         testing::{Fixture, volumes::yaml},
     };

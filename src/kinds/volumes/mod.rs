@@ -11,9 +11,11 @@ mod driver;
 mod edits;
 mod loss;
 mod operator_settings;
+mod osd_claim;
 mod parameters;
 mod placement;
 mod provisioner;
+mod second_volume;
 mod secrets;
 mod sources;
 mod static_volume;
@@ -26,7 +28,7 @@ use super::{Family, rook};
 use crate::{
     ceph::names::Provisioner,
     object::{Document, Path, Resource},
-    policy::{Decoding, Facts, Foreign, Policy, Root},
+    policy::{Calls, Decoding, Facts, Foreign, Policy, Root},
 };
 
 pub static FAMILY: Family = Family {
@@ -48,21 +50,6 @@ pub static FAMILY: Family = Family {
     examples: include_str!("examples.md"),
     holdings: loss::HOLDINGS,
     crds: &[],
-    rules: &[
-        provisioner::RULES,
-        placement::RULES,
-        parameters::RULES,
-        secrets::RULES,
-        claim::RULES,
-        static_volume::RULES,
-        bucket_claim::RULES,
-        cosi_class::RULES,
-        driver::RULES,
-        edits::RULES,
-        loss::RULES,
-        ceph_conf::RULES,
-        operator_settings::RULES,
-    ],
 };
 
 type Parameters = BTreeMap<String, String>;
@@ -97,10 +84,13 @@ struct ConfigMap {
 }
 
 static CONFIG_MAP_POLICY: Policy<ConfigMap> = Policy {
+    rules: &[ceph_conf::RULES, operator_settings::RULES],
     root: Root::Object,
-    cluster_rules: &[&ceph_conf::DNS_NAME],
     checks: &[ceph_conf::check, operator_settings::check],
     foreign: Some(Foreign { names: &[ceph_conf::NAME, operator_settings::NAME], concerns: |_, _| true }),
+    calls: Calls::only_if(
+        "request.?name.orValue('') in ['rook-config-override', 'rook-ceph-operator-config']",
+    ),
     ..policy(&sources::CONFIG_MAP, |_, _| true)
 };
 
@@ -115,6 +105,7 @@ const fn policy<S: DeserializeOwned + Default>(
         linked: [crate::ceph::lookup::targets_of, |_| Vec::new()],
         operators: rook::OPERATORS,
         foreign: Some(Foreign { names: &[], concerns }),
+        calls: Calls::OPEN,
         ..Policy::of(resource)
     }
 }

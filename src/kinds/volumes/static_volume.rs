@@ -2,18 +2,26 @@
 
 use k8s_openapi::api::core::v1::PersistentVolumeSpec as Volume;
 
-use super::{Parameters, given, go_bool, loss, placement, policy, provisioner};
+use super::{Parameters, given, go_bool, placement, policy, provisioner, second_volume};
 use crate::{
     ceph::{VOLUME, lookup, names::Provisioner},
     object::Path,
-    policy::{Findings, Policy, RuleContext, rules},
+    policy::{Calls, Findings, Policy, RuleContext, rules},
     text::{fix, is_placeholder},
 };
 
 pub static POLICY: Policy<Volume> = Policy {
-    cluster_rules: &[&provisioner::UNKNOWN, &placement::CLUSTER_UNKNOWN, &loss::SECOND_DELETES],
-    guards: &[loss::second_volume],
+    rules: &[RULES, provisioner::RULES, placement::RULES, second_volume::RULES],
+    guards: &[second_volume::check],
     checks: &[check, lookup::check, super::edits::check],
+    // A provisioner names a volume after its claim's uid, which a copy under another name is not.
+    calls: Calls::only_if(
+        "object.spec.?csi.?driver.orValue('').endsWith('.csi.ceph.com') && (request.operation == 'UPDATE' ? \
+         object.spec.persistentVolumeReclaimPolicy == 'Delete' && \
+         oldObject.spec.persistentVolumeReclaimPolicy != 'Delete' : !('pv.kubernetes.io/provisioned-by' in \
+         object.metadata.?annotations.orValue({})) || object.spec.persistentVolumeReclaimPolicy == 'Delete' \
+         && !object.metadata.name.endsWith(object.spec.?claimRef.?uid.orValue('/')))",
+    ),
     ..policy(&VOLUME, |volume, _| {
         Provisioner::of(&volume.text("spec.csi.driver")).is_some()
             && volume.meta.annotation("pv.kubernetes.io/provisioned-by").is_none()

@@ -26,7 +26,7 @@ use crate::{
             values,
             version::{self, Version},
         },
-        shared::{DATA_DIR_RESERVED, STORAGE_NODES_IGNORED},
+        shared::cluster::{DATA_DIR_RESERVED, STORAGE_NODES_IGNORED},
     },
     object::{Meta, Stored, decode, raw},
     policy::general::FIELD_TYPE,

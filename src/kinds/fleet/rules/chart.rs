@@ -54,9 +54,15 @@ rules! {
     KURATOR_CHART = Warn "fleet-kurator-chart";
 }
 
+pub(super) fn check(cx: &RuleContext<'_>, findings: &mut Findings) {
+    source(cx, findings);
+    version(cx, findings);
+    repeated_keys(cx, findings);
+}
+
 const CHART: Path<'_> = Path::new("spec.plugin.distributedStorage.chart");
 
-pub fn source(cx: &RuleContext<'_>, findings: &mut Findings) {
+fn source(cx: &RuleContext<'_>, findings: &mut Findings) {
     let Some(plugin) = cx.spec.storage_plugin() else { return };
     let is_url = |url: &&str| {
         let rest = ["https://", "http://", "oci://"].iter().find_map(|scheme| url.strip_prefix(scheme));
@@ -86,7 +92,7 @@ pub fn source(cx: &RuleContext<'_>, findings: &mut Findings) {
     }
 }
 
-pub fn repeated_keys(cx: &RuleContext<'_>, findings: &mut Findings) {
+fn repeated_keys(cx: &RuleContext<'_>, findings: &mut Findings) {
     let Some(plugin) = cx.spec.storage_plugin() else { return };
     let Some(extra) = plugin.extra_args.as_deref() else { return };
     // An unset version may be any that a member already has.
@@ -111,7 +117,7 @@ fn operator_chart(plugin: &Plugin) -> &str {
     plugin.chart_name().unwrap_or(Stage::Operator.default_chart())
 }
 
-pub fn version(cx: &RuleContext<'_>, findings: &mut Findings) {
+fn version(cx: &RuleContext<'_>, findings: &mut Findings) {
     let path = CHART.field("version");
     let Some(plugin) = cx.spec.storage_plugin() else { return };
     let by_default = is_beside_kurator(cx).then_some(KURATOR_DEFAULT);

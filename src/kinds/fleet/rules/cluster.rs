@@ -81,6 +81,11 @@ rules! {
     POOL_REMOVED = Warn "fleet-pool-removed", guards OthersData, reads [&RELEASES];
 }
 
+pub(super) fn check(cx: &RuleContext<'_>, findings: &mut Findings) {
+    values(cx, findings);
+    unknown_keys(cx, findings);
+}
+
 /// The rules of a CephCluster that have an id of their own on a Fleet.
 static FLEET_IDS: [(&Rule, &Rule); 4] = [
     (&lifecycle::DATA_DIR_FORMAT, &DATA_DIR_FORMAT),
@@ -96,7 +101,7 @@ pub struct Cluster<'a> {
     facts: &'a Facts<'a>,
 }
 
-pub fn values(cx: &RuleContext<'_>, findings: &mut Findings) {
+fn values(cx: &RuleContext<'_>, findings: &mut Findings) {
     let Some(plugin) = cx.spec.storage_plugin() else { return };
     is_object(plugin.extra_args.as_deref(), EXTRA, findings);
     let (members, own) = (cx.spec.storage_members(), cx.spec.overridden_members());
@@ -274,7 +279,7 @@ fn has_fixed_type(names: &[&str]) -> bool {
     )
 }
 
-pub fn unknown_keys(cx: &RuleContext<'_>, findings: &mut Findings) {
+fn unknown_keys(cx: &RuleContext<'_>, findings: &mut Findings) {
     let Some(storage) = cx.spec.storage_plugin().and_then(|plugin| plugin.storage.as_ref()) else { return };
     let mut report = |path: Path<'_>, key: &String| {
         findings.add(

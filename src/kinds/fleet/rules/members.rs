@@ -63,11 +63,17 @@ rules! {
     MEMBER_SHARED = Warn "fleet-member-shared" on Cluster, reads [&FLEETS];
 }
 
+pub(super) fn check(cx: &RuleContext<'_>, findings: &mut Findings) {
+    name(cx, findings);
+    references(cx, findings);
+    rivals(cx, findings);
+}
+
 const CLUSTERS: Path<'_> = Path::new("spec.clusters");
 const MOST_RIVALS_NAMED: usize = 5;
 const LONGEST_MEMBER: usize = LONGEST_LABEL - Stage::Cluster.prefix().len();
 
-pub fn name(cx: &RuleContext<'_>, findings: &mut Findings) {
+fn name(cx: &RuleContext<'_>, findings: &mut Findings) {
     let length = cx.meta.name.len();
     if length > LONGEST_LABEL && cx.spec.storage_plugin().is_some() {
         let message = fix(
@@ -78,7 +84,7 @@ pub fn name(cx: &RuleContext<'_>, findings: &mut Findings) {
     }
 }
 
-pub fn references(cx: &RuleContext<'_>, findings: &mut Findings) {
+fn references(cx: &RuleContext<'_>, findings: &mut Findings) {
     let has_storage = cx.spec.storage_plugin().is_some();
     let severity = if has_storage { Severity::Deny } else { Severity::Warn };
     let mut names = HashSet::with_capacity(cx.spec.references().len());
@@ -135,7 +141,7 @@ fn foreign_namespace<'a>(reference: &'a Reference, own: &str) -> Option<&'a str>
     reference.namespace.as_deref().filter(|other| !other.is_empty() && !own.is_empty() && *other != own)
 }
 
-pub fn rivals(cx: &RuleContext<'_>, findings: &mut Findings) {
+fn rivals(cx: &RuleContext<'_>, findings: &mut Findings) {
     let members = cx.spec.storage_members();
     for (other, shared) in index::sharing(cx.meta, &members, &cx.facts.objects).take(MOST_RIVALS_NAMED) {
         let message = fix(

@@ -15,19 +15,8 @@ use crate::{
 
 type RuleContext<'a> = crate::policy::RuleContext<'a, Spec>;
 
-pub const CHECKS: &[Check<Spec>] = &[
-    members::name,
-    members::references,
-    members::rivals,
-    consent::departures,
-    chart::source,
-    chart::version,
-    chart::repeated_keys,
-    overrides::check,
-    cluster::values,
-    cluster::unknown_keys,
-    reconciled,
-];
+pub const CHECKS: &[Check<Spec>] =
+    &[members::check, consent::departures, chart::check, overrides::check, cluster::check, reconciled];
 
 /// Stowgate would do nothing for a Fleet without the storage plugin, even if asked.
 fn reconciled(cx: &RuleContext<'_>, findings: &mut Findings) {

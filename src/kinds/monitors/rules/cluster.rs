@@ -1,9 +1,6 @@
 //! Checks of a CephCluster and of its CephMonCluster.
 
-use super::{
-    CONFIG_FSID, CONFIG_IGNORED, CONFIG_SYNTAX, FSID, IMAGE_CHANGE, IMAGE_UNUSED, KEY_TYPE, NAME,
-    forbid_change,
-};
+use super::{NAME, forbid_change};
 use crate::{
     ceph::version::ceph_release,
     kinds::{
@@ -16,10 +13,56 @@ use crate::{
         shared::{unreconciled, upstream::PGC},
     },
     object::Path,
-    policy::{Check, Findings, Operator, RuleContext},
+    policy::{Check, Findings, Operator, RuleContext, rules},
     syntax::names::{LONGEST_LABEL, is_dns_label},
     text::{fix, quote},
 };
+
+rules! {
+    /// `spec.fsid` is missing, or is not a UUID.
+    ///
+    /// The fsid identifies the Ceph cluster, and is written into every monitor's store. Leave it out, and the
+    /// mutating webhook generates one. If that did not run, set it to the output of `uuidgen`.
+    FSID = Deny "monitor-fsid";
+
+    /// A section, key or value in `spec.config` would corrupt `ceph.conf`.
+    ///
+    /// Section names and keys cannot hold any of `[ ] = # ; \`. A value cannot hold a line break, or end in a
+    /// backslash. Stowgate escapes anything else in a value.
+    CONFIG_SYNTAX = Deny "monitor-config-syntax";
+
+    /// `spec.config` sets an fsid other than `spec.fsid`.
+    ///
+    /// Clients that read that fsid would refuse the monitors. Remove it: Stowgate writes `spec.fsid` into
+    /// `ceph.conf` itself.
+    CONFIG_FSID = Deny "monitor-config-fsid";
+
+    /// `spec.config` sets `mon_initial_members`, which Stowgate leaves out of `ceph.conf`.
+    ///
+    /// With that setting, monitors that have lost their stores could form a second, empty cluster. Remove it.
+    CONFIG_IGNORED = Warn "monitor-config-ignored";
+
+    /// `monImage` moves to a Ceph release that reports the cluster's existing keys as insecure.
+    ///
+    /// From 19.2.6 and 20.2.4 on, Ceph is `HEALTH_ERR` until its service tickets use `aes256k`, and warns of
+    /// every AES key. Stowgate changes neither tickets nor keys, since every client must be ready first. Once
+    /// every daemon is upgraded, run `ceph mon set auth_allowed_ciphers aes,aes256k` and
+    /// `ceph mon set auth_service_cipher aes256k`.
+    KEY_TYPE = Warn "monitor-key-type";
+
+    /// `monImage` goes back a major release of Ceph, or forward more than two.
+    ///
+    /// A monitor upgrades its store, which an earlier major release then refuses. So going back is denied
+    /// once a monitor has been in quorum on the newer release, and warns before that. Going forward more than
+    /// two major releases warns too: Ceph does not support it, so upgrade in steps.
+    IMAGE_CHANGE = Deny "monitor-image-change" on Cluster, reads [&MONS];
+
+    /// `osdImage`, `mgrImage` or `mdsImage` is set, and has no effect.
+    ///
+    /// Stowgate runs only monitors, so the cluster stores no data until you add the other daemons yourself.
+    /// Remove the field.
+    IMAGE_UNUSED = Warn "monitor-image-unused";
+}
 
 const CONFIG: Path<'_> = Path::new("spec.config");
 

@@ -1,6 +1,6 @@
 //! Checks of a CephMon, alone and among its peers.
 
-use super::{ID, ID_DUPLICATE, NAME, PORT, QUORUM_NEEDED, SELECTOR, STORAGE, STORAGE_CHANGED, forbid_change};
+use super::{NAME, forbid_change};
 use crate::{
     kinds::{
         monitors::{
@@ -13,7 +13,7 @@ use crate::{
         shared::{cluster::check_mon_count, unreconciled, upstream::PGC},
     },
     object::{Key, Path, Stored},
-    policy::{Check, Findings},
+    policy::{Check, Findings, rules},
     syntax::{
         names::{LONGEST_LABEL, is_dns_subdomain},
         quantity::Quantity,
@@ -21,6 +21,49 @@ use crate::{
     },
     text::{fix, quote},
 };
+
+rules! {
+    /// A monitor's id is missing or malformed.
+    ///
+    /// It is the monitor's name in Ceph and a label value: up to 63 letters, digits, `-`, `_` and
+    /// `.`, with a letter or digit at each end. Ceph reserves those that begin with `noname-`.
+    ID = Deny "monitor-id";
+
+    /// Another CephMon of the same cluster has this `id`.
+    ///
+    /// Only the older of the two would run. Choose another id.
+    ID_DUPLICATE = Deny "monitor-id-duplicate" on Cluster, reads [&MONS];
+
+    /// A monitor's `port` is not 6789.
+    ///
+    /// Every monitor has an address of its own, and always listens there on 3300 and 6789. Leave the field
+    /// out.
+    PORT = Deny "monitor-port";
+
+    /// `pvSelectorString` is not a label selector.
+    ///
+    /// Write it as for `kubectl get --selector`, such as `disk=ssd,rack=a`. The operators `<` and `>` are not
+    /// supported.
+    SELECTOR = Deny "monitor-selector";
+
+    /// A monitor's `storage.size` or `storage.storageClassName` is malformed.
+    ///
+    /// The API server would refuse the monitor's PersistentVolumeClaim. Write a size above zero, such as
+    /// `10Gi`, and the name of a StorageClass.
+    STORAGE = Deny "monitor-storage";
+
+    /// An edit to a monitor's `storage` or `pvSelectorString` does not change its existing claim.
+    ///
+    /// The PersistentVolumeClaim is created once, so the edit applies only if it is deleted and made again.
+    /// To move a monitor, add a CephMon with the new storage, then delete the old one.
+    STORAGE_CHANGED = Warn "monitor-storage-changed";
+
+    /// A monitor is being disabled or deleted, and the rest have no quorum without it.
+    ///
+    /// Disabling it stops Ceph until a majority of the monitors is back. A deletion waits until the rest can
+    /// keep a quorum. First bring the other monitors back, or add more.
+    QUORUM_NEEDED = Warn "monitor-quorum-needed" on Cluster, reads [&MONS, &CLUSTERS];
+}
 
 type RuleContext<'a> = crate::policy::RuleContext<'a, MonSpec>;
 

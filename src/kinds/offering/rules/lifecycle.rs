@@ -65,9 +65,16 @@ rules! {
     DELETION = Warn "offering-deletion";
 }
 
+pub fn check(cx: &RuleContext<'_>, findings: &mut Findings) {
+    kind(cx, findings);
+    release(cx, findings);
+    singleton(cx, findings);
+    reconciled(cx, findings);
+}
+
 const FIELD: &str = "spec.release";
 
-pub fn kind(cx: &RuleContext<'_>, findings: &mut Findings) {
+fn kind(cx: &RuleContext<'_>, findings: &mut Findings) {
     if let Some(old) = cx.old.filter(|old| old.spec.kind != cx.spec.kind) {
         let (from, to) = (old.spec.kind.as_str(), cx.spec.kind.as_str());
         let message =
@@ -78,7 +85,7 @@ pub fn kind(cx: &RuleContext<'_>, findings: &mut Findings) {
     }
 }
 
-pub fn release(cx: &RuleContext<'_>, findings: &mut Findings) {
+fn release(cx: &RuleContext<'_>, findings: &mut Findings) {
     let (written, release) = (&cx.spec.release, Release::parse(&cx.spec.release));
     match (cx.spec.kind, cx.facts.operator_of(&OFFERING), release) {
         (Role::Provider, ..)
@@ -160,7 +167,7 @@ fn upgrade_problem(from: Release, to: Release) -> Option<Message> {
     Some(problem.after(format!("{from} to {to} ")))
 }
 
-pub fn singleton(cx: &RuleContext<'_>, findings: &mut Findings) {
+fn singleton(cx: &RuleContext<'_>, findings: &mut Findings) {
     let Some(rival) = cx.spec.kind.rival(cx.meta, cx.old.is_none(), &cx.facts.objects) else { return };
     let other = cx.facts.mention("offering", rival, &cx.meta.namespace);
     if rival.is_deleting() {
@@ -173,7 +180,7 @@ pub fn singleton(cx: &RuleContext<'_>, findings: &mut Findings) {
 }
 
 /// Stowgate would do nothing for a provider, even if asked.
-pub fn reconciled(cx: &RuleContext<'_>, findings: &mut Findings) {
+fn reconciled(cx: &RuleContext<'_>, findings: &mut Findings) {
     if cx.spec.kind == Role::Client {
         unreconciled::check(&FUSION_AGENT, cx, findings);
     }

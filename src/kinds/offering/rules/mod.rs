@@ -4,9 +4,5 @@ pub mod connection;
 pub mod lifecycle;
 
 use super::api::Spec;
-use crate::policy::Check;
 
 type RuleContext<'a> = crate::policy::RuleContext<'a, Spec>;
-
-pub static CHECKS: &[Check<Spec>] =
-    &[connection::config, lifecycle::kind, lifecycle::release, lifecycle::singleton, lifecycle::reconciled];

@@ -9,10 +9,12 @@ mod yaml;
 use self::parameters::Parameters;
 use super::api::Spec;
 use crate::{
-    policy::{Check, Findings, rules},
+    policy::{Check, Findings, Rule, rules},
     syntax::names,
     text::{fix, quote, suggest},
 };
+
+pub static ALL: &[&[&Rule]] = &[RULES, templates::RULES, output::RULES, schema::RULES, parameters::RULES];
 
 rules! {
     /// `csiDriverName` is not a valid name for a CSIDriver.
@@ -28,85 +30,11 @@ rules! {
     /// least one.
     NO_ACCESS = Warn "provider-no-access";
 
-    /// A template does not parse.
-    ///
-    /// Templates are Go's `text/template` with the functions of Sprig 3.2.3. Helm's additions, such
-    /// as `toYaml` and `required`, are not there. Every BackupRepo that needs the template fails.
-    TEMPLATE_SYNTAX = Deny "provider-template-syntax";
-
-    /// A template is too large or too deeply nested to be checked.
-    ///
-    /// Stowgate checks up to 256 KiB, and up to 100 levels of blocks and parentheses. The template may well
-    /// be valid. Simplify it, or try it with a BackupRepo.
-    TEMPLATE_UNCHECKED = Warn "provider-template-unchecked";
-
-    /// A template reads a field that KubeBlocks does not pass to it.
-    ///
-    /// A template gets `.Parameters`, `.CSIDriverSecretRef.Name`, `.CSIDriverSecretRef.Namespace` and
-    /// `.GeneratedStorageClassName`. Rendering fails when it reaches any other field.
-    CONTEXT_UNKNOWN = Deny "provider-context-unknown";
-
-    /// A template reads a field that KubeBlocks will leave empty.
-    ///
-    /// `.CSIDriverSecretRef` is set only if the provider has a `csiDriverSecretTemplate`.
-    /// `.GeneratedStorageClassName` is set only in `persistentVolumeClaimTemplate`, and only if the provider
-    /// has a `storageClassTemplate`.
-    CONTEXT_EMPTY = Warn "provider-context-empty";
-
-    /// A template does not render to the YAML that KubeBlocks expects.
-    ///
-    /// `csiDriverSecretTemplate` must give a flat mapping, and `storageClassTemplate` a `provisioner`. The
-    /// fields of a StorageClass or a claim must have their usual types. This only warns where the output
-    /// depends on parameters, or uses YAML that parsers read differently.
-    TEMPLATE_OUTPUT = Deny "provider-template-output";
-
-    /// The `provisioner` in `storageClassTemplate` is not `csiDriverName`.
-    ///
-    /// The provider is ready when `csiDriverName` is installed, but its volumes need the other driver. Make
-    /// the two the same.
-    PROVISIONER_MISMATCH = Warn "provider-provisioner-mismatch";
-
     /// An edit to `storageClassTemplate` does not reach existing BackupRepos.
     ///
     /// KubeBlocks renders a BackupRepo's StorageClass once. Delete those StorageClasses to have them rendered
     /// again, or put the new template in a provider of its own.
     STORAGE_CLASS_EDITED = Warn "provider-storage-class-edited";
-
-    /// A keyword in the parameter schema has a value of the wrong type.
-    ///
-    /// Examples are a string for `required`, or a list for `properties`. The CRD stores any object there, but
-    /// KubeBlocks then cannot decode the provider.
-    SCHEMA_SHAPE = Deny "provider-schema-shape";
-
-    /// The parameter schema names a type that does not exist.
-    ///
-    /// The types are `string`, `integer`, `number`, `boolean`, `array` and `object`.
-    SCHEMA_TYPE = Deny "provider-schema-type";
-
-    /// A parameter's `default` is not of its `type`, or not in its `enum`.
-    ///
-    /// KubeBlocks passes it to the templates all the same. Correct the default, or the `type` or `enum`.
-    SCHEMA_DEFAULT = Warn "provider-schema-default";
-
-    /// A parameter is named, but the schema's `properties` do not declare it.
-    ///
-    /// Correct the name, or declare it. In `required` and `credentialFields` this is denied, since a typo
-    /// there leaves the real parameter optional, or not marked as secret. It only warns in a template, and
-    /// where the schema can declare names in other ways, such as `additionalProperties`.
-    PARAMETER_UNDECLARED = Deny "provider-parameter-undeclared";
-
-    /// A template prints a parameter that is not required and has no default.
-    ///
-    /// For a BackupRepo that leaves it out, `.Parameters.name` prints the text `<no value>`. Require the
-    /// parameter, give it a default, or print it inside an `if`. `storageClassTemplate` is exempt, since the
-    /// providers that come with KubeBlocks do this there.
-    PARAMETER_OPTIONAL = Warn "provider-parameter-optional";
-
-    /// A parameter in `credentialFields` has a default.
-    ///
-    /// A provider is not a Secret: whoever may list providers can read the value. Remove the default, and
-    /// pass the value in the BackupRepo's credential Secret.
-    CREDENTIAL_DEFAULT = Warn "provider-credential-default";
 }
 
 type RuleContext<'a> = crate::policy::RuleContext<'a, Spec>;

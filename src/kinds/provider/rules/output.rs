@@ -2,12 +2,27 @@
 
 use serde_json::Value;
 
-use super::{PROVISIONER_MISMATCH, TEMPLATE_OUTPUT, yaml};
+use super::yaml;
 use crate::{
     kinds::provider::template::{Outline, PLACEHOLDER, Sketch, Template},
-    policy::{Findings, Severity},
+    policy::{Findings, Severity, rules},
     text::{Message, fix, quote},
 };
+
+rules! {
+    /// A template does not render to the YAML that KubeBlocks expects.
+    ///
+    /// `csiDriverSecretTemplate` must give a flat mapping, and `storageClassTemplate` a `provisioner`. The
+    /// fields of a StorageClass or a claim must have their usual types. This only warns where the output
+    /// depends on parameters, or uses YAML that parsers read differently.
+    TEMPLATE_OUTPUT = Deny "provider-template-output";
+
+    /// The `provisioner` in `storageClassTemplate` is not `csiDriverName`.
+    ///
+    /// The provider is ready when `csiDriverName` is installed, but its volumes need the other driver. Make
+    /// the two the same.
+    PROVISIONER_MISMATCH = Warn "provider-provisioner-mismatch";
+}
 
 /// What a template is rendered into.
 #[derive(Clone, Copy, PartialEq, Eq)]

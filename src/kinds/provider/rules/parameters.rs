@@ -4,13 +4,35 @@ use std::collections::HashSet;
 
 use serde_json::{Map, Value};
 
-use super::{CREDENTIAL_DEFAULT, PARAMETER_OPTIONAL, PARAMETER_UNDECLARED, schema::ROOT, suggest};
+use super::{schema::ROOT, suggest};
 use crate::{
     kinds::provider::template::ParameterUse,
     object::Path,
-    policy::{Findings, Severity},
+    policy::{Findings, Severity, rules},
     text::{Message, fix, quote},
 };
+
+rules! {
+    /// A parameter is named, but the schema's `properties` do not declare it.
+    ///
+    /// Correct the name, or declare it. In `required` and `credentialFields` this is denied, since a typo
+    /// there leaves the real parameter optional, or not marked as secret. It only warns in a template, and
+    /// where the schema can declare names in other ways, such as `additionalProperties`.
+    PARAMETER_UNDECLARED = Deny "provider-parameter-undeclared";
+
+    /// A template prints a parameter that is not required and has no default.
+    ///
+    /// For a BackupRepo that leaves it out, `.Parameters.name` prints the text `<no value>`. Require the
+    /// parameter, give it a default, or print it inside an `if`. `storageClassTemplate` is exempt, since the
+    /// providers that come with KubeBlocks do this there.
+    PARAMETER_OPTIONAL = Warn "provider-parameter-optional";
+
+    /// A parameter in `credentialFields` has a default.
+    ///
+    /// A provider is not a Secret: whoever may list providers can read the value. Remove the default, and
+    /// pass the value in the BackupRepo's credential Secret.
+    CREDENTIAL_DEFAULT = Warn "provider-credential-default";
+}
 
 /// Keywords through which a schema can declare names outside its `properties`.
 const OPENINGS: [&str; 6] = ["additionalProperties", "patternProperties", "allOf", "anyOf", "oneOf", "$ref"];

@@ -2,12 +2,30 @@
 
 use serde_json::{Map, Value, value::RawValue};
 
-use super::{SCHEMA_DEFAULT, SCHEMA_SHAPE, SCHEMA_TYPE, suggest};
+use super::suggest;
 use crate::{
     object::{Path, explain, nests_deeper_than},
-    policy::Findings,
+    policy::{Findings, rules},
     text::{Message, fix, quote},
 };
+
+rules! {
+    /// A keyword in the parameter schema has a value of the wrong type.
+    ///
+    /// Examples are a string for `required`, or a list for `properties`. The CRD stores any object there, but
+    /// KubeBlocks then cannot decode the provider.
+    SCHEMA_SHAPE = Deny "provider-schema-shape";
+
+    /// The parameter schema names a type that does not exist.
+    ///
+    /// The types are `string`, `integer`, `number`, `boolean`, `array` and `object`.
+    SCHEMA_TYPE = Deny "provider-schema-type";
+
+    /// A parameter's `default` is not of its `type`, or not in its `enum`.
+    ///
+    /// KubeBlocks passes it to the templates all the same. Correct the default, or the `type` or `enum`.
+    SCHEMA_DEFAULT = Warn "provider-schema-default";
+}
 
 pub const ROOT: Path<'static> = Path::new("spec.parametersSchema.openAPIV3Schema");
 /// As deep as serde_json goes. This also bounds the recursion here.

@@ -1,7 +1,6 @@
 //! The four templates: whether they parse, and what they read.
 
 use super::{
-    CONTEXT_EMPTY, CONTEXT_UNKNOWN, TEMPLATE_SYNTAX, TEMPLATE_UNCHECKED,
     output::{self, Target},
     parameters::Parameters,
     suggest,
@@ -11,9 +10,36 @@ use crate::{
         api::Spec,
         template::{self, ContextField, Error, FieldUse, Problem, Template},
     },
-    policy::Findings,
+    policy::{Findings, rules},
     text::{self, Message, fix, quote},
 };
+
+rules! {
+    /// A template does not parse.
+    ///
+    /// Templates are Go's `text/template` with the functions of Sprig 3.2.3. Helm's additions, such
+    /// as `toYaml` and `required`, are not there. Every BackupRepo that needs the template fails.
+    TEMPLATE_SYNTAX = Deny "provider-template-syntax";
+
+    /// A template is too large or too deeply nested to be checked.
+    ///
+    /// Stowgate checks up to 256 KiB, and up to 100 levels of blocks and parentheses. The template may well
+    /// be valid. Simplify it, or try it with a BackupRepo.
+    TEMPLATE_UNCHECKED = Warn "provider-template-unchecked";
+
+    /// A template reads a field that KubeBlocks does not pass to it.
+    ///
+    /// A template gets `.Parameters`, `.CSIDriverSecretRef.Name`, `.CSIDriverSecretRef.Namespace` and
+    /// `.GeneratedStorageClassName`. Rendering fails when it reaches any other field.
+    CONTEXT_UNKNOWN = Deny "provider-context-unknown";
+
+    /// A template reads a field that KubeBlocks will leave empty.
+    ///
+    /// `.CSIDriverSecretRef` is set only if the provider has a `csiDriverSecretTemplate`.
+    /// `.GeneratedStorageClassName` is set only in `persistentVolumeClaimTemplate`, and only if the provider
+    /// has a `storageClassTemplate`.
+    CONTEXT_EMPTY = Warn "provider-context-empty";
+}
 
 /// Analysing a template can take some 30 times its size in memory. Real ones have about 1 KiB.
 const LONGEST: usize = 256 * 1024;

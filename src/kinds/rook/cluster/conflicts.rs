@@ -26,7 +26,15 @@ rules! {
     NODE_UNKNOWN = Warn "cluster-node-unknown" on Cluster, reads [&NODES];
 }
 
-pub(super) fn alone_in_namespace(cx: &RuleContext<'_>, findings: &mut Findings) {
+pub(super) fn check(cx: &RuleContext<'_>, findings: &mut Findings) {
+    alone_in_namespace(cx, findings);
+    if !cx.spec.external.enable {
+        own_data_dir(cx, findings);
+        storage_nodes(cx, findings);
+    }
+}
+
+fn alone_in_namespace(cx: &RuleContext<'_>, findings: &mut Findings) {
     if let Some(rival) = cx.older(&CLUSTERS, &ClusterKey::Live(&cx.meta.namespace).to_string()).next() {
         let message = fix(
             format!(
@@ -51,7 +59,7 @@ pub(super) fn alone_in_namespace(cx: &RuleContext<'_>, findings: &mut Findings) 
     }
 }
 
-pub(super) fn own_data_dir(cx: &RuleContext<'_>, findings: &mut Findings) {
+fn own_data_dir(cx: &RuleContext<'_>, findings: &mut Findings) {
     let directory = &cx.spec.data_dir_host_path;
     let mut sharing = cx.older(&CLUSTERS, &ClusterKey::DataDir(directory).to_string());
     if !directory.is_empty()
@@ -71,7 +79,7 @@ pub(super) fn own_data_dir(cx: &RuleContext<'_>, findings: &mut Findings) {
     }
 }
 
-pub(super) fn storage_nodes(cx: &RuleContext<'_>, findings: &mut Findings) {
+fn storage_nodes(cx: &RuleContext<'_>, findings: &mut Findings) {
     let storage = &cx.spec.storage;
     let (false, Some(nodes)) = (storage.use_all_nodes, cx.facts.objects.known(&NODES)) else { return };
     for (path, node) in Path::new("spec.storage.nodes").entries(&storage.nodes) {

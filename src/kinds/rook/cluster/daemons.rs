@@ -47,7 +47,20 @@ rules! {
     MGR_MODULE = Warn "cluster-mgr-module";
 }
 
-pub(super) fn counts(cx: &RuleContext<'_>, findings: &mut Findings) {
+pub(super) fn check(cx: &RuleContext<'_>, findings: &mut Findings) {
+    intervals(cx, findings);
+    if !cx.spec.external.enable {
+        counts(cx, findings);
+        mon_count(cx, findings);
+        mons_on_host_network(cx, findings);
+        mon_zones(cx, findings);
+        stretch(cx, findings);
+        mgr_modules(cx, findings);
+        resources(cx, findings);
+    }
+}
+
+fn counts(cx: &RuleContext<'_>, findings: &mut Findings) {
     for (field, count, most) in
         [("spec.mon.count", cx.spec.mon.count, MOST_MONS), ("spec.mgr.count", cx.spec.mgr.count, MOST_MGRS)]
     {
@@ -61,7 +74,7 @@ pub(super) fn counts(cx: &RuleContext<'_>, findings: &mut Findings) {
     }
 }
 
-pub(super) fn mon_count(cx: &RuleContext<'_>, findings: &mut Findings) {
+fn mon_count(cx: &RuleContext<'_>, findings: &mut Findings) {
     if !cx.spec.mon.is_stretch() && (0..=MOST_MONS).contains(&cx.spec.mon.count) {
         // External monitors vote too, and the count leaves them out.
         let voters = cx.spec.mon.count() + cx.spec.mon.external_mon_ids.len() as u64;
@@ -69,7 +82,7 @@ pub(super) fn mon_count(cx: &RuleContext<'_>, findings: &mut Findings) {
     }
 }
 
-pub(super) fn mons_on_host_network(cx: &RuleContext<'_>, findings: &mut Findings) {
+fn mons_on_host_network(cx: &RuleContext<'_>, findings: &mut Findings) {
     let mon = &cx.spec.mon;
     if mon.allow_multiple_per_node && mon.count() > 1 && cx.spec.network.mode() == NetworkMode::Host {
         let message =
@@ -78,7 +91,7 @@ pub(super) fn mons_on_host_network(cx: &RuleContext<'_>, findings: &mut Findings
     }
 }
 
-pub(super) fn mon_zones(cx: &RuleContext<'_>, findings: &mut Findings) {
+fn mon_zones(cx: &RuleContext<'_>, findings: &mut Findings) {
     let mon = &cx.spec.mon;
     let zones = mon.zones.iter().map(|zone| &zone.name).collect::<BTreeSet<_>>().len() as u64;
     if mon.is_stretch() || zones == 0 || zones >= mon.count() {
@@ -97,7 +110,7 @@ pub(super) fn mon_zones(cx: &RuleContext<'_>, findings: &mut Findings) {
     );
 }
 
-pub(super) fn stretch(cx: &RuleContext<'_>, findings: &mut Findings) {
+fn stretch(cx: &RuleContext<'_>, findings: &mut Findings) {
     const ZONES: &str = "spec.mon.stretchCluster.zones";
     let (mon, zones) = (&cx.spec.mon, &cx.spec.mon.stretch_cluster.zones);
     if !mon.is_stretch() {
@@ -127,7 +140,7 @@ pub(super) fn stretch(cx: &RuleContext<'_>, findings: &mut Findings) {
     }
 }
 
-pub(super) fn mgr_modules(cx: &RuleContext<'_>, findings: &mut Findings) {
+fn mgr_modules(cx: &RuleContext<'_>, findings: &mut Findings) {
     for (path, module) in Path::new("spec.mgr.modules").entries(&cx.spec.mgr.modules) {
         let advice = match module.name.as_str() {
             "" => "give it a name",
@@ -149,7 +162,7 @@ pub(super) fn mgr_modules(cx: &RuleContext<'_>, findings: &mut Findings) {
     }
 }
 
-pub(super) fn resources(cx: &RuleContext<'_>, findings: &mut Findings) {
+fn resources(cx: &RuleContext<'_>, findings: &mut Findings) {
     for (daemon, resources) in &cx.spec.resources {
         for shortfall in shortfalls(resources) {
             let severity = match daemon.as_str() {
@@ -172,7 +185,7 @@ pub(super) fn severity_for_osds(shortfall: &Shortfall<'_>) -> Severity {
     }
 }
 
-pub(super) fn intervals(cx: &RuleContext<'_>, findings: &mut Findings) {
+fn intervals(cx: &RuleContext<'_>, findings: &mut Findings) {
     let health = &cx.spec.health_check.daemon_health;
     for (path, periodic) in [
         ("spec.healthCheck.daemonHealth.mon", &health.mon),

@@ -35,7 +35,12 @@ rules! {
     ENCRYPTION_IMMUTABLE = Deny "device-set-encryption-immutable";
 }
 
-pub(super) fn each_set(cx: &RuleContext<'_>, findings: &mut Findings) {
+pub(super) fn check(cx: &RuleContext<'_>, findings: &mut Findings) {
+    each_set(cx, findings);
+    encryption(cx, findings);
+}
+
+fn each_set(cx: &RuleContext<'_>, findings: &mut Findings) {
     let sets = &cx.spec.storage.storage_class_device_sets;
     for (path, name) in repeats(&SETS, sets.iter().map(|set| set.name.as_str())) {
         let message =
@@ -85,7 +90,7 @@ fn key_service(spec: &Spec, findings: &mut Findings) {
     }
 }
 
-pub(super) fn encryption(cx: &RuleContext<'_>, findings: &mut Findings) {
+fn encryption(cx: &RuleContext<'_>, findings: &mut Findings) {
     let (storage, Some(old)) = (&cx.spec.storage, running(cx)) else { return };
     // A name that several sets shared stands for none of them.
     let mut former = BTreeMap::new();

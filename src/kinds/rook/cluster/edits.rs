@@ -40,9 +40,14 @@ rules! {
     IMAGE_UNSUITABLE = Warn "cluster-image-unsuitable";
 }
 
+pub(super) fn check(cx: &RuleContext<'_>, findings: &mut Findings) {
+    image(cx, findings);
+    changes(cx, findings);
+}
+
 const IMAGE: &str = "spec.cephVersion.image";
 
-pub(super) fn image(cx: &RuleContext<'_>, findings: &mut Findings) {
+fn image(cx: &RuleContext<'_>, findings: &mut Findings) {
     let written = &cx.spec.ceph_version.image;
     let Ok(image) = Image::parse(written) else { return };
     if image.repository.ends_with("rook/ceph") || image.repository.ends_with("/cephcsi") {
@@ -67,7 +72,7 @@ pub(super) fn image(cx: &RuleContext<'_>, findings: &mut Findings) {
     }
 }
 
-pub(super) fn check(cx: &RuleContext<'_>, findings: &mut Findings) {
+fn changes(cx: &RuleContext<'_>, findings: &mut Findings) {
     let Some(old) = super::running(cx) else { return };
     let (was, is) = (old.mon.count(), cx.spec.mon.count());
     if is < was {

@@ -82,7 +82,19 @@ rules! {
     UNKNOWN_FIELD = Warn "cluster-unknown-field";
 }
 
-pub(super) fn data_dir(cx: &RuleContext<'_>, findings: &mut Findings) {
+pub(super) fn check(cx: &RuleContext<'_>, findings: &mut Findings) {
+    data_dir(cx, findings);
+    data_dir_format(cx, findings);
+    data_dir_change(cx, findings);
+    cleanup(cx, findings);
+    mode(cx, findings);
+    unknown_fields(cx, findings);
+    if !cx.spec.external.enable {
+        image(cx, findings);
+    }
+}
+
+fn data_dir(cx: &RuleContext<'_>, findings: &mut Findings) {
     let spec = cx.spec;
     if !spec.data_dir_host_path.is_empty() {
         return check_data_dir(&spec.data_dir_host_path, DATA_DIR, findings);
@@ -114,7 +126,7 @@ pub(super) fn data_dir(cx: &RuleContext<'_>, findings: &mut Findings) {
     }
 }
 
-pub(super) fn data_dir_format(cx: &RuleContext<'_>, findings: &mut Findings) {
+fn data_dir_format(cx: &RuleContext<'_>, findings: &mut Findings) {
     let directory = &cx.spec.data_dir_host_path;
     let message = |problem| fix(format!("{} {problem}", quote(directory)), "write one such as /var/lib/rook");
     if !directory.is_empty() && !is_absolute(directory) {
@@ -136,7 +148,7 @@ fn is_absolute(directory: &str) -> bool {
     directory.starts_with('/') && directory != "/"
 }
 
-pub(super) fn data_dir_change(cx: &RuleContext<'_>, findings: &mut Findings) {
+fn data_dir_change(cx: &RuleContext<'_>, findings: &mut Findings) {
     let (Some(from), to) = (running(cx).map(|old| &old.data_dir_host_path), &cx.spec.data_dir_host_path)
     else {
         return;
@@ -153,7 +165,7 @@ pub(super) fn data_dir_change(cx: &RuleContext<'_>, findings: &mut Findings) {
     }
 }
 
-pub(super) fn image(cx: &RuleContext<'_>, findings: &mut Findings) {
+fn image(cx: &RuleContext<'_>, findings: &mut Findings) {
     const FIELD: &str = "spec.cephVersion.image";
     let version = &cx.spec.ceph_version;
     if version.image.is_empty() {
@@ -226,7 +238,7 @@ fn rook_minor(cx: &RuleContext<'_>) -> Option<u32> {
     minors.min().map(|(_, minor)| minor)
 }
 
-pub(super) fn cleanup(cx: &RuleContext<'_>, findings: &mut Findings) {
+fn cleanup(cx: &RuleContext<'_>, findings: &mut Findings) {
     let confirmation = &cx.spec.cleanup_policy.confirmation;
     if !["", CONFIRMED].contains(&&**confirmation) {
         let message =
@@ -235,7 +247,7 @@ pub(super) fn cleanup(cx: &RuleContext<'_>, findings: &mut Findings) {
     }
 }
 
-pub(super) fn mode(cx: &RuleContext<'_>, findings: &mut Findings) {
+fn mode(cx: &RuleContext<'_>, findings: &mut Findings) {
     if cx.old.is_some_and(|old| old.spec.external.enable != cx.spec.external.enable) {
         let message = fix(
             "Rook migrates nothing between a local and an external Ceph",
@@ -245,7 +257,7 @@ pub(super) fn mode(cx: &RuleContext<'_>, findings: &mut Findings) {
     }
 }
 
-pub(super) fn unknown_fields(cx: &RuleContext<'_>, findings: &mut Findings) {
+fn unknown_fields(cx: &RuleContext<'_>, findings: &mut Findings) {
     for (section, others, known) in [
         ("spec.external", &cx.spec.external.other_keys, &["enable"][..]),
         ("spec.network", &cx.spec.network.other_keys, NETWORK_KEYS),

@@ -18,69 +18,63 @@ pub mod storage;
 
 pub use api::{NetworkMode, Spec, Storage};
 
-use super::loss::{self, stake::AtStake};
+use super::{ceph_options, interval, kms, loss::stake::AtStake, pool::capacity};
 use crate::{
     ceph::CLUSTER,
-    kinds::shared::STORAGE_NODES_IGNORED,
-    policy::{Check, Finding, Findings, Policy, Severity},
+    kinds::shared::cluster::STORAGE_NODES_IGNORED,
+    policy::{Check, Finding, Findings, Policy, Rule, Severity},
 };
 
 pub type RuleContext<'a> = crate::policy::RuleContext<'a, Spec>;
 
-/// For a cluster that a chart renders, whose defaults take every disk that the values leave open.
-pub static CHART_POLICY: Policy<Spec> = Policy {
-    cluster_rules: &[&lifecycle::IMAGE_VERSION],
-    checks: CHECKS,
-    guards: &[loss::edits::check],
-    ..super::policy(&CLUSTER)
+pub static POLICY: Policy<Spec> = Policy {
+    rules: RULES,
+    checks: &[as_written_by_hand, capacity::room_after_edit],
+    calls: super::CLOSED,
+    ..super::guarded(&CLUSTER)
 };
 
-const CHECKS: &[Check<Spec>] = &[
-    lifecycle::data_dir,
-    lifecycle::data_dir_format,
-    lifecycle::data_dir_change,
-    lifecycle::cleanup,
-    lifecycle::mode,
-    lifecycle::unknown_fields,
-    daemons::intervals,
-    conflicts::alone_in_namespace,
-    if_local,
+/// For a cluster that a chart renders, whose defaults take every disk that the values leave open.
+pub static CHART_POLICY: Policy<Spec> = Policy { checks: &[all, capacity::room_after_edit], ..POLICY };
+
+static RULES: &[&[&Rule]] = &[
+    lifecycle::RULES,
+    daemons::RULES,
+    pods::RULES,
+    network::RULES,
+    storage::RULES,
+    selection::RULES,
+    device_sets::RULES,
+    conflicts::RULES,
+    schedulable::RULES,
+    classes::RULES,
+    settings::RULES,
+    edits::RULES,
+    removals::RULES,
+    capacity::RULES,
+    ceph_options::RULES,
+    kms::RULES,
+    interval::RULES,
 ];
+
+const CHECKS: &[Check<Spec>] = &[lifecycle::check, daemons::check, conflicts::check, if_local];
 
 /// For a cluster whose daemons Rook runs itself.
 const LOCAL_CHECKS: &[Check<Spec>] = &[
-    lifecycle::image,
-    daemons::counts,
-    daemons::mon_count,
-    daemons::mons_on_host_network,
-    daemons::mon_zones,
-    daemons::stretch,
-    daemons::mgr_modules,
-    daemons::resources,
-    pods::metadata,
-    pods::placements,
-    network::selectors,
-    network::address_ranges,
-    network::mode,
-    storage::node_selection,
-    storage::selection_change,
-    storage::device_selection,
-    storage::ratios,
-    device_sets::each_set,
-    device_sets::encryption,
-    conflicts::own_data_dir,
+    pods::check,
+    network::check,
+    storage::check,
+    device_sets::check,
     schedulable::check,
     classes::check,
     settings::check,
-    edits::image,
     edits::check,
     removals::check,
-    conflicts::storage_nodes,
 ];
 
 /// Whoever writes `useAllNodes` or `useAllDevices` into a CephCluster may well mean it. But on the hosts of a
 /// cluster in service, every disk is too much to take by accident.
-pub(super) fn as_written_by_hand(cx: &RuleContext<'_>, findings: &mut Findings) {
+fn as_written_by_hand(cx: &RuleContext<'_>, findings: &mut Findings) {
     let takes_every_disk =
         running(cx).is_some_and(|old| selection::comes_to_take_every_disk(&old.storage, &cx.spec.storage));
     let widening = if takes_every_disk { AtStake::in_edit(cx).severity() } else { Severity::Warn };
@@ -91,7 +85,11 @@ pub(super) fn as_written_by_hand(cx: &RuleContext<'_>, findings: &mut Findings) 
             finding.severity = widening;
         }
     };
-    findings.rewriting(soften, |findings| CHECKS.iter().for_each(|check| check(cx, findings)));
+    findings.rewriting(soften, |findings| all(cx, findings));
+}
+
+fn all(cx: &RuleContext<'_>, findings: &mut Findings) {
+    CHECKS.iter().for_each(|check| check(cx, findings));
 }
 
 fn if_local(cx: &RuleContext<'_>, findings: &mut Findings) {

@@ -36,7 +36,13 @@ rules! {
     MODE_CHANGE = Warn "cluster-network-change";
 }
 
-pub(super) fn selectors(cx: &RuleContext<'_>, findings: &mut Findings) {
+pub(super) fn check(cx: &RuleContext<'_>, findings: &mut Findings) {
+    selectors(cx, findings);
+    address_ranges(cx, findings);
+    mode(cx, findings);
+}
+
+fn selectors(cx: &RuleContext<'_>, findings: &mut Findings) {
     if cx.spec.network.mode() != NetworkMode::Multus {
         return;
     }
@@ -51,7 +57,7 @@ pub(super) fn selectors(cx: &RuleContext<'_>, findings: &mut Findings) {
     }
 }
 
-pub(super) fn address_ranges(cx: &RuleContext<'_>, findings: &mut Findings) {
+fn address_ranges(cx: &RuleContext<'_>, findings: &mut Findings) {
     let network = &cx.spec.network;
     for ((name, ranges), (_, selector)) in network.address_ranges.each().zip(network.selectors.each()) {
         for (path, range) in RANGES.field(name).entries(ranges) {
@@ -77,7 +83,7 @@ pub(super) fn address_ranges(cx: &RuleContext<'_>, findings: &mut Findings) {
     }
 }
 
-pub(super) fn mode(cx: &RuleContext<'_>, findings: &mut Findings) {
+fn mode(cx: &RuleContext<'_>, findings: &mut Findings) {
     let to = cx.spec.network.mode();
     if let Some(from) = running(cx).map(|old| old.network.mode()).filter(|from| *from != to) {
         let message = fix(

@@ -17,7 +17,12 @@ rules! {
     METADATA = Deny "cluster-daemon-metadata";
 }
 
-pub(super) fn metadata(cx: &RuleContext<'_>, findings: &mut Findings) {
+pub(super) fn check(cx: &RuleContext<'_>, findings: &mut Findings) {
+    metadata(cx, findings);
+    placements(cx, findings);
+}
+
+fn metadata(cx: &RuleContext<'_>, findings: &mut Findings) {
     for (section, by_daemon, is_label) in
         [("spec.labels", &cx.spec.labels, true), ("spec.annotations", &cx.spec.annotations, false)]
     {
@@ -45,7 +50,7 @@ pub(super) fn metadata(cx: &RuleContext<'_>, findings: &mut Findings) {
     }
 }
 
-pub(super) fn placements(cx: &RuleContext<'_>, findings: &mut Findings) {
+fn placements(cx: &RuleContext<'_>, findings: &mut Findings) {
     for (daemon, placement) in &cx.spec.placement {
         let strictest = severity_for(daemon, cx.spec);
         findings.rewriting(

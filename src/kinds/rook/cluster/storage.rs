@@ -2,7 +2,7 @@
 
 use super::{RuleContext, api::Device, running, selection};
 use crate::{
-    kinds::shared::{STORAGE_NO_NODES, STORAGE_NODES_IGNORED},
+    kinds::shared::cluster::{STORAGE_NO_NODES, STORAGE_NODES_IGNORED},
     object::Path,
     policy::{Findings, rules},
     syntax::regexp,
@@ -30,7 +30,14 @@ rules! {
     FULL_RATIOS = Warn "cluster-full-ratios";
 }
 
-pub(super) fn node_selection(cx: &RuleContext<'_>, findings: &mut Findings) {
+pub(super) fn check(cx: &RuleContext<'_>, findings: &mut Findings) {
+    node_selection(cx, findings);
+    selection_change(cx, findings);
+    device_selection(cx, findings);
+    ratios(cx, findings);
+}
+
+fn node_selection(cx: &RuleContext<'_>, findings: &mut Findings) {
     let storage = &cx.spec.storage;
     if storage.use_all_nodes && !storage.nodes.is_empty() {
         let message = fix("Rook ignores this list and takes disks on every node", "set useAllNodes to false");
@@ -44,13 +51,13 @@ pub(super) fn node_selection(cx: &RuleContext<'_>, findings: &mut Findings) {
     }
 }
 
-pub(super) fn selection_change(cx: &RuleContext<'_>, findings: &mut Findings) {
+fn selection_change(cx: &RuleContext<'_>, findings: &mut Findings) {
     if let Some(old) = running(cx) {
         selection::check_change(&old.storage, &cx.spec.storage, STORAGE, findings);
     }
 }
 
-pub(super) fn device_selection(cx: &RuleContext<'_>, findings: &mut Findings) {
+fn device_selection(cx: &RuleContext<'_>, findings: &mut Findings) {
     let storage = &cx.spec.storage;
     device_names(&storage.devices, STORAGE, findings);
     filters(&storage.device_filter, &storage.device_path_filter, STORAGE, findings);
@@ -87,7 +94,7 @@ fn filters(by_name: &str, by_path: &str, owner: Path<'_>, findings: &mut Finding
     }
 }
 
-pub(super) fn ratios(cx: &RuleContext<'_>, findings: &mut Findings) {
+fn ratios(cx: &RuleContext<'_>, findings: &mut Findings) {
     let storage = &cx.spec.storage;
     let [near, backfill, full] = [
         ("nearFullRatio", storage.near_full_ratio, 0.85),

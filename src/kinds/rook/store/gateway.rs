@@ -52,7 +52,20 @@ rules! {
     IMPLICIT_TENANTS = Deny "store-implicit-tenants";
 }
 
-pub(super) fn name(cx: &RuleContext<'_>, findings: &mut Findings) {
+pub(super) fn check(cx: &RuleContext<'_>, findings: &mut Findings) {
+    ports(cx, findings);
+    certificate(cx, findings);
+    dns_names(cx, findings);
+    ciphers(cx, findings);
+    if !cx.spec.is_external() {
+        name(cx, findings);
+        resources(cx, findings);
+        keystone(cx, findings);
+        encryption(cx, findings);
+    }
+}
+
+fn name(cx: &RuleContext<'_>, findings: &mut Findings) {
     let name = &cx.meta.name;
     let problem = if name.len() > LONGEST_NAME {
         fix("is too long, so Rook rejects the store", "use at most 38 characters")
@@ -64,7 +77,7 @@ pub(super) fn name(cx: &RuleContext<'_>, findings: &mut Findings) {
     findings.add(&NAME, "metadata.name", problem.after(quote(name) + " "));
 }
 
-pub(super) fn ports(cx: &RuleContext<'_>, findings: &mut Findings) {
+fn ports(cx: &RuleContext<'_>, findings: &mut Findings) {
     let (port, secure_port) = (cx.spec.gateway.port, cx.spec.gateway.secure_port);
     let message = if port <= 0 && secure_port == 0 {
         fix("Rook rejects a gateway without a port", "set port or securePort")
@@ -80,7 +93,7 @@ pub(super) fn ports(cx: &RuleContext<'_>, findings: &mut Findings) {
     findings.add(&PORT, "spec.gateway.port", message);
 }
 
-pub(super) fn certificate(cx: &RuleContext<'_>, findings: &mut Findings) {
+fn certificate(cx: &RuleContext<'_>, findings: &mut Findings) {
     const FIELD: &str = "spec.gateway.sslCertificateRef";
     let gateway = &cx.spec.gateway;
     let is_issued = gateway.service.annotations.get(SERVING_CERT).is_some_and(|secret| !secret.is_empty());
@@ -102,7 +115,7 @@ pub(super) fn certificate(cx: &RuleContext<'_>, findings: &mut Findings) {
     }
 }
 
-pub(super) fn dns_names(cx: &RuleContext<'_>, findings: &mut Findings) {
+fn dns_names(cx: &RuleContext<'_>, findings: &mut Findings) {
     let hosting = &cx.spec.hosting;
     let advertised = hosting.advertise_endpoint.iter();
     let advertised =
@@ -118,7 +131,7 @@ pub(super) fn dns_names(cx: &RuleContext<'_>, findings: &mut Findings) {
     }
 }
 
-pub(super) fn ciphers(cx: &RuleContext<'_>, findings: &mut Findings) {
+fn ciphers(cx: &RuleContext<'_>, findings: &mut Findings) {
     let (ciphers, tls) = (&cx.spec.security.ciphers, &cx.spec.security.ssl_options);
     if !ciphers.is_empty() && tls.tlsv1_2 == Some(false) && !tls.tlsv1_1 && !tls.tlsv1_0 {
         let message =
@@ -127,7 +140,7 @@ pub(super) fn ciphers(cx: &RuleContext<'_>, findings: &mut Findings) {
     }
 }
 
-pub(super) fn keystone(cx: &RuleContext<'_>, findings: &mut Findings) {
+fn keystone(cx: &RuleContext<'_>, findings: &mut Findings) {
     let tenants = &cx.spec.auth.keystone.implicit_tenants;
     if !["", "true", "false", "swift", "s3"].iter().any(|known| known.eq_ignore_ascii_case(tenants)) {
         let message = fix(
@@ -138,13 +151,13 @@ pub(super) fn keystone(cx: &RuleContext<'_>, findings: &mut Findings) {
     }
 }
 
-pub(super) fn encryption(cx: &RuleContext<'_>, findings: &mut Findings) {
+fn encryption(cx: &RuleContext<'_>, findings: &mut Findings) {
     let security = &cx.spec.security;
     security.kms.check_for_gateway(Purpose::SseKms, Path::new("spec.security.kms"), findings);
     security.s3.check_for_gateway(Purpose::SseS3, Path::new("spec.security.s3"), findings);
 }
 
-pub(super) fn resources(cx: &RuleContext<'_>, findings: &mut Findings) {
+fn resources(cx: &RuleContext<'_>, findings: &mut Findings) {
     for shortfall in shortfalls(&cx.spec.gateway.resources) {
         shortfall.report(Severity::Deny, Path::new("spec.gateway.resources"), findings);
     }

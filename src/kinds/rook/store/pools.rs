@@ -39,7 +39,16 @@ rules! {
     REDIRECTED = Warn "store-redirected";
 }
 
-pub(super) fn each_pool(cx: &RuleContext<'_>, findings: &mut Findings) {
+pub(super) fn check(cx: &RuleContext<'_>, findings: &mut Findings) {
+    each_pool(cx, findings);
+    if !cx.spec.is_external() {
+        one_source(cx, findings);
+        placements(cx, findings);
+        redirection(cx, findings);
+    }
+}
+
+fn each_pool(cx: &RuleContext<'_>, findings: &mut Findings) {
     let old = cx.old.map(|old| &old.spec).filter(|old| old.builds_pools());
     check_pair(
         [&cx.spec.metadata_pool, &cx.spec.data_pool],
@@ -50,7 +59,7 @@ pub(super) fn each_pool(cx: &RuleContext<'_>, findings: &mut Findings) {
     );
 }
 
-pub(super) fn one_source(cx: &RuleContext<'_>, findings: &mut Findings) {
+fn one_source(cx: &RuleContext<'_>, findings: &mut Findings) {
     let (spec, shared) = (cx.spec, &cx.spec.shared_pools);
     for (own_field, own, shared_field, shared) in [
         ("metadataPool", &spec.metadata_pool, "sharedPools.metadataPoolName", &shared.metadata_pool_name),
@@ -75,7 +84,7 @@ fn is_made_apart(cx: &RuleContext<'_>) -> bool {
         .is_some()
 }
 
-pub(super) fn placements(cx: &RuleContext<'_>, findings: &mut Findings) {
+fn placements(cx: &RuleContext<'_>, findings: &mut Findings) {
     let placements = &cx.spec.shared_pools.pool_placements;
     for (path, _) in PLACEMENTS.entries(placements).filter(|(_, placement)| placement.default).skip(1) {
         // Unnamed, since reordering the list would make the other one the second.
@@ -115,7 +124,7 @@ fn storage_classes(placement: &Placement, list: Path<'_>, findings: &mut Finding
     }
 }
 
-pub(super) fn redirection(cx: &RuleContext<'_>, findings: &mut Findings) {
+fn redirection(cx: &RuleContext<'_>, findings: &mut Findings) {
     let Some(old) = cx.old else { return };
     let (was, is) = (&old.spec.shared_pools, &cx.spec.shared_pools);
     for (field, from, to) in [

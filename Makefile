@@ -33,6 +33,12 @@ else
 	$(TEST)
 	@echo "The tests ran on stand-ins for other projects' CRDs. 'make crds' downloads the real ones."
 endif
+ifneq ($(STOWGATE_UPSTREAM),)
+	$(TEST) --test suite -- --ignored upstreams_
+endif
+ifneq ($(STOWGATE_ROOK_CHARTS),)
+	$(TEST) --lib -- --ignored against_helm
+endif
 
 crds: ## Download other projects' real CRDs into .crds, for the tests
 	scripts/download-crds.sh

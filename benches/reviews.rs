@@ -33,7 +33,7 @@ pub fn run() {
     let mut command = on_core(0, &stowgate());
     command.env("KUBECONFIG", &cluster.kubeconfig);
     let server =
-        Server::start(command, &["--reconcile=none", "--disable-rule=object-unreconciled"], certificates);
+        Server::start(command, &["--reconcile=none", "--rule=object-unreconciled=off"], certificates);
     let (floor_port, opa_port) = (free_port(), free_port());
     let mut floor = on_core(0, &Command::new(env::current_exe().unwrap()));
     floor.args([floor::MODE, &floor_port.to_string()]).arg(certificates);

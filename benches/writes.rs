@@ -29,7 +29,7 @@ pub fn run() {
     let (cluster, scratch) = (Cluster::start(), tempfile::tempdir().unwrap());
     cluster.install_ours(&["offering"]);
     let (server, port) =
-        (cluster.replica(&["--reconcile=none", "--disable-rule=object-unreconciled"]), free_port());
+        (cluster.replica(&["--reconcile=none", "--rule=object-unreconciled=off"]), free_port());
     let mut empty = Command::new(env::current_exe().unwrap());
     empty.args([floor::MODE, &port.to_string()]).arg(&cluster.certificates);
     let _empty = Daemon::start(empty, scratch.path().join("floor.log"), 10);
@@ -37,18 +37,38 @@ pub fn run() {
 
     let ticket = ticket(48);
     cluster.create(&offering("default/client", "provider:1", &ticket)).admitted();
-    let write = |endpoint: &str, lacks_default: bool| {
+    let update = |endpoint: &str, lacks_default: bool| {
         let mut spec = offering("default/client", endpoint, &ticket)["spec"].take();
         if lacks_default {
             spec["kind"] = Value::Null;
         }
         cluster.patch(OFFERING, "default/client", json!({"spec": spec}))
     };
+    // A namespace takes one offering, so none is stored.
+    cluster.namespace("new");
+    let create = |endpoint: &str, lacks_default: bool| {
+        let mut offering = offering("new/client", endpoint, &ticket);
+        if lacks_default {
+            offering["spec"]["kind"] = Value::Null;
+        }
+        cluster.dry_run(&offering)
+    };
+    measure(&cluster, &server, ("create, as a dry run", "new"), create);
+    println!();
+    measure(&cluster, &server, ("update", "default"), update);
+}
+
+fn measure(
+    cluster: &Cluster,
+    server: &Server,
+    (operation, namespace): (&str, &str),
+    write: impl Fn(&str, bool) -> Reply,
+) {
     let calls = || server.metric("stowgate_webhook_requests_total");
     let mut rows = ROWS.map(|_| (Vec::new(), 0.0));
     for _ in 0..ROUNDS {
         for ((_, guard, lacks_default), (milliseconds, called)) in ROWS.into_iter().zip(&mut rows) {
-            cluster.patch(NAMESPACE, "default", json!({"metadata": {"labels": {"guard": guard}}})).admitted();
+            cluster.patch(NAMESPACE, namespace, json!({"metadata": {"labels": {"guard": guard}}})).admitted();
             sleep(Duration::from_millis(50));
             // The guard's name is no endpoint.
             eventually_eq(|| write(guard, false).code >= 400, ["policy", "stowgate"].contains(&guard));
@@ -64,7 +84,7 @@ pub fn run() {
     }
 
     println!(
-        "| An offering's update, guarded by | Calls to Stowgate | p50 | p99 | Added at p50 | Times an empty webhook's |"
+        "| An offering's {operation}, guarded by | Calls to Stowgate | p50 | p99 | Added at p50 | Times an empty webhook's |"
     );
     println!("|---|---|---|---|---|---|");
     let [bare, empty] = [0, 1].map(|row| percentile(&rows[row].0, 50));

@@ -17,10 +17,12 @@ pub struct Message {
     pub help: Option<String>,
     /// The line that it speaks of, in a string that holds a document of its own.
     pub line: Option<usize>,
+    /// The values that it follows from, besides that of its own field. They are never shown.
+    pub premises: Vec<String>,
 }
 
 pub fn fix(problem: impl Into<String>, help: impl Into<String>) -> Message {
-    Message { problem: problem.into(), help: Some(help.into()), line: None }
+    Message { help: Some(help.into()), ..Message::from(problem.into()) }
 }
 
 impl Message {
@@ -29,18 +31,23 @@ impl Message {
         Self { problem: format!("{context}{}", self.problem), ..self }
     }
 
+    pub fn given<T: Into<String>>(mut self, premises: impl IntoIterator<Item = T>) -> Self {
+        self.premises.extend(premises.into_iter().map(Into::into));
+        self
+    }
+
     pub fn on_line(self, line: usize) -> Self {
         Self { line: Some(line), ..self.after(format_args!("line {line}: ")) }
     }
 
     pub fn map(self, edit: impl Fn(&str) -> String) -> Self {
-        Self { problem: edit(&self.problem), help: self.help.as_deref().map(edit), line: self.line }
+        Self { problem: edit(&self.problem), help: self.help.as_deref().map(edit), ..self }
     }
 }
 
 impl From<String> for Message {
     fn from(problem: String) -> Self {
-        Self { problem, help: None, line: None }
+        Self { problem, help: None, line: None, premises: Vec::new() }
     }
 }
 
@@ -143,11 +150,6 @@ pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
 pub fn suggest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>, advice: &str) -> String {
     closest(word, candidates)
         .map_or_else(|| advice.to_owned(), |meant| format!("did you mean {}?", quote(meant)))
-}
-
-/// Whether Flux, Helm or the CSI provisioner will yet put something else in its place.
-pub fn is_placeholder(value: &str) -> bool {
-    value.contains("${") || value.contains("{{")
 }
 
 /// A digest in hex that is the same in every release, so it may be stored.

@@ -35,8 +35,6 @@ protectData: false
 protectedNamespaces: [rook-ceph]
 # A level for single rules, by id: deny, warn or "off". It beats the two settings above.
 rules: {}
-# Rule ids to drop altogether.
-disabledRules: []
 # What becomes of a write to Ceph's own kinds while Stowgate is down: Fail or Ignore. With
 # enforcement: warn it is Ignore.
 failurePolicy: Fail

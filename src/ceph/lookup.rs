@@ -7,7 +7,7 @@ use super::{
 use crate::{
     object::Snapshot,
     policy::{Findings, RuleContext},
-    text::{self, fix, quote},
+    text::{fix, quote},
 };
 
 /// Each is compared with every name that there is.
@@ -63,7 +63,7 @@ pub fn check<S>(cx: &RuleContext<'_, S>, findings: &mut Findings) {
             Place::Namespace(_) => Some(&*place),
             Place::ClusterId(_) => namespace_of(&place, objects),
         };
-        let Some(namespace) = namespace.filter(|namespace| !text::is_placeholder(namespace)) else {
+        let Some(namespace) = namespace else {
             continue;
         };
         // Without a cluster there, that is the thing to say. Notifications live with the applications.
@@ -73,19 +73,18 @@ pub fn check<S>(cx: &RuleContext<'_, S>, findings: &mut Findings) {
         if cluster.is_some_and(is_external) || lacks_cluster {
             continue;
         }
-        // A name that is yet to be filled in may be the one.
-        let has_open_name = || names_in(link.to, namespace, objects).into_iter().any(text::is_placeholder);
-        let is_missing = |name: &str| {
-            !text::is_placeholder(name)
-                && find(link.to, namespace, name, objects).is_none()
-                && !has_open_name()
-        };
+        let is_missing = |name: &str| find(link.to, namespace, name, objects).is_none();
         for (field, name) in names.into_iter().filter(|(_, name)| is_missing(name)).take(MOST_JUDGED) {
-            let mut known = names_in(link.to, namespace, objects);
+            let all = names_in(link.to, namespace, objects);
+            let mut known = all.clone();
             known.retain(|name| find(link.to, namespace, name, objects).is_some_and(|it| link.suits(it)));
             let within = if cx.facts.may_name() { namespace } else { &place };
             let problem = format!("there is no {} {} in {}", link.to.noun, quote(&name), quote(within));
-            findings.add(rule, field, fix(problem, cx.facts.advice(&name, &known, "create it")));
+            findings.add(
+                rule,
+                field,
+                fix(problem, cx.facts.advice(&name, &known, "create it")).given(all).given([namespace]),
+            );
         }
     }
 }

@@ -2,15 +2,17 @@
 
 use std::{
     convert::Infallible,
-    io::{Write, stderr, stdout},
+    io::{IsTerminal, Write, stderr, stdout},
     process::ExitCode,
     time::Duration,
 };
 
 use anyhow::anyhow;
 
+use anstream::{AutoStream, ColorChoice};
+
 use super::{
-    check::{Judging, Reporting, is_capable_terminal},
+    check::{Judging, Reporting},
     connection::Connection,
 };
 use crate::{
@@ -73,7 +75,7 @@ impl Audit {
                 namespace: (!self.all_namespaces).then(|| self.namespace.unwrap_or(of_context)),
             };
             let audit = Run::new(&judge, api, scope);
-            if !is_capable_terminal(&stderr()) {
+            if !stderr().is_terminal() || AutoStream::choice(&stderr()) == ColorChoice::Never {
                 return Ok(audit.report().await);
             }
             let report = tokio::select! {

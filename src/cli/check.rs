@@ -1,12 +1,12 @@
 //! `stowgate check`, and the flags that `stowgate audit` shares with it.
 
 use std::{
-    env,
-    io::{self, BufWriter, IsTerminal, Write, stderr, stdout},
+    io::{self, BufWriter, Write, stderr, stdout},
     path::{Path, PathBuf},
     process::ExitCode,
 };
 
+use anstream::{AutoStream, ColorChoice, stream::RawStream};
 use anyhow::{Context, ensure};
 
 use super::{
@@ -141,9 +141,8 @@ pub struct Reporting {
 }
 
 impl Reporting {
-    pub fn publish(&self, report: &Report, out: impl Write + IsTerminal) -> anyhow::Result<ExitCode> {
-        let wants_colour = env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-        let colour = wants_colour && is_capable_terminal(&out);
+    pub fn publish(&self, report: &Report, out: impl RawStream) -> anyhow::Result<ExitCode> {
+        let colour = AutoStream::choice(&out) != ColorChoice::Never;
         let style = Style { colour, warnings_fail: self.fail_on_warnings };
         let mut out = BufWriter::new(out);
         unless_closed(report.write_input_errors(&mut stderr()))?;
@@ -153,10 +152,6 @@ impl Reporting {
             false => TROUBLE.into(),
         })
     }
-}
-
-pub fn is_capable_terminal(stream: &impl IsTerminal) -> bool {
-    stream.is_terminal() && env::var_os("TERM").is_none_or(|term| term != "dumb")
 }
 
 /// A reader that has seen enough does not change the verdict.

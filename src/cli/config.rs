@@ -22,7 +22,6 @@ pub struct Config {
     pub enforcement: Option<Mode>,
     pub protect_data: bool,
     rules: BTreeMap<String, Value>,
-    disabled_rules: Vec<String>,
     pub exclude: Vec<String>,
     #[serde(skip)]
     pub folder: PathBuf,
@@ -59,8 +58,7 @@ impl Config {
                 Value::Bool(false) => format!("{id}=off"),
                 other => format!("{id}={}", other.as_str().map_or(other.to_string(), str::to_owned)),
             });
-            let settings = config.disabled_rules.iter().map(|id| format!("{id}=off")).chain(written);
-            config.levels = settings
+            config.levels = written
                 .map(|setting| level(&setting))
                 .collect::<Result<_, _>>()
                 .map_err(|error| anyhow!(error))?;

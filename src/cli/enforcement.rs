@@ -11,9 +11,9 @@ pub struct EnforcementFlags {
     #[arg(long, env = "STOWGATE_ENFORCEMENT", value_name = "MODE", value_enum)]
     pub enforcement: Option<Mode>,
 
-    /// Drop a rule altogether. May be repeated
-    #[arg(long, env = "STOWGATE_DISABLE_RULE", value_name = "ID", value_delimiter = ',', value_parser = disablable)]
-    disable_rule: Vec<&'static Rule>,
+    /// Removed. It is declared so that its variable is an error too, and not ignored
+    #[arg(long, env = "STOWGATE_DISABLE_RULE", value_name = "ID", hide = true, value_parser = removed)]
+    disable_rule: Option<String>,
 
     /// Set one rule to deny, warn or off, whatever the other flags say. May be repeated
     #[arg(id = "level", long = "rule", env = "STOWGATE_RULE", value_name = "ID=LEVEL", value_delimiter = ',', value_parser = level)]
@@ -36,15 +36,14 @@ impl From<EnforcementFlags> for Enforcement {
         Self {
             warn_only: flags.enforcement == Some(Mode::Warn),
             protects_data: flags.protect_data,
-            levels: flags
-                .disable_rule
-                .into_iter()
-                .map(|rule| (rule, Level::Off))
-                .chain(flags.levels)
-                .collect(),
+            levels: flags.levels,
             catalogue: catalogue(),
         }
     }
+}
+
+fn removed(_: &str) -> Result<String, &'static str> {
+    Err("it has been removed; use --rule ID=off, or STOWGATE_RULE")
 }
 
 fn catalogue() -> Vec<&'static Rule> {

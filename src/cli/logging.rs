@@ -2,6 +2,7 @@
 
 use std::io::{IsTerminal, stderr};
 
+use anstream::{AutoStream, ColorChoice};
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::{filter::Targets, fmt, prelude::*};
 
@@ -30,8 +31,7 @@ impl Logging {
         let lines = fmt::layer().with_writer(stderr).with_target(false);
         let lines = match self.log_format.unwrap_or(if is_terminal { Format::Text } else { Format::Json }) {
             Format::Json => lines.json().flatten_event(true).with_span_list(false).boxed(),
-            Format::Text if is_terminal => lines.boxed(),
-            Format::Text => lines.with_ansi(false).boxed(),
+            Format::Text => lines.with_ansi(AutoStream::choice(&stderr()) != ColorChoice::Never).boxed(),
         };
         tracing_subscriber::registry().with(lines).with(ours_only).try_init()?;
         // A panic's message can quote a user's text, so only its place is logged.

@@ -29,6 +29,13 @@ pub type Stored = Object<Box<RawValue>>;
 /// An object that borrows its text, from a review or from a [`Stored`] one.
 pub type Document<'a> = Object<&'a RawValue>;
 
+impl PartialEq for Document<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        let [own, others] = [self, other].map(|it| it.fields().map(|(name, raw)| (name, raw.get())));
+        self.meta == other.meta && own.eq(others)
+    }
+}
+
 impl<Raw: Deref<Target = RawValue>> Object<Raw> {
     /// A top-level field, unless it is null.
     pub fn raw(&self, name: &str) -> Option<&RawValue> {

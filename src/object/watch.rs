@@ -1,5 +1,7 @@
 //! Which objects a rule or a plan wants to see.
 
+use std::panic::Location;
+
 use serde_json::json;
 
 use super::{Meta, Resource, Stored, raw};
@@ -12,8 +14,7 @@ const LONGEST_INDEX_KEY: usize = 1024;
 const OURS: &str = "stowgate.dev/";
 const OWNER_LABELS: [&str; 2] = ["stowgate.dev/owner", "stowgate.dev/owner-kind"];
 
-/// A selection of objects. Declare it `static`: its address is its identity, and all who name
-/// the same one share a single watch.
+/// A selection of objects. All who name the same declaration share a single watch.
 #[derive(Clone, Copy, Debug)]
 pub struct WatchSpec {
     pub resource: &'static Resource,
@@ -27,6 +28,8 @@ pub struct WatchSpec {
     pub is_privileged: bool,
     /// The keys under which rules and triggers find an object without a scan.
     pub index: fn(&Stored) -> Vec<String>,
+    /// Stands for `keep` and `index` in a comparison.
+    declared_at: &'static Location<'static>,
 }
 
 /// How much of each object stays in memory.
@@ -43,6 +46,7 @@ pub enum Keep {
 }
 
 impl WatchSpec {
+    #[track_caller]
     pub const fn all(resource: &'static Resource) -> Self {
         Self {
             resource,
@@ -53,6 +57,7 @@ impl WatchSpec {
             annotations: &[],
             is_privileged: false,
             index: |_| Vec::new(),
+            declared_at: Location::caller(),
         }
     }
 
@@ -68,8 +73,9 @@ impl WatchSpec {
         Self { namespace: Some(namespace), ..self }
     }
 
+    #[track_caller]
     pub const fn keeping(self, keep: Keep) -> Self {
-        Self { keep, ..self }
+        Self { keep, declared_at: Location::caller(), ..self }
     }
 
     pub const fn with_annotations(self, annotations: &'static [&'static str]) -> Self {
@@ -80,8 +86,9 @@ impl WatchSpec {
         Self { is_privileged: true, ..self }
     }
 
+    #[track_caller]
     pub const fn indexed_by(self, index: fn(&Stored) -> Vec<String>) -> Self {
-        Self { index, ..self }
+        Self { index, declared_at: Location::caller(), ..self }
     }
 
     pub fn distinct(all: impl IntoIterator<Item = &'static Self>) -> Vec<&'static Self> {
@@ -153,7 +160,8 @@ impl WatchSpec {
 
 impl PartialEq for WatchSpec {
     fn eq(&self, other: &Self) -> bool {
-        std::ptr::eq(self, other)
+        let key = |it: &Self| (it.declared_at, it.resource, it.labels, it.fields);
+        key(self) == key(other)
     }
 }
 

@@ -89,7 +89,8 @@ impl Finding {
     /// offending value, and name other entries by name and not by position.
     fn identity(&self) -> u64 {
         let names = self.field.0.iter().filter(|segment| matches!(segment, Segment::Name(_)));
-        digest((self.rule.id, Vec::from_iter(names), &self.entries, &self.message, self.withheld))
+        let Message { problem, help, .. } = &self.message;
+        digest((self.rule.id, Vec::from_iter(names), &self.entries, problem, help, self.withheld))
     }
 
     /// The message and the rule id, as they follow the field in a report.

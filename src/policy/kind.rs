@@ -192,11 +192,10 @@ impl<S: DeserializeOwned + Default> Policy<S> {
         }
         let Some(new) = new else { return };
         // An old version that cannot be read forbids no change, so that it can be corrected.
-        let (changed_from, old_misfits) =
-            match old.filter(|old| !std::ptr::eq(*old, object)).map(|old| self.read(old)) {
-                Some((Some(old), misfits)) => (Some(old), misfits),
-                _ => (None, Vec::new()),
-            };
+        let (changed_from, old_misfits) = match old.filter(|old| *old != object).map(|old| self.read(old)) {
+            Some((Some(old), misfits)) => (Some(old), misfits),
+            _ => (None, Vec::new()),
+        };
         let old = old.map(|_| changed_from.as_ref().unwrap_or(&new));
         let cx = RuleContext { resource: self.resource, meta: new.meta, spec: &new.spec, object, old, facts };
         let run = |findings: &mut Findings| self.checks.iter().for_each(|check| check(&cx, findings));

@@ -55,8 +55,8 @@ pub mod general {
         /// A field of one of Rook's kinds is misspelt, or at the wrong level.
         ///
         /// Helm and Argo CD silently drop such a field, and kubectl refuses it. Rename or move it as the
-        /// message says. Only `stowgate check` reports this.
-        FIELD_MISPLACED = Warn "field-misplaced", split from "field-unknown";
+        /// message says. A Fleet's values get this too, and otherwise only `stowgate check` reports it.
+        FIELD_MISPLACED = Warn "field-misplaced";
 
         /// A value is outside the range or the pattern that its CRD allows.
         ///
@@ -79,6 +79,11 @@ pub mod general {
         /// The id is misspelt, or the rule checks the requester's rights. The entry has no effect, so correct
         /// or remove it. `stowgate rules` lists the ids.
         WAIVER_UNKNOWN = Warn "waiver-unknown";
+
+        /// The `stowgate.dev/allow` annotation names a rule by an id that it no longer has.
+        ///
+        /// The waiver still holds. Write the id that the message gives.
+        WAIVER_RENAMED = Warn "waiver-renamed";
 
         /// The end of a waiver is not a date.
         ///

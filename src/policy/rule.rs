@@ -54,8 +54,6 @@ pub struct Rule {
     pub guards: Option<Guards>,
     /// Its denials protect someone else, so the object's own waiver does not lift them.
     pub is_binding: bool,
-    /// The id that once covered this case too. Whatever names that one still applies to this.
-    pub split_from: Option<&'static str>,
     pub doc: &'static [&'static str],
 }
 
@@ -69,10 +67,6 @@ impl Rule {
     /// What any of `rules` reads, each once.
     pub fn reads_of(rules: impl IntoIterator<Item = &'static Self>) -> Vec<&'static WatchSpec> {
         WatchSpec::distinct(rules.into_iter().flat_map(|rule| rule.reads).copied())
-    }
-
-    pub fn answers_to(&self, id: &str) -> bool {
-        self.id == id || self.split_from == Some(id)
     }
 
     pub fn summary(&self) -> String {
@@ -95,11 +89,9 @@ macro_rules! rules {
     (@guards $whose:ident) => { Some($crate::policy::Guards::$whose) };
     (@binding) => { false };
     (@binding waiver) => { true };
-    (@split) => { None };
-    (@split $parent:literal) => { Some($parent) };
     (@reads) => { &[] };
     (@reads $reads:expr) => { &$reads };
-    ($($(#[doc = $doc:literal])+ $name:ident = $severity:ident $id:literal $(on $basis:ident)? $(, guards $data:ident)? $(, ignores $waiver:ident)? $(, split from $parent:literal)? $(, reads $reads:expr)?;)+) => {
+    ($($(#[doc = $doc:literal])+ $name:ident = $severity:ident $id:literal $(on $basis:ident)? $(, guards $data:ident)? $(, ignores $waiver:ident)? $(, reads $reads:expr)?;)+) => {
         $(
             $(#[doc = $doc])+
             pub static $name: $crate::policy::Rule = $crate::policy::Rule {
@@ -109,7 +101,6 @@ macro_rules! rules {
                 reads: $crate::policy::rules!(@reads $($reads)?),
                 guards: $crate::policy::rules!(@guards $($data)?),
                 is_binding: $crate::policy::rules!(@binding $($waiver)?),
-                split_from: $crate::policy::rules!(@split $($parent)?),
                 doc: &[$($doc),+],
             };
         )+

@@ -1,8 +1,9 @@
 //! Which findings stand: the ratchet, waivers and the operator's settings.
 
 use super::{
-    Basis, DynPolicy, Facts, Finding, Findings, Rule, Severity, Waiver, general::WAIVER_UNKNOWN,
-    waiver::ALLOW,
+    Basis, DynPolicy, Facts, Finding, Findings, Rule, Severity, Waiver,
+    general::{WAIVER_RENAMED, WAIVER_UNKNOWN},
+    waiver::{ALLOW, successor_of},
 };
 use crate::{
     object::{Document, Meta, Path},
@@ -62,8 +63,7 @@ impl Verdict {
 
 impl Enforcement {
     pub fn level_of(&self, rule: &Rule) -> Option<Level> {
-        let set_for = |id| self.levels.iter().rev().find(|(set, _)| set.id == id).map(|(_, level)| *level);
-        set_for(rule.id).or_else(|| set_for(rule.split_from?))
+        self.levels.iter().rev().find(|(set, _)| set.id == rule.id).map(|(_, level)| *level)
     }
 
     /// Judges a create, or with `old` an update.
@@ -167,8 +167,22 @@ impl Enforcement {
     }
 
     fn settle(&self, mut findings: Findings, meta: &Meta, old: Option<&Meta>) -> Verdict {
-        for id in Waiver::on(meta).ids() {
-            if let Some(problem) = self.why_not_waivable(id) {
+        let waiver = Waiver::on(meta);
+        for id in waiver.ids() {
+            let is_rule = self.catalogue.iter().any(|rule| rule.id == id);
+            let stands_in = |current: &&str| {
+                !is_rule
+                    || (findings.iter().any(|it| it.rule.id == *current)
+                        && waiver.ids().all(|id| id != *current))
+            };
+            if let Some(current) = successor_of(id).filter(stands_in) {
+                let help = format!("{} {current}", if is_rule { "add" } else { "replace it with" });
+                findings.add(
+                    &WAIVER_RENAMED,
+                    Path::annotation(ALLOW),
+                    fix(format!("{id} is a former id of {current}, and still waives it"), help),
+                );
+            } else if let Some(problem) = self.why_not_waivable(id) {
                 findings.add(&WAIVER_UNKNOWN, Path::annotation(ALLOW), problem);
             }
         }
@@ -186,10 +200,11 @@ impl Enforcement {
     }
 
     pub fn no_such_rule(id: &str, catalogue: &[&'static Rule]) -> Message {
-        let advice = match text::closest(id, catalogue.iter().map(|rule| rule.id)) {
-            Some(meant) => format!("did you mean {meant}?"),
-            None => "`stowgate rules` lists them".to_owned(),
-        };
+        let advice =
+            match successor_of(id).or_else(|| text::closest(id, catalogue.iter().map(|rule| rule.id))) {
+                Some(meant) => format!("did you mean {meant}?"),
+                None => "`stowgate rules` lists them".to_owned(),
+            };
         fix(format!("there is no rule {}", text::quote(id)), advice)
     }
 
@@ -257,7 +272,7 @@ mod tests {
         /// Odd numbers are refused.
         ODD = Deny "odd";
         /// Zero loses everything.
-        ZERO = Warn "zero", guards OwnData, split from "odd";
+        ZERO = Warn "zero", guards OwnData;
     }
 
     static NUMBERS: Policy<Vec<i64>> = Policy {

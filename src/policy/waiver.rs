@@ -20,6 +20,25 @@ const MOST_READ: usize = 100;
 /// How long the waiver that a denial prints lasts.
 const GRACE: SignedDuration = SignedDuration::from_hours(1);
 
+/// A waiver is stored data, so one under a rule's former id goes on working. The last three still name a rule too.
+const FORMER_IDS: [(&str, &str); 7] = [
+    ("fleet-data-dir-format", "cluster-data-dir-format"),
+    ("fleet-data-dir-immutable", "cluster-data-dir-immutable"),
+    ("fleet-daemon-count", "cluster-daemon-count"),
+    ("fleet-daemon-metadata", "cluster-daemon-metadata"),
+    ("field-unknown", "field-misplaced"),
+    ("pool-snapshot-schedule", "pool-snapshot-schedule-idle"),
+    ("storage-dropped", "storage-device-dropped"),
+];
+
+pub fn successor_of(id: &str) -> Option<&'static str> {
+    FORMER_IDS.iter().find(|(former, _)| *former == id).map(|(_, current)| *current)
+}
+
+fn names(id: &str, rule: &Rule) -> bool {
+    id == rule.id || successor_of(id) == Some(rule.id)
+}
+
 #[derive(Clone, Copy)]
 pub struct Waiver<'a> {
     meta: &'a Meta,
@@ -69,7 +88,7 @@ impl<'a> Waiver<'a> {
 
     pub fn covers(self, rule: &Rule) -> bool {
         rule.basis != Basis::Authorisation
-            && self.entries().any(|entry| entry.term == Term::InForce && rule.answers_to(entry.id))
+            && self.entries().any(|entry| entry.term == Term::InForce && names(entry.id, rule))
     }
 
     /// Fit for a log or a report.
@@ -90,7 +109,7 @@ impl<'a> Waiver<'a> {
 
     /// Reports what can go. `verdict` is on the stored object, and `is_judged` says whether a rule had all it reads.
     pub fn check_use(self, verdict: &Verdict, is_judged: impl Fn(&str) -> bool, findings: &mut Findings) {
-        let is_used = |id: &str| verdict.waived.iter().any(|rule| rule.answers_to(id));
+        let is_used = |id: &str| verdict.waived.iter().any(|rule| names(id, rule));
         let in_force = self.entries().filter(|entry| entry.term == Term::InForce).map(|entry| entry.id);
         let unused = text::list(in_force.filter(|id| is_judged(id) && !is_used(id)));
         if let Some(expired) = self.entries().find(|entry| entry.term == Term::Expired) {
@@ -114,7 +133,7 @@ impl<'a> Waiver<'a> {
     ) -> String {
         let end = now.saturating_add(GRACE).unwrap_or(now).strftime("%Y-%m-%dT%H:%M:%SZ").to_string();
         let is_kept = |entry: &Entry<'_>| {
-            entry.term == Term::InForce && catalogue.iter().any(|rule| rule.id == entry.id)
+            entry.term == Term::InForce && catalogue.iter().any(|rule| names(entry.id, rule))
         };
         let written = |entry: Entry<'_>| match entry.own_end.and_then(end_of) {
             Some(end) => format!("{}@{end}", entry.id),

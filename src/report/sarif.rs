@@ -6,6 +6,7 @@ use std::{
     path::Path,
 };
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::{Found, InputError, Judged, PIPED, Report};
@@ -94,12 +95,8 @@ fn physical(file: &str, region: Option<Value>) -> Value {
 fn uri(file: &str) -> String {
     let (here, path) = (absolute(Path::new("")), absolute(Path::new(file)));
     let file = path.strip_prefix(here).ok().and_then(Path::to_str).unwrap_or(file);
-    let mut uri = String::from(if file.starts_with('/') { "file://" } else { "" });
-    for byte in if file == PIPED { "stdin" } else { file }.bytes() {
-        match byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) {
-            true => uri.push(byte.into()),
-            false => uri += &format!("%{byte:02X}"),
-        }
-    }
-    uri
+    const ESCAPED: &AsciiSet =
+        &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+    let scheme = if file.starts_with('/') { "file://" } else { "" };
+    format!("{scheme}{}", utf8_percent_encode(if file == PIPED { "stdin" } else { file }, ESCAPED))
 }

@@ -11,6 +11,11 @@ pub fn upstream() -> Option<PathBuf> {
     std::env::var_os("STOWGATE_UPSTREAM").filter(|folder| !folder.is_empty()).map(PathBuf::from)
 }
 
+/// For the tests named `upstreams_*`, which are ignored unless asked for.
+pub fn required_upstream() -> PathBuf {
+    upstream().expect("set STOWGATE_UPSTREAM; see docs/testing.md")
+}
+
 /// The folder that holds the real `crds` and `crds-latest`, where one is given.
 pub fn real_crds() -> Option<PathBuf> {
     let folder = std::env::var_os("STOWGATE_UPSTREAM_CRDS").filter(|folder| !folder.is_empty());

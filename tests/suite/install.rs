@@ -166,7 +166,7 @@ fn every_option_gives_objects_that_the_api_server_accepts() {
     cluster.install(&[monitoring, [CERTIFICATE.namespaced(), ISSUER.namespaced()]].concat());
     let ca = format!("--set-file=certificates.caBundle={}", cluster.certificates.join("ca.crt").display());
     let monitored = "--set=metrics.serviceMonitor=true,metrics.alerts=true,metrics.dashboard=true,metrics.labels.release=a";
-    let tuned = "--set=reconcile={cosi},disabledRules={image-unpinned},cosi.namespace=default,nodeSelector.a=b,offering.ticketPublicKey=x,offering.catalogImage=a/b,openshift.enabled=true";
+    let tuned = "--set=reconcile={cosi},rules.image-unpinned=off,cosi.namespace=default,nodeSelector.a=b,offering.ticketPublicKey=x,offering.catalogImage=a/b,openshift.enabled=true";
     for flags in [&[monitored][..], &[tuned, NETWORK_POLICY, "--set=certificates.existingSecret=mine", &ca]] {
         let manifests = render_chart("stowgate-system", flags).success();
         let applied = cluster.kubectl(
@@ -226,7 +226,7 @@ fn wrong_values_are_refused_by_name() {
         ("certificates.existingSecret=mine", "certificates.caBundle"),
         ("webhook.hostNetwork=true", "webhook.port"),
         ("rules.pool-chunk=warn", "pool-chunk"),
-        ("disabledRules={pool-chunk}", "pool-chunk"),
+        ("disabledRules={pool-chunks}", "set rules.ID=off"),
         ("rules.pool-chunks=loud", "pool-chunks"),
         ("rules.cosi-namespace-forbidden=off", "authorisation"),
     ] {

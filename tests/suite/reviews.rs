@@ -59,7 +59,7 @@ fn a_denial_has_a_cause_for_each_finding_and_is_counted() {
 
 #[test]
 fn flags_soften_and_drop_rules() {
-    let server = Server::without_cluster(&["--enforcement=warn", "--disable-rule=ticket-format"]);
+    let server = Server::without_cluster(&["--enforcement=warn", "--rule=ticket-format=off"]);
     let (_, answer) = server.post("/validate", review(&offering("default/a", "provider", "garbage"), None));
     let warning = r#"spec.config.providerEndpoint: "provider" has no port; write host:port, such as 10.0.0.5:31659 (not enforced) [endpoint-format]"#;
     assert_eq!(answer, json!({"uid": "u1", "allowed": true, "warnings": [warning]}));

@@ -89,12 +89,17 @@ fn helm_refuses_an_older_charts_defaults_and_keeps_the_users_values() {
     let old = tempfile::tempdir().unwrap();
     fs::write(old.path().join("Chart.yaml"), "{apiVersion: v2, name: stowgate, version: 0.1.0}").unwrap();
     fs::write(old.path().join("values.yaml"), fixture("values.yaml")).unwrap();
-    helm(&cluster, "install", old.path(), &["--set=logLevel=debug"]).success();
+    helm(&cluster, "install", old.path(), &["--set=logLevel=debug,disabledRules={image-unpinned}"]).success();
 
     let refused = helm(&cluster, "upgrade", chart, &["--reuse-values"]);
     assert!(refused.stderr.contains("use --reset-then-reuse-values"), "{refused:?}");
     assert_eq!(cluster.keys(SECRET), ["stowgate-system/sh.helm.release.v1.stowgate.v1"]);
     assert_eq!(cluster.keys(DEPLOYMENT), [""; 0]);
+
+    let refused = helm(&cluster, "upgrade", chart, &["--reset-then-reuse-values"]);
+    assert!(refused.stderr.contains("disabledRules has been removed"), "{refused:?}");
+    let instead = "--set=rules.image-unpinned=off,disabledRules=null";
+    helm(&cluster, "upgrade", chart, &["--reset-then-reuse-values", instead]).success();
 
     for flag in ["--reset-then-reuse-values", "--reuse-values"] {
         helm(&cluster, "upgrade", chart, &[flag]).success();

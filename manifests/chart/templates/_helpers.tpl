@@ -21,6 +21,9 @@ app.kubernetes.io/name: stowgate
 {{- if ne (int .Values.valuesFormat) 2 }}
 {{- fail "--reuse-values would keep an older chart's defaults; use --reset-then-reuse-values, and see CHANGELOG.md" }}
 {{- end }}
+{{- if not (kindIs "invalid" .Values.disabledRules) }}
+{{- fail "disabledRules has been removed; set rules.ID=off for each of its ids, and disabledRules=null" }}
+{{- end }}
 {{- $families := dict }}
 {{- $chosen := include "stowgate.reconcile" . | splitList "," }}
 {{- range $name, $enabled := .Values.kinds }}

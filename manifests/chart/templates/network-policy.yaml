@@ -1,4 +1,4 @@
-{{- $peers := .Values.networkPolicy.apiServerPeers | default list }}
+{{- $peers := .Values.networkPolicy.apiServerPeers }}
 {{- range .Values.networkPolicy.apiServerCIDRs }}{{ $peers = append $peers (dict "ipBlock" (dict "cidr" .)) }}{{ end }}
 {{- if $peers }}
 {{- if .Values.webhook.hostNetwork }}

@@ -1,7 +1,7 @@
 {{- $id := "rook-secret-deletion" }}
 {{- $level := .Values.enforcement }}
 {{- if hasKey .Values.rules $id }}{{ $level = get .Values.rules $id | default "off" }}{{ end }}
-{{- if and .Values.kinds.rook (ne $level "off") (not (has $id .Values.disabledRules)) -}}
+{{- if and .Values.kinds.rook (ne $level "off") -}}
 # The API server enforces this rule by itself, so that no Secret is ever sent to Stowgate.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy

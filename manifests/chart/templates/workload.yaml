@@ -84,10 +84,6 @@ spec:
             {{- include "stowgate.checkRule" (list $ $id ($level | default "off")) }}
             - --rule={{ $id }}={{ $level | default "off" }}
             {{- end }}
-            {{- range .Values.disabledRules }}
-            {{- include "stowgate.checkRule" (list $ . "off") }}
-            - --disable-rule={{ . }}
-            {{- end }}
             {{- with .Values.cosi.namespace }}
             - --cosi-namespace={{ . }}
             {{- end }}

@@ -3,6 +3,7 @@
 use std::{
     collections::{HashMap, HashSet},
     ops::Range,
+    path::Path,
 };
 
 use crate::{
@@ -19,14 +20,13 @@ use crate::{
     report::{Found, Judged, Place, excerpt::Excerpt},
 };
 
-/// By the address of their text.
-type Parsed<'a> = HashMap<*const u8, Node<'a>>;
+/// By [`Source::key`].
+type Parsed<'a> = HashMap<(&'a Path, usize), Node<'a>>;
 
 /// Trees are not kept, so a document with findings is parsed again: once, however many it lists.
 pub fn subjects<'a>(judged: impl Iterator<Item = (&'a Manifest<'a>, Verdict)>) -> Vec<Judged> {
     let mut judged: Vec<_> = judged.collect();
-    let document =
-        |manifest: &Manifest<'_>| manifest.origin.sources.last().map(|source| source.document.text.as_ptr());
+    let document = |manifest: &Manifest<'a>| manifest.origin.sources.last().map(Source::key);
     let documents = judged.chunk_by_mut(|(left, _), (right, _)| document(left) == document(right));
     let subjects = parallel::map(documents, |objects| {
         let mut parsed = Parsed::new();
@@ -50,9 +50,9 @@ pub fn subjects<'a>(judged: impl Iterator<Item = (&'a Manifest<'a>, Verdict)>) -
 /// One subject for each file that has findings, and at least one.
 fn by_file<'a>(manifest: &Manifest<'a>, mut verdict: Verdict, parsed: &mut Parsed<'a>) -> Vec<Judged> {
     let (origin, findings) = (&manifest.origin, std::mem::take(&mut verdict.findings));
-    for document in origin.sources.iter().map(|source| source.document).filter(|_| !findings.is_empty()) {
-        if !parsed.contains_key(&document.text.as_ptr()) {
-            parsed.extend(document.parse().ok().flatten().map(|root| (document.text.as_ptr(), root)));
+    for source in origin.sources.iter().filter(|_| !findings.is_empty()) {
+        if !parsed.contains_key(&source.key()) {
+            parsed.extend(source.document.parse().ok().flatten().map(|root| (source.key(), root)));
         }
     }
     let written: Vec<_> =
@@ -64,7 +64,7 @@ fn by_file<'a>(manifest: &Manifest<'a>, mut verdict: Verdict, parsed: &mut Parse
         .collect();
 
     let subject = |path, verdict| {
-        let is_rendered = origin.sources.iter().any(|source| !std::ptr::eq(source.file, origin.home));
+        let is_rendered = origin.sources.iter().any(|source| source.file.path != origin.home.path);
         (
             path,
             Judged {
@@ -114,7 +114,7 @@ fn writer_of<'p, 'a>(
     parsed: &'p Parsed<'a>,
 ) -> Option<Written<'p, 'a>> {
     let written = |source: &'p Source<'a>, mut path: Vec<Segment>| {
-        let mut object = parsed.get(&source.document.text.as_ptr())?;
+        let mut object = parsed.get(&source.key())?;
         if let [Segment::Name(items), index @ Segment::Index(_), ..] = &*source.within
             && items == "items"
         {

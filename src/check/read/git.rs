@@ -86,7 +86,7 @@ pub fn read(
                 .with_context(|| format!("git lacks {path:?} at that ref"))?;
             contents.by_ref().take(size + 1).read_to_end(&mut bytes)?;
             bytes.pop();
-            input.files.push(File::new(path, bytes, root));
+            input.files.push(File::new(path, &bytes, root));
         }
     }
     Ok((input, renames))

@@ -7,7 +7,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use ignore::{
+    DirEntry, WalkBuilder,
+    gitignore::{Gitignore, GitignoreBuilder},
+};
+use parking_lot::Mutex;
 
 use crate::{
     paths::{STDIN, absolute, normal},
@@ -30,7 +34,7 @@ pub struct File {
 }
 
 impl File {
-    pub fn new(path: PathBuf, bytes: Vec<u8>, root: &Path) -> Self {
+    pub fn new(path: PathBuf, bytes: &[u8], root: &Path) -> Self {
         let (is_named, root_length) = (path == root, normal(root).components().count());
         Self { path, text: decode(bytes), is_named, root_length }
     }
@@ -41,7 +45,7 @@ impl File {
 }
 
 /// Patterns as in `.gitignore`, each set with the absolute path of the folder that it counts from.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Excludes(Vec<Gitignore>);
 
 impl Excludes {
@@ -80,120 +84,108 @@ pub struct Input {
     pub files: Vec<File>,
     pub errors: Vec<InputError>,
     pub notes: Vec<InputError>,
-    /// A file that is named twice is read once, and a cycle of links ends.
+    /// A file that is named twice is read once.
     seen: HashSet<PathBuf>,
-}
-
-struct Walk<'a> {
-    root: &'a Path,
-    excludes: &'a Excludes,
-    /// Those of the folders on the way, or `None` where they do not count.
-    ignores: Option<Vec<Gitignore>>,
 }
 
 impl Input {
     pub fn read(paths: &[PathBuf], excludes: &Excludes) -> Self {
         let mut input = Self::default();
         for root in paths {
-            let real = root.canonicalize().unwrap_or_else(|_| root.clone());
-            let (is_folder, mut seen) = (root != Path::new(STDIN) && root.is_dir(), input.seen.clone());
+            if root == Path::new(STDIN) || !root.is_dir() {
+                input.read_file(root, root);
+                continue;
+            }
             let before = input.files.len();
-            input.visit(
-                root,
-                real.clone(),
-                is_folder,
-                &mut Walk { root, excludes, ignores: Some(Vec::new()) },
-            );
+            input.read_folder(root, excludes, true);
             // A folder of rendered output often ignores all that is in it.
-            if is_folder && input.files.len() == before && ignores_own_manifests(root) {
-                std::mem::swap(&mut input.seen, &mut seen);
-                input.visit(root, real, true, &mut Walk { root, excludes, ignores: None });
+            if input.files.len() == before && ignores_own_manifests(root) {
+                input.read_folder(root, excludes, false);
             }
         }
         input
     }
 
-    fn visit(&mut self, path: &Path, real: PathBuf, is_folder: bool, walk: &mut Walk<'_>) {
-        let read = if path == Path::new(STDIN) {
-            self.read_file(path, io::stdin(), 0, walk)
-        } else if !self.seen.insert(real.clone()) {
-            // Named after its folder, it is held to the same as if it had been named alone.
-            let earlier = self
-                .files
-                .iter_mut()
-                .filter(|_| path == walk.root)
-                .find(|file| normal(&file.path) == normal(path));
-            earlier.into_iter().for_each(|file| file.is_named = true);
-            Ok(())
-        } else if is_folder {
-            self.read_folder(path, &real, walk)
-        } else {
-            fs::File::open(path).and_then(|file| self.read_file(path, file, 4096, walk))
+    fn read_folder(&mut self, root: &Path, excludes: &Excludes, obeys_git: bool) {
+        // However many links lead to a folder, it is walked once.
+        let (excluded, walked) =
+            (excludes.clone(), Mutex::new(HashSet::<PathBuf>::from_iter(root.canonicalize())));
+        let is_taken = move |entry: &DirEntry| {
+            let (path, is_folder) = (entry.path(), entry.file_type().is_some_and(|sort| sort.is_dir()));
+            !is_hidden(path)
+                && !excluded.cover(path, is_folder)
+                && (!is_folder || walked.lock().insert(real(path)))
         };
-        if let Err(error) = read {
-            self.errors.push(InputError::about(path, None, format!("cannot be read: {error}")));
-        }
-    }
-
-    fn read_folder(&mut self, folder: &Path, real: &Path, walk: &mut Walk<'_>) -> io::Result<()> {
-        let entries =
-            fs::read_dir(folder)?.map(|entry| entry.and_then(|it| Ok((it.file_name(), it.file_type()?))));
-        let mut entries = entries.collect::<io::Result<Vec<_>>>()?;
-        entries.sort_by(|left, right| left.0.cmp(&right.0));
-        let depth = walk.ignores.as_ref().map_or(0, Vec::len);
-        if let Some(ignores) = walk.ignores.as_mut() {
-            let own = [(".git", ".git/info/exclude"), (".gitignore", ".gitignore")].into_iter();
-            for (_, file) in own.filter(|(entry, _)| entries.iter().any(|(name, _)| name == entry)) {
-                let mut builder = GitignoreBuilder::new(folder);
-                builder.add(folder.join(file));
-                ignores.extend(builder.build());
-            }
-        }
-        for (name, sort) in entries.iter().filter(|(name, _)| !name.as_encoded_bytes().starts_with(b".")) {
-            let (path, mut real) = (folder.join(name), real.join(name));
-            let (mut is_folder, mut is_file) = (sort.is_dir(), sort.is_file());
-            if sort.is_symlink() {
+        let mut walk = WalkBuilder::new(root);
+        walk.standard_filters(false).git_ignore(obeys_git).git_exclude(obeys_git).require_git(false);
+        for entry in walk.follow_links(true).sort_by_file_name(Ord::cmp).filter_entry(is_taken).build() {
+            match entry {
                 // A pipe or a device is left alone.
-                (is_folder, is_file) = (path.is_dir(), path.is_file());
-                if !path.exists() && is_wanted(&path) && !walk.excludes.cover(&path, false) {
-                    self.notes.push(InputError::about(&path, None, "is a link to nothing".to_owned()));
+                Ok(entry)
+                    if entry.file_type().is_some_and(|sort| sort.is_file()) && is_wanted(entry.path()) =>
+                {
+                    self.read_file(entry.path(), root);
                 }
-                real = path.canonicalize().unwrap_or(real);
-            }
-            let ignores = walk.ignores.iter().flatten().rev();
-            let is_ignored = || {
-                ignores
-                    .map(|it| it.matched(&path, is_folder))
-                    .find(|it| !it.is_none())
-                    .is_some_and(|it| it.is_ignore())
-            };
-            if (is_folder || (is_file && is_wanted(&path)))
-                && !is_ignored()
-                && !walk.excludes.cover(&path, is_folder)
-            {
-                self.visit(&path, real, is_folder, walk);
+                Ok(_) => {}
+                Err(error) => self.tell(&error, excludes),
             }
         }
-        walk.ignores.iter_mut().for_each(|ignores| ignores.truncate(depth));
-        Ok(())
     }
 
-    fn read_file(
-        &mut self,
-        path: &Path,
-        file: impl Read,
-        capacity: usize,
-        walk: &Walk<'_>,
-    ) -> io::Result<()> {
-        let (mut bytes, mut file) = (Vec::with_capacity(capacity), file.take((LARGEST_MIB << 20) + 1));
-        file.read_to_end(&mut bytes)?;
-        if file.limit() == 0 {
-            return Err(io::Error::other(format!("it is larger than {LARGEST_MIB} MiB; split it")));
+    /// A cycle of links and a faulty `.gitignore` hide no file, and need no word.
+    fn tell(&mut self, error: &ignore::Error, excludes: &Excludes) {
+        match error {
+            ignore::Error::WithDepth { err, .. } => self.tell(err, excludes),
+            ignore::Error::WithPath { path, .. } if path.is_symlink() && !path.exists() => {
+                if is_wanted(path) && !is_hidden(path) && !excludes.cover(path, false) {
+                    self.notes.push(InputError::about(path, None, "is a link to nothing".to_owned()));
+                }
+            }
+            ignore::Error::WithPath { path, err } => {
+                let cause = err.io_error().map(|cause| format!("cannot be read: {}", cause.kind()));
+                self.errors.extend(cause.map(|cause| InputError::about(path, None, cause)));
+            }
+            _ => {}
         }
-        bytes.shrink_to_fit();
-        self.files.push(File::new(path.to_owned(), bytes, walk.root));
-        Ok(())
     }
+
+    fn read_file(&mut self, path: &Path, root: &Path) {
+        if !self.seen.insert(real(path)) {
+            // Named after its folder, it is held to the same as if it had been named alone.
+            if path == root
+                && let Some(file) = self.files.iter_mut().find(|file| normal(&file.path) == normal(path))
+            {
+                file.is_named = true;
+            }
+            return;
+        }
+        let bytes = if path == Path::new(STDIN) {
+            bytes_of(io::stdin())
+        } else {
+            fs::File::open(path).and_then(bytes_of)
+        };
+        match bytes {
+            Ok(bytes) => self.files.push(File::new(path.to_owned(), &bytes, root)),
+            Err(error) => self.errors.push(InputError::about(path, None, format!("cannot be read: {error}"))),
+        }
+    }
+}
+
+fn bytes_of(file: impl Read) -> io::Result<Vec<u8>> {
+    let (mut bytes, mut file) = (Vec::with_capacity(4096), file.take((LARGEST_MIB << 20) + 1));
+    file.read_to_end(&mut bytes)?;
+    if file.limit() == 0 {
+        return Err(io::Error::other(format!("it is larger than {LARGEST_MIB} MiB; split it")));
+    }
+    Ok(bytes)
+}
+
+fn real(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+}
+
+fn is_hidden(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }
 
 fn ignores_own_manifests(folder: &Path) -> bool {
@@ -212,16 +204,7 @@ fn has_extension(path: &Path, extensions: &[&str]) -> bool {
 }
 
 /// As kubectl does: UTF-16 by its byte order mark, else UTF-8, and what is neither is replaced.
-fn decode(bytes: Vec<u8>) -> String {
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
-    };
-    let text = match bytes.as_slice() {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] => String::from_utf8_lossy(rest).into_owned(),
-        _ => String::from_utf8(bytes)
-            .unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into_owned()),
-    };
-    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text }
+fn decode(bytes: &[u8]) -> String {
+    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into_owned() }
 }

@@ -39,10 +39,10 @@ pub struct Builder<'t, 'a> {
     /// The names by which a HelmRelease without a word of Rook refers to its chart.
     pub charts: Vec<String>,
     /// The files that some kustomization takes, and that so are nothing by themselves.
-    pub used: HashSet<*const File>,
+    pub used: HashSet<&'a Path>,
     /// The first kustomization that takes something which is there, but not among the files.
     pub outside: Option<(&'a File, PathBuf)>,
-    built: HashMap<*const File, Vec<Object<'a>>>,
+    built: HashMap<&'a Path, Vec<Object<'a>>>,
     budget: usize,
 }
 
@@ -96,11 +96,11 @@ impl<'t, 'a> Builder<'t, 'a> {
             match above.filter_map(|above| Some((above, self.kustomization_in(above)?))).last() {
                 Some((above, kustomization)) => {
                     done = Some(above);
-                    self.used.insert(kustomization);
+                    self.used.insert(&kustomization.path);
                     objects.extend(self.build(kustomization, 0));
                 }
                 None if !prefilter::is_in_chart(path) => {
-                    self.used.insert(file);
+                    self.used.insert(&file.path);
                     objects.extend(self.objects_in(file));
                 }
                 None => {}
@@ -110,14 +110,14 @@ impl<'t, 'a> Builder<'t, 'a> {
     }
 
     pub fn build(&mut self, file: &'a File, depth: usize) -> Vec<Object<'a>> {
-        if !self.built.contains_key(&std::ptr::from_ref(file)) {
+        if !self.built.contains_key(&*file.path) {
             // Empty while it is being built, which ends a cycle.
-            self.built.insert(file, Vec::new());
+            self.built.insert(&file.path, Vec::new());
             let mut objects = Vec::new();
             self.add(file, &mut objects, depth);
-            self.built.insert(file, objects);
+            self.built.insert(&file.path, objects);
         }
-        let objects = self.built.get(&std::ptr::from_ref(file)).map_or(&[][..], Vec::as_slice);
+        let objects = self.built.get(&*file.path).map_or(&[][..], Vec::as_slice);
         let objects: Vec<_> = objects.iter().take(self.budget).cloned().collect();
         self.budget -= objects.len();
         objects
@@ -130,10 +130,10 @@ impl<'t, 'a> Builder<'t, 'a> {
         for entry in kustomization.texts("/resources").chain(kustomization.texts("/bases")) {
             let path = normal(&folder.join(entry));
             if let Some(resource) = self.tree.get(&path) {
-                self.used.insert(resource);
+                self.used.insert(&resource.path);
                 objects.extend(self.objects_in(resource));
             } else if let Some(base) = self.kustomization_in(&path) {
-                self.used.insert(base);
+                self.used.insert(&base.path);
                 objects.extend(self.build(base, depth + 1));
             } else if entry.starts_with("..") && self.outside.is_none() && path.exists() {
                 self.outside = Some((file, path));
@@ -206,7 +206,7 @@ impl<'t, 'a> Builder<'t, 'a> {
             match self.kustomization_in(&folder.join(component)) {
                 Some(file) if self.budget > 0 => {
                     self.budget -= 1;
-                    self.used.insert(file);
+                    self.used.insert(&file.path);
                     self.add(file, objects, depth + 1);
                 }
                 _ => is_sure = false,
@@ -217,7 +217,7 @@ impl<'t, 'a> Builder<'t, 'a> {
             .flat_map(|key| spec.entries(key));
         for entry in entries {
             let file = self.tree.get(&folder.join(entry.value.as_str().unwrap_or(entry.text("/path"))));
-            self.used.extend(file.map(std::ptr::from_ref));
+            self.used.extend(file.map(|file| &*file.path));
             let inline = entry.get("patch").unwrap_or_else(|| entry.clone());
             let patches = match file {
                 Some(file) if objects.is_empty() && !prefilter::has_keyword(&file.text) => continue,

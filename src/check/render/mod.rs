@@ -31,7 +31,7 @@ use self::{
 use super::read::{input::File, prefilter};
 use crate::{
     kinds::{Judge, chart},
-    object::{FieldPath, Resource, Segment, raw},
+    object::{FieldPath, Resource, Segment, Stored, raw},
     policy::{ALLOW, Findings, general::FIELD_REPEATED},
     report::InputError,
 };
@@ -63,7 +63,7 @@ pub fn read<'a>(judge: &Judge, files: &'a [File]) -> Contents<'a> {
         .map(|file| (file, builder.build(file, 0)))
         .collect();
     for (file, mut objects) in
-        kustomizations.into_iter().filter(|(file, _)| !builder.used.contains(&std::ptr::from_ref(*file)))
+        kustomizations.into_iter().filter(|(file, _)| !builder.used.contains(&*file.path))
     {
         objects.iter_mut().for_each(|object| object.origin.home = file);
         deployed.push(objects);
@@ -73,7 +73,7 @@ pub fn read<'a>(judge: &Judge, files: &'a [File]) -> Contents<'a> {
             "the kustomizations build too many objects; check one folder at a time",
         ));
     }
-    let is_loose = |file: &File| !builder.used.contains(&std::ptr::from_ref(file));
+    let is_loose = |file: &File| !builder.used.contains(&*file.path);
     let (plain, taken): (Vec<_>, Vec<_>) =
         std::mem::take(&mut contents.manifests).into_iter().partition(|it| is_loose(it.origin.home));
     contents.manifests = plain;
@@ -96,23 +96,17 @@ pub fn read<'a>(judge: &Judge, files: &'a [File]) -> Contents<'a> {
         );
     }
     releases.extend(with_keyword.iter().flat_map(|file| release::declared_in(file, &tree)));
-    let files_of = |releases: &[Release<'a>]| -> HashSet<*const File> {
+    let files_of = |releases: &[Release<'a>]| -> HashSet<&'a Path> {
         let objects =
             releases.iter().flat_map(|release| release.layers.iter().flatten().chain([&release.anchor]));
-        objects
-            .flat_map(|object| &object.origin.sources)
-            .map(|source| std::ptr::from_ref(source.file))
-            .collect()
+        objects.flat_map(|object| &object.origin.sources).map(|source| &*source.file.path).collect()
     };
     let understood = files_of(&releases);
-    let unclaimed = contents
-        .unread
-        .iter()
-        .filter(|file| file.is_yaml() && !understood.contains(&std::ptr::from_ref(**file)));
+    let unclaimed = contents.unread.iter().filter(|file| file.is_yaml() && !understood.contains(&*file.path));
     releases.extend(unclaimed.filter_map(|file| release::bare(file)));
     let understood = files_of(&releases);
     contents.unread.retain(|file| {
-        !understood.contains(&std::ptr::from_ref(*file))
+        !understood.contains(&*file.path)
             && !is_kustomization(file)
             && (is_loose(file) || !file.text.contains("op:"))
     });
@@ -122,13 +116,10 @@ pub fn read<'a>(judge: &Judge, files: &'a [File]) -> Contents<'a> {
 
     let mut rendered = Rendered { resources: &resources, manifests: Vec::new(), notes: Vec::new() };
     // What is wrong with how an object is written is known from reading it by itself.
-    let written: HashMap<_, _> = taken
-        .iter()
-        .filter_map(|it| Some((it.origin.sources.last()?.document.text.as_ptr(), &it.faults)))
-        .collect();
+    let written: HashMap<_, _> =
+        taken.iter().filter_map(|it| Some((it.origin.sources.last()?.key(), &it.faults))).collect();
     for object in deployed.into_iter().flatten() {
-        let faults =
-            object.origin.sources.last().and_then(|source| written.get(&source.document.text.as_ptr()));
+        let faults = object.origin.sources.last().and_then(|source| written.get(&source.key()));
         let repeats =
             faults.into_iter().flat_map(|faults| faults.iter()).filter(|it| it.rule.id == FIELD_REPEATED.id);
         rendered
@@ -176,10 +167,7 @@ impl<'a> Rendered<'_, 'a> {
     }
 
     fn add_release(&mut self, release: &Release<'a>, builder: &mut Builder<'_, 'a>) {
-        if release.version.is_known() {
-            let containers = json!([{"image": format!("rook/ceph:v1.{}", release.version.0)}]);
-            let metadata = json!({"name": "rook-ceph-operator", "namespace": release.namespace});
-            let value = json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": metadata, "spec": {"template": {"spec": {"containers": containers}}}});
+        if let Some(value) = release.version.operator(&release.namespace) {
             let mut operator = Object { value, origin: release.anchor.origin.project(&[]) };
             (operator.origin.is_fact, operator.origin.certainty) = (true, Certainty::Whole);
             self.add(operator, Findings::default());
@@ -211,21 +199,15 @@ impl<'a> Rendered<'_, 'a> {
         }
         let mut faults = Some(Findings::of(|findings| chart::values::check(&chart, findings)));
         for mut object in objects {
-            let parameters = object.value.get("parameters").map(ToString::to_string).unwrap_or_default();
-            // As charts are often written in examples, and so not a finding.
-            if object.text("/provisioner").ends_with("csi.ceph.com") && !parameters.contains("secret") {
+            let stored = serde_json::from_str::<Stored>(raw::of(&object.value).get()).unwrap_or_default();
+            let left_out = chart::secrets_left_out(&stored.document());
+            if !left_out.is_empty() {
                 let message = format!(
                     "the class {} names no Secret, since a list in the values replaces the chart's; ceph-csi needs them",
                     crate::text::quote(object.name())
                 );
                 self.notes.push(InputError::about(path, Some(line), message));
-                let key = |operation| {
-                    FieldPath::from(
-                        crate::object::Path::new("parameters")
-                            .key(&format!("csi.storage.k8s.io/{operation}-secret-name")),
-                    )
-                };
-                object.origin.unknown.extend(["provisioner", "node-stage", "controller-expand"].map(key));
+                object.origin.unknown.extend(left_out);
             }
             self.add(object, faults.take().unwrap_or_default());
         }

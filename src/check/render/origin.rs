@@ -50,6 +50,11 @@ impl<'a> Source<'a> {
         Self { file, document, within: Vec::new(), at: Vec::new() }
     }
 
+    /// Tells its document from all others.
+    pub fn key(&self) -> (&'a Path, usize) {
+        (&self.file.path, self.document.start.offset)
+    }
+
     /// As a source of another object, which has at `to` what this one's has at `from`.
     pub fn project(&self, from: &[Segment], to: &[Segment]) -> Option<Self> {
         let (within, at) = match from.strip_prefix(&*self.at) {

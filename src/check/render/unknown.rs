@@ -1,4 +1,4 @@
-//! What cannot be said of an object whose values, or whose whole, we do not know.
+//! Drops the findings that rest on an unknown value, so that no rule need know of variables.
 
 use serde_json::Value;
 
@@ -79,6 +79,7 @@ pub fn apply(verdict: &mut Verdict, new: &Origin<'_>, old: Option<&Origin<'_>>) 
         let is_quoted = !unknown.is_empty()
             && ["${", "ENC[", "{{"].iter().any(|mark| finding.message.problem.contains(mark));
         !(is_quoted
+            || finding.message.premises.iter().any(|premise| is_unknown(premise))
             || unknown.iter().any(|it| it.starts_with(around) || field.starts_with(it))
             || sections.iter().any(|it| field.starts_with(it)))
     });

@@ -68,15 +68,22 @@ fn disagreements(chart: &Path, release: &Release<'_>) -> Vec<String> {
     missed.map(|name| format!("the model lacks {name}")).chain(differing).collect()
 }
 
+fn samples() -> BTreeMap<String, Value> {
+    serde_saphyr::from_str(include_str!("samples.yaml")).unwrap()
+}
+
 #[test]
-fn the_model_renders_and_refuses_what_helm_does() {
-    let samples: BTreeMap<String, Value> = serde_saphyr::from_str(include_str!("samples.yaml")).unwrap();
-    for (name, values) in &samples {
+fn only_the_broken_samples_are_denied() {
+    for (name, values) in &samples() {
         let release = Release { version: ChartVersion::UNKNOWN, namespace: NAMESPACE, values };
         assert_eq!(is_denied(&release), name.starts_with("broken"), "{name}");
     }
+}
 
-    let Some(folder) = env::var_os("STOWGATE_ROOK_CHARTS") else { return };
+#[test]
+#[ignore = "needs STOWGATE_ROOK_CHARTS"]
+fn the_model_renders_and_refuses_what_helm_does() {
+    let (folder, samples) = (env::var_os("STOWGATE_ROOK_CHARTS").unwrap(), samples());
     let mut faults = BTreeMap::<String, Vec<String>>::new();
     for chart in fs::read_dir(folder).unwrap().map(Result::unwrap) {
         let pin = chart.file_name().into_string().unwrap();

@@ -62,6 +62,16 @@ impl ChartVersion {
             .map_or("default", |(_, tag)| tag)
     }
 
+    /// The operator that goes with it, as far as a rule reads that.
+    pub fn operator(self, namespace: &str) -> Option<Value> {
+        let containers = json!([{"image": format!("rook/ceph:v1.{}", self.0)}]);
+        let metadata = json!({"name": "rook-ceph-operator", "namespace": namespace});
+        let spec = json!({"template": {"spec": {"containers": containers}}});
+        self.is_known().then(
+            || json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": metadata, "spec": spec}),
+        )
+    }
+
     pub fn cluster_spec(self) -> Value {
         let daemons = [
             ("mgr", "500m", "512Mi", "1Gi"),

@@ -21,14 +21,14 @@ pub struct Made {
     pub origins: Vec<(FieldPath, FieldPath)>,
 }
 
-/// As the charts' own values write it. To the rules it is a name that is yet to be filled in.
+/// As the charts' own values write it. To `check` it is an unknown value.
 const RELEASE_NAMESPACE: &str = "{{ .Release.Namespace }}";
 const ROOK: &str = "ceph.rook.io/v1";
 
 impl Release<'_> {
     /// The CephCluster comes first.
     pub fn objects(&self) -> Vec<Made> {
-        let rendering = Rendering::by(self.version, &raw::of(self.values));
+        let rendering = Rendering::of(self.version, self.namespace, &raw::of(self.values));
         let mut cluster = self.of_rooks(&rendering.cluster);
         let name = self
             .text("clusterName")
@@ -46,6 +46,13 @@ impl Release<'_> {
 
         let mut all = vec![cluster];
         all.extend(rendering.listed.values().map(|rendered| self.of_rooks(rendered)));
+        all.extend(self.others());
+        all
+    }
+
+    /// Those that hold no data themselves.
+    pub(super) fn others(&self) -> Vec<Made> {
+        let mut all = Vec::new();
         for key in LISTS.iter().map(|list| list.key) {
             let default = self.version.list(key);
             let entries = self.values.get(key).unwrap_or(&default).as_array().into_iter().flatten();
@@ -83,10 +90,7 @@ impl Release<'_> {
                 &object.meta.name,
                 json!({"spec": object.value("spec")}),
             ),
-            origins: origins
-                .iter()
-                .map(|(field, origin)| (FieldPath::from(*field), origin.clone()))
-                .collect(),
+            origins: origins.clone(),
         }
     }
 

@@ -7,21 +7,23 @@ use crate::{
     kinds::rook::fields,
     object::Path,
     policy::{Findings, rules},
-    text::{closest, fix, is_placeholder},
+    text::{closest, fix},
 };
 
 rules! {
     /// Rook's cluster chart cannot render these values.
     ///
     /// A list in the values replaces the chart's default list entirely, so each entry needs its own `name`
-    /// and `storageClass` section. Only `stowgate check` reports this.
+    /// and `storageClass` section. A Fleet gets this too, and otherwise only `stowgate check`
+    /// reports it.
     UNRENDERABLE = Deny "chart-values";
 
     /// Rook's cluster chart ignores a value, or would render its key twice.
     ///
     /// The key is misspelt, at the wrong level, or belongs to another version of the chart. Under
     /// `cephClusterSpec`, `monitoring` and `cephVersion` can repeat a key that the chart writes itself: set
-    /// `monitoring` or `cephImage` at the top of the values instead. Only `stowgate check` reports this.
+    /// `monitoring` or `cephImage` at the top of the values instead. A Fleet gets this too, and otherwise only
+    /// `stowgate check` reports it.
     IGNORED = Warn "chart-value-ignored";
 }
 
@@ -100,8 +102,12 @@ pub fn check(Release { version, values, .. }: &Release<'_>, findings: &mut Findi
 fn list(key: &str, list: &Value, version: ChartVersion, findings: &mut Findings) {
     let path = ROOT.key(key);
     // A range takes a map's values as well.
-    if list.as_str().is_some_and(|text| !is_placeholder(text)) || list.is_boolean() {
-        return findings.add(&UNRENDERABLE, path, fix("is not a list", "write [] for none"));
+    if list.is_string() || list.is_boolean() {
+        return findings.add(
+            &UNRENDERABLE,
+            path,
+            fix("is not a list", "write [] for none").given(list.as_str()),
+        );
     }
     for (path, entry) in
         path.entries(list.as_array().into_iter().flatten()).filter(|(_, entry)| entry.is_object())

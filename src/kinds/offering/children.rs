@@ -183,7 +183,7 @@ impl<'a> Children<'a> {
     }
 
     /// The children that refer to the offering as their owner, as those of the upstream agent and
-    /// of Stowgate 0.1.0 do.
+    /// of format 1 do.
     pub fn dependents(self) -> impl Iterator<Item = (&'static Resource, &'a Arc<Stored>)> {
         let named = [&OPERATOR_GROUPS, &CATALOGS, &SUBSCRIPTIONS, &KMS_CONFIGS]
             .into_iter()

@@ -9,7 +9,7 @@ use crate::{
     ceph::{self, lookup},
     object::Path,
     policy::{Findings, Policy, RuleContext, rules},
-    text::{fix, is_placeholder},
+    text::fix,
 };
 
 rules! {
@@ -49,10 +49,7 @@ fn topic(cx: &RuleContext<'_, Topic>, findings: &mut Findings) {
     for (kind, schemes) in
         [("http", &["http", "https"][..]), ("amqp", &["amqp", "amqps"]), ("kafka", &["kafka"])]
     {
-        let uri = endpoints
-            .get(kind)
-            .map(|endpoint| &endpoint.uri)
-            .filter(|uri| !is_placeholder(uri) && !uri.starts_with("ENC["));
+        let uri = endpoints.get(kind).map(|endpoint| &endpoint.uri);
         let has_scheme = |uri: &str| {
             uri.split_once(':').is_some_and(|(scheme, _)| schemes.contains(&&*scheme.to_lowercase()))
         };
@@ -75,6 +72,7 @@ mod tests {
     fn a_topic_has_one_endpoint_of_its_own_scheme() {
         Sample { policy: &TOPIC_POLICY, sound: "endpoint: {http: {uri: 'HTTPS://a'}}" }.creates(&[
             ("", ""),
+            ("endpoint: {http: {uri: '${HOOK_URL}'}}", "deny topic-endpoint spec.endpoint.http.uri"),
             ("endpoint: {http: null}", "deny topic-endpoint spec.endpoint"),
             ("endpoint: {kafka: {uri: 'kafka://a'}}", "deny topic-endpoint spec.endpoint"),
             ("endpoint: {http: {uri: 'a:80'}}", "deny topic-endpoint spec.endpoint.http.uri"),

@@ -6,7 +6,7 @@ use super::policy;
 use crate::{
     ceph::{self, CLUSTERS, STORES, links::A_STORE, lookup},
     policy::{Findings, Policy, RuleContext, rules},
-    text::{fix, is_placeholder, quote},
+    text::{fix, quote},
 };
 
 rules! {
@@ -30,7 +30,7 @@ pub struct User {
 fn user(cx: &RuleContext<'_, User>, findings: &mut Findings) {
     let (objects, own) = (&cx.facts.objects, &cx.meta.namespace);
     let home = if cx.spec.cluster_namespace.is_empty() { own } else { &cx.spec.cluster_namespace };
-    let Some(clusters) = objects.known(&CLUSTERS).filter(|_| !own.is_empty() && !is_placeholder(home)) else {
+    let Some(clusters) = objects.known(&CLUSTERS).filter(|_| !own.is_empty()) else {
         return;
     };
     let is_allowed = |store: &crate::object::Stored| {
@@ -55,7 +55,7 @@ fn user(cx: &RuleContext<'_, User>, findings: &mut Findings) {
     } else {
         return;
     };
-    findings.add(&USER_NAMESPACE, "spec.clusterNamespace", message);
+    findings.add(&USER_NAMESPACE, "spec.clusterNamespace", message.given([home]));
 }
 
 #[cfg(test)]

@@ -16,7 +16,7 @@ use crate::{
     object::{Key, Meta, Path, Stored},
     policy::{Facts, Findings, Policy, RuleContext, rules},
     syntax::quantity::Quantity,
-    text::{fix, is_placeholder, quote, suggest},
+    text::{fix, quote, suggest},
 };
 
 pub static POLICY: Policy<Claim> = Policy {
@@ -77,8 +77,7 @@ fn class_named<'a>(name: &str, facts: &'a Facts<'_>) -> Option<&'a Stored> {
 
 fn check(cx: &RuleContext<'_, Claim>, findings: &mut Findings) {
     let (name, known) = (&*cx.spec.storage_class_name, classes_of(&[Provisioner::Bucket], cx.facts));
-    let may_be_elsewhere =
-        known.is_empty() || is_placeholder(name) || (!cx.facts.connected && CHART_CLASSES.contains(&name));
+    let may_be_elsewhere = known.is_empty() || (!cx.facts.connected && CHART_CLASSES.contains(&name));
     let problem = match class_named(name, cx.facts) {
         Some(class) if known.contains(&name) => {
             config(cx, findings);
@@ -105,9 +104,7 @@ fn config(cx: &RuleContext<'_, Claim>, findings: &mut Findings) {
         .map(|it| it.text(&format!("data.{ALLOWED}")))
         .collect();
     let is_barred = |key: &str| {
-        let allows = |list: &String| {
-            list.contains(key) || is_placeholder(list) || (list.is_empty() && ALWAYS_ALLOWED.contains(&key))
-        };
+        let allows = |list: &String| list.contains(key) || (list.is_empty() && ALWAYS_ALLOWED.contains(&key));
         !lists.is_empty() && !lists.iter().any(allows)
     };
     for (key, value) in cx.spec.additional_config.iter().take(20) {
@@ -121,8 +118,8 @@ fn config(cx: &RuleContext<'_, Claim>, findings: &mut Findings) {
             }
             _ if is_barred(key) => {
                 fix("Rook fails the claim unless its operator allows this", format!("add it to {ALLOWED}"))
+                    .given(&lists)
             }
-            _ if is_placeholder(value) => continue,
             "bucketPolicy" | "bucketLifecycle" if json().is_none() => {
                 fix("is not a JSON object, so the claim hangs", "write it as one")
             }
@@ -152,7 +149,7 @@ fn config(cx: &RuleContext<'_, Claim>, findings: &mut Findings) {
 
 fn alone(class: &Stored, cx: &RuleContext<'_, Claim>, findings: &mut Findings) {
     let name = &cx.spec.bucket_name;
-    if name.is_empty() || is_placeholder(name) || !class.text("parameters.bucketName").is_empty() {
+    if name.is_empty() || !class.text("parameters.bucketName").is_empty() {
         return;
     }
     let store = |class: &Stored| {

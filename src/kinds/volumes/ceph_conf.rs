@@ -6,7 +6,7 @@ use crate::{
     kinds::rook::ceph_options::{self, MISSPELT},
     object::Path,
     policy::{Findings, RuleContext, rules},
-    text::{fix, is_placeholder, quote},
+    text::{fix, quote},
 };
 
 pub const NAME: &str = "rook-config-override";
@@ -44,7 +44,7 @@ pub fn check(cx: &RuleContext<'_, ConfigMap>, findings: &mut Findings) {
         );
     }
     let last = config.rsplit('\n').next().unwrap_or_default();
-    if !last.is_empty() && !is_placeholder(last) && !last.starts_with("ENC[") {
+    if !last.is_empty() {
         let message = fix(
             "does not end in a line break, which Ceph and Rook refuse",
             "write it as a block with `|`, not `|-`",
@@ -66,8 +66,7 @@ pub fn check(cx: &RuleContext<'_, ConfigMap>, findings: &mut Findings) {
         findings.add(&MISSPELT, FIELD, message.on_line(line));
     }
     let names: Vec<_> = options().filter(|option| ceph_options::normal(option.0) == "rgw_dns_name").collect();
-    let Some((.., line)) = names.first().filter(|_| !names.iter().any(|option| is_placeholder(option.1)))
-    else {
+    let Some((.., line)) = names.first() else {
         return;
     };
     // Rook passes the names itself for a store with `hosting`.

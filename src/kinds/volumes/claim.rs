@@ -11,7 +11,7 @@ use crate::{
     object::{Document, Key, Stored},
     policy::{Calls, Facts, Findings, Policy, RuleContext, rules},
     syntax::quantity::Quantity,
-    text::{closest, fix, is_placeholder, quote},
+    text::{closest, fix, quote},
 };
 
 pub static POLICY: Policy<Claim> = Policy {
@@ -86,7 +86,7 @@ fn class_of(claim: &Document<'_>, facts: &Facts<'_>) -> Class {
     };
     let legacy = claim.meta.annotation("volume.beta.kubernetes.io/storage-class").map(str::to_owned);
     let written = legacy.or_else(|| claim.value("spec.storageClassName").as_str().map(str::to_owned));
-    let Some(name) = written.or_else(default).filter(|name| !name.is_empty() && !is_placeholder(name)) else {
+    let Some(name) = written.or_else(default).filter(|name| !name.is_empty()) else {
         return Class::Other;
     };
     if let Some(class) = classes.get(&Key::cluster_scoped(&*name)) {

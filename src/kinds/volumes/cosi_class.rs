@@ -11,7 +11,7 @@ use crate::{
     ceph::STORE_USERS,
     object::Resource,
     policy::{Calls, Findings, Policy, Root, RuleContext, rules},
-    text::{fix, is_placeholder, quote},
+    text::{fix, quote},
 };
 
 pub static BUCKET_POLICY: Policy<Class> = class_policy(&BUCKET_CLASS);
@@ -61,17 +61,18 @@ fn check(cx: &RuleContext<'_, Class>, findings: &mut Findings) {
         users.iter().filter(|user| namespace.is_empty() || ["", namespace].contains(&&*user.meta.namespace));
     let made: Vec<_> =
         near.map(|user| format!("{PREFIX}{}-{}", user.text("spec.store"), user.meta.name)).collect();
-    let is_open = [name, namespace].into_iter().chain(made.iter().map(String::as_str)).any(is_placeholder);
     // Older releases of Rook made the user `cosi` for each store without an object.
     let may_be_implicit = made.is_empty() && name.ends_with("-cosi");
     let exists = made.iter().any(|own| own == name) || is_among_files(namespace, name, &cx.facts.objects);
-    if name.starts_with(PREFIX) && !(is_open || may_be_implicit || exists) {
+    if name.starts_with(PREFIX) && !(may_be_implicit || exists) {
         let advice =
             cx.facts.advice(name, &Vec::from_iter(made.iter().map(String::as_str)), "create that user");
         findings.add(
             &USER,
             PARAMETERS.key(NAME),
-            fix(format!("no CephObjectStoreUser there has the Secret {}", quote(name)), advice),
+            fix(format!("no CephObjectStoreUser there has the Secret {}", quote(name)), advice)
+                .given(made)
+                .given([namespace]),
         );
     }
 }

@@ -9,7 +9,7 @@ use super::{
 use crate::{
     ceph::{CLASSES, CLIENT_PROFILE, names::Provisioner},
     policy::{Calls, Findings, Policy, RuleContext, rules},
-    text::{fix, is_placeholder, quote},
+    text::{fix, quote},
 };
 
 pub static POLICY: Policy<Driver> = Policy {
@@ -64,7 +64,6 @@ fn name(cx: &RuleContext<'_, Driver>, findings: &mut Findings) {
     let used: Vec<_> = used.filter(|used| Provisioner::of(used) == Provisioner::of(name)).collect();
     let is_unserved = |used: &&String| objects.all(&DRIVERS).iter().all(|driver| driver.meta.name != **used);
     let message = match used.iter().find(is_unserved) {
-        _ if used.iter().chain([name]).any(|name| is_placeholder(name)) => return,
         _ if Provisioner::of(name).is_none() => fix(
             "the operator cannot tell the driver's sort from it",
             "end it in rbd.csi.ceph.com, cephfs.csi.ceph.com or nfs.csi.ceph.com",
@@ -78,7 +77,7 @@ fn name(cx: &RuleContext<'_, Driver>, findings: &mut Findings) {
         }
         _ => return,
     };
-    findings.add(&NAME, "metadata.name", message);
+    findings.add(&NAME, "metadata.name", message.given(used));
 }
 
 fn snapshots(cx: &RuleContext<'_, Driver>, findings: &mut Findings) {
@@ -86,7 +85,7 @@ fn snapshots(cx: &RuleContext<'_, Driver>, findings: &mut Findings) {
 }
 
 fn defaults(cx: &RuleContext<'_, Config>, findings: &mut Findings) {
-    if cx.meta.name != CONFIG_NAME && !is_placeholder(&cx.meta.name) {
+    if cx.meta.name != CONFIG_NAME {
         return findings.add(
             &NAME,
             "metadata.name",

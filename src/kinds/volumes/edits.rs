@@ -37,7 +37,7 @@ const OF_CLAIM: [(&str, &str); 3] =
 const SIZE: &str = "spec.resources.requests.storage";
 
 pub fn check<S>(cx: &RuleContext<'_, S>, findings: &mut Findings) {
-    let Some(old) = cx.old.map(|old| old.object).filter(|old| !std::ptr::eq(*old, cx.object)) else { return };
+    let Some(old) = cx.old.map(|old| old.object).filter(|old| *old != cx.object) else { return };
     let (fields, help) = match cx.resource.namespaced {
         true => (&OF_CLAIM[..], "make a new claim, and copy the data"),
         false if cx.resource == &CLASS => (&OF_CLASS[..], "delete the class first, which harms no volume"),

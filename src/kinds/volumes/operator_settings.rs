@@ -4,7 +4,7 @@ use super::{ConfigMap, go_bool, misspelt_keys};
 use crate::{
     object::Path,
     policy::{Findings, RuleContext, rules},
-    text::{fix, is_placeholder, quote},
+    text::{fix, quote},
 };
 
 pub const NAME: &str = "rook-ceph-operator-config";
@@ -32,7 +32,7 @@ pub fn check(cx: &RuleContext<'_, ConfigMap>, findings: &mut Findings) {
         ["_ENABLE_", "_DISABLE_", "_WATCH_", "_REQUIRED"].iter().any(|word| name.contains(word))
     };
     for (name, value) in NAMES.lines().filter(is_switch).filter_map(|name| cx.spec.data.get_key_value(name)) {
-        if !value.is_empty() && !is_placeholder(value) && go_bool(value).is_none() {
+        if !value.is_empty() && go_bool(value).is_none() {
             findings.add(
                 &IGNORED,
                 path.key(name),

@@ -5,7 +5,7 @@ use crate::{
     ceph::names::Provisioner,
     object::Path,
     policy::{Findings, RuleContext, rules},
-    text::{closest, fix, is_placeholder, quote},
+    text::{closest, fix, quote},
 };
 
 rules! {
@@ -90,27 +90,26 @@ fn keys(class: &Class, required: &[&str], findings: &mut Findings) {
     }
 }
 
-/// The value of `key`, if it is there and final.
-fn settled<'a>(class: &'a Class, key: &str) -> Option<&'a str> {
-    class.parameters.get(key).map(String::as_str).filter(|value| !is_placeholder(value))
+fn value_of<'a>(class: &'a Class, key: &str) -> Option<&'a str> {
+    class.parameters.get(key).map(String::as_str)
 }
 
 fn image(class: &Class, findings: &mut Findings) {
     let mut refuse =
         |key, problem: String, help: &str| findings.add(&REFUSED, PARAMETERS.key(key), fix(problem, help));
     for key in ["clusterID", "pool", "dataPool", "imageFeatures", "radosNamespace", "volumeNamePrefix"] {
-        if settled(class, key) == Some("") {
+        if value_of(class, key) == Some("") {
             let help =
                 if ["clusterID", "pool"].contains(&key) { "set it" } else { "set it, or remove the key" };
             refuse(key, "ceph-csi refuses an empty value".to_owned(), help);
         }
     }
     for (key, other) in [("stripeUnit", "stripeCount"), ("stripeCount", "stripeUnit")] {
-        if settled(class, key).is_some_and(|it| !it.is_empty()) && class.get(other).is_empty() {
+        if value_of(class, key).is_some_and(|it| !it.is_empty()) && class.get(other).is_empty() {
             refuse(key, format!("ceph-csi refuses it without {other}"), "set both or neither");
         }
     }
-    if let Some(size) = settled(class, "objectSize")
+    if let Some(size) = value_of(class, "objectSize")
         .filter(|it| !it.is_empty() && !it.parse().is_ok_and(u64::is_power_of_two))
     {
         refuse(
@@ -122,7 +121,7 @@ fn image(class: &Class, findings: &mut Findings) {
 }
 
 fn features(class: &Class, findings: &mut Findings) {
-    let Some(listed) = settled(class, "imageFeatures").filter(|listed| !listed.is_empty()) else { return };
+    let Some(listed) = value_of(class, "imageFeatures").filter(|listed| !listed.is_empty()) else { return };
     let (field, names) = (PARAMETERS.key("imageFeatures"), FEATURES.map(|(name, _)| name));
     let has = |name: &str| listed.split(',').any(|feature| feature.trim() == name);
     for feature in listed.split(',').take(20) {
@@ -156,7 +155,6 @@ fn features(class: &Class, findings: &mut Findings) {
 fn encryption(class: &Class, findings: &mut Findings) {
     let written = class.get("encrypted");
     match go_bool(written) {
-        _ if is_placeholder(written) => {}
         None if !written.is_empty() => {
             let message = fix(format!("ceph-csi refuses {}", quote(written)), r#"use "true" or "false""#);
             findings.add(&REFUSED, PARAMETERS.key("encrypted"), message);
@@ -170,7 +168,7 @@ fn encryption(class: &Class, findings: &mut Findings) {
 }
 
 fn mounting(class: &Class, findings: &mut Findings) {
-    if let Some(mounter) = settled(class, "mounter").filter(|it| !["", "fuse", "kernel"].contains(it)) {
+    if let Some(mounter) = value_of(class, "mounter").filter(|it| !["", "fuse", "kernel"].contains(it)) {
         findings.add(
             &REFUSED,
             PARAMETERS.key("mounter"),
@@ -204,7 +202,7 @@ mod tests {
             ("parameters: {imageFeatures: 'layering, exclusive-lock'}", &refused("imageFeatures")),
             ("parameters: {imageFeatures: 'layering,fast-diff'}", &refused("imageFeatures")),
             ("parameters: {imageFeatures: future}", "warn class-parameter-refused parameters.imageFeatures"),
-            ("parameters: {imageFeatures: '${FEATURES}'}", ""),
+
             ("parameters: {dataPool: ''}", &refused("dataPool")),
             ("parameters: {stripeUnit: '4096'}", &refused("stripeUnit")),
             ("parameters: {stripeUnit: '4096', stripeCount: '2', objectSize: '131072'}", ""),

@@ -10,7 +10,7 @@ use crate::{
     },
     object::Snapshot,
     policy::{Facts, Findings, RuleContext, rules},
-    text::{Message, fix, is_placeholder, list, quote},
+    text::{Message, fix, list, quote},
 };
 
 rules! {
@@ -50,26 +50,26 @@ pub fn unknown_cluster(driver: &str, id: &str, facts: &Facts<'_>) -> Option<Mess
     let objects = &facts.objects;
     Provisioner::of(driver).filter(|own| *own != Provisioner::Bucket && own.bare_name() != driver)?;
     let namespaces: Vec<_> = objects.all(&CLUSTERS).iter().map(|cluster| &*cluster.meta.namespace).collect();
-    let is_open = |text: &str| text.is_empty() || is_placeholder(text);
     let is_digest = id.len() >= 32 && id.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
-    let may_be_known = is_open(id)
+    let may_be_known = id.is_empty()
         || is_digest
         || namespaces.is_empty()
-        || namespaces.iter().any(|namespace| is_open(namespace))
+        || namespaces.contains(&"")
         || lookup::namespace_of(id, objects).is_some()
         || objects.all(&CLIENT_PROFILES).iter().any(|profile| profile.meta.name == id);
     let advice = || match facts.may_name() {
         true => format!("use its CephCluster's namespace: {}", list(namespaces.iter().map(|it| quote(it)))),
         false => "use its CephCluster's namespace".to_owned(),
     };
-    (!may_be_known).then(|| fix(format!("{} stands for no cluster of Rook's", quote(id)), advice()))
+    (!may_be_known).then(|| {
+        fix(format!("{} stands for no cluster of Rook's", quote(id)), advice())
+            .given(namespaces.iter().copied())
+    })
 }
 
 pub fn pools(cx: &RuleContext<'_, Class>, findings: &mut Findings) {
     let (objects, pool, field) = (&cx.facts.objects, cx.spec.get("pool"), PARAMETERS.key("pool"));
-    let Some(namespace) =
-        home(cx.spec.get("clusterID"), objects).filter(|_| !pool.is_empty() && !is_placeholder(pool))
-    else {
+    let Some(namespace) = home(cx.spec.get("clusterID"), objects).filter(|_| !pool.is_empty()) else {
         return;
     };
     match cx.spec.served_by() {

@@ -8,7 +8,7 @@ use crate::{
     ceph::{CLASS, names::Provisioner},
     object::Stored,
     policy::{Findings, RuleContext, rules},
-    text::{self, Message, fix, is_placeholder, quote},
+    text::{self, Message, fix, quote},
 };
 
 rules! {
@@ -25,7 +25,6 @@ const FLEX: [&str; 2] = ["ceph.rook.io/block", "rook.io/block"];
 pub fn check(cx: &RuleContext<'_, Class>, findings: &mut Findings) {
     let name = &*cx.spec.provisioner;
     let message = match cx.spec.served_by() {
-        _ if is_placeholder(name) => None,
         Some(Provisioner::Bucket) => bucket(cx),
         Some(_) => driver(name, cx),
         None if FLEX.contains(&name) => {
@@ -47,13 +46,12 @@ fn installed<'a, S>(cx: &RuleContext<'a, S>) -> impl Iterator<Item = &'a str> + 
 pub fn driver<S>(name: &str, cx: &RuleContext<'_, S>) -> Option<Message> {
     let alike: Vec<_> =
         installed(cx).filter(|driver| Provisioner::of(driver) == Provisioner::of(name)).collect();
-    let meant =
-        alike.first().filter(|_| !alike.contains(&name) && !alike.iter().any(|it| is_placeholder(it)))?;
+    let meant = alike.first().filter(|_| !alike.contains(&name))?;
     let help = match cx.facts.may_name() {
         true => format!("did you mean {}?", quote(meant)),
         false => "use one that `kubectl get csidrivers` lists".to_owned(),
     };
-    Some(fix(format!("there is no driver {}", quote(name)), help))
+    Some(fix(format!("there is no driver {}", quote(name)), help).given(alike))
 }
 
 fn misspelt(name: &str) -> Option<Message> {
@@ -80,7 +78,7 @@ fn bucket(cx: &RuleContext<'_, Class>) -> Option<Message> {
             "false" => String::new(),
             _ => return None,
         };
-        Some(prefix + Provisioner::Bucket.bare_name()).filter(|name| !is_placeholder(name))
+        Some(prefix + Provisioner::Bucket.bare_name())
     };
     let names: Vec<_> =
         cx.facts.objects.all(&OPERATOR_SETTINGS).iter().map(|it| served(it)).collect::<Option<_>>()?;
@@ -90,7 +88,7 @@ fn bucket(cx: &RuleContext<'_, Class>) -> Option<Message> {
         true => format!("use {}", quote(meant)),
         false => "begin it with the operator's ROOK_OBC_PROVISIONER_NAME_PREFIX".to_owned(),
     };
-    Some(fix(format!("Rook serves no buckets as {}", quote(&cx.spec.provisioner)), help))
+    Some(fix(format!("Rook serves no buckets as {}", quote(&cx.spec.provisioner)), help).given(&names))
 }
 
 #[cfg(test)]
@@ -110,7 +108,6 @@ mod tests {
                 ("provisioner: rook-ceph.rbd.csi.ceph.com", WARNED),
                 ("provisioner: rook.rbd.csi.ceph.io", WARNED),
                 ("provisioner: ceph.rook.io/block", WARNED),
-                ("provisioner: '${NAMESPACE}.rbd.csi.ceph.com'", ""),
                 ("provisioner: ceph.com/rbd", ""),
                 ("provisioner: ebs.csi.aws.com, parameters: {pool: 1}", ""),
             ],

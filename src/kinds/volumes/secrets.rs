@@ -5,7 +5,7 @@ use crate::{
     ceph::{CLIENTS, CLUSTERS, RADOS_NAMESPACES, SUBVOLUME_GROUPS, names::Provisioner},
     object::{Key, Snapshot},
     policy::{Findings, RuleContext, rules},
-    text::{fix, is_placeholder, quote},
+    text::{fix, quote},
 };
 
 rules! {
@@ -89,7 +89,10 @@ fn check(operation: &Operation, cx: &RuleContext<'_, Class>, findings: &mut Find
         let key = if name.is_empty() { name_key } else { namespace_key };
         return findings.add(&MISSING, PARAMETERS.key(key), fix(problem, help));
     }
-    let Some(home) = home.filter(|_| !is_placeholder(name) && !is_placeholder(namespace)) else { return };
+    // The sidecars fill in such names for each volume.
+    let is_per_volume =
+        |text: &str| ["${pv.", "${pvc.", "${volumesnapshot"].iter().any(|token| text.contains(token));
+    let Some(home) = home.filter(|_| !is_per_volume(name) && !is_per_volume(namespace)) else { return };
     if is_among_files(namespace, name, objects) || is_of_client(namespace, name, objects) {
         return;
     }
@@ -98,7 +101,7 @@ fn check(operation: &Operation, cx: &RuleContext<'_, Class>, findings: &mut Find
             format!("Rook makes no Secret {} for this driver", quote(name)),
             format!("use {meant}, unless you made it"),
         );
-        findings.add(&UNKNOWN, PARAMETERS.key(name_key), message);
+        findings.add(&UNKNOWN, PARAMETERS.key(name_key), message.given([namespace]));
     } else if namespace != home {
         let message = fix(
             format!("this cluster's Secrets are not in {}", quote(namespace)),

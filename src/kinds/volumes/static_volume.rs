@@ -7,7 +7,7 @@ use crate::{
     ceph::{VOLUME, lookup, names::Provisioner},
     object::Path,
     policy::{Calls, Findings, Policy, RuleContext, rules},
-    text::{fix, is_placeholder},
+    text::fix,
 };
 
 pub static POLICY: Policy<Volume> = Policy {
@@ -58,7 +58,7 @@ fn is_encoded(handle: &str) -> bool {
 fn check(cx: &RuleContext<'_, Volume>, findings: &mut Findings) {
     let (Some(csi), none) = (&cx.spec.csi, Parameters::new()) else { return };
     let attributes = csi.volume_attributes.as_ref().unwrap_or(&none);
-    if let Some(message) = provisioner::driver(&csi.driver, cx).filter(|_| !is_placeholder(&csi.driver)) {
+    if let Some(message) = provisioner::driver(&csi.driver, cx) {
         findings.add(&provisioner::UNKNOWN, "spec.csi.driver", message);
     }
     if let Some(message) = placement::unknown_cluster(&csi.driver, given(attributes, "clusterID"), cx.facts) {
@@ -72,7 +72,7 @@ fn check(cx: &RuleContext<'_, Volume>, findings: &mut Findings) {
     let (handle, marked) = (&csi.volume_handle, given(attributes, "staticVolume"));
     let is_legacy = handle.starts_with("mig_")
         || ["monitors", "monValueFromSecret", "migration"].iter().any(|key| attributes.contains_key(*key));
-    if is_legacy || is_placeholder(marked) {
+    if is_legacy {
         return;
     }
     if go_bool(marked) == Some(true) {
@@ -81,10 +81,10 @@ fn check(cx: &RuleContext<'_, Volume>, findings: &mut Findings) {
         for field in absent.map(|key| ATTRIBUTES.key(key)).chain(secret) {
             findings.add(&INCOMPLETE, field, fix("the volume cannot be mounted without it", "set it"));
         }
-    } else if !is_encoded(handle) && !is_placeholder(handle) {
+    } else if !is_encoded(handle) {
         let message =
             fix("ceph-csi did not make this volumeHandle, so every mount fails", r#"set this to "true""#);
-        findings.add(&NOT_STATIC, ATTRIBUTES.key("staticVolume"), message);
+        findings.add(&NOT_STATIC, ATTRIBUTES.key("staticVolume"), message.given([handle]));
     }
 }
 

@@ -77,7 +77,7 @@ fn folders_lists_and_json_are_read_and_the_rest_is_counted() {
         (".git/hidden.yaml", ": ["),
     ]);
     std::os::unix::fs::symlink("..", folder.0.path().join("a/cycle")).unwrap();
-    let arguments = [".", "a/list.JSON", "--disable-rule", "offering-singleton"];
+    let arguments = [".", "a/list.JSON", "--rule", "offering-singleton=off"];
     let expected = [1, 2, 2].map(|line| format!("a/list.JSON:{line} {BAD_ENDPOINT}"));
     assert_eq!(folder.findings(&arguments), (1, expected.into()));
     let report = folder.check(&arguments).stdout;

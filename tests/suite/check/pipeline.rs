@@ -80,7 +80,7 @@ fn what_is_ignored_or_excluded_is_left_out_unless_it_is_named() {
 #[test]
 fn a_repository_sets_its_own_levels_and_flags_beat_them() {
     let folder = Folder::with(&[("a.yaml", &coded_pool("a", 1)), ("old/b.yaml", &coded_pool("b", 1))]);
-    folder.write(".stowgate.yaml", "rules: {pool-chunks: warn}\nexclude: [old]\ndisabledRules:\n");
+    folder.write(".stowgate.yaml", "rules: {pool-chunks: warn}\nexclude: [old]\nprotectData:\n");
     let warned = format!("a.yaml:5 {}", TOO_FEW.replace("deny", "warn"));
     assert_eq!(folder.findings(&["."]), expect(0, &[&warned]));
     assert_eq!(folder.check(&[".", "--rule", "pool-chunks=deny"]).code, Some(1));

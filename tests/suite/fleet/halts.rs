@@ -14,7 +14,7 @@ fn no_flag_and_no_number_of_other_faults_lifts_a_halt() {
     cluster
         .create(&fleet(KEY, &["a"], json!({"storage": {"storage": disks, "monitor": {"labels": labels}}})))
         .admitted();
-    let _server = cluster.serve(&["--enforcement=warn", "--disable-rule=storage-nodes-ignored"]);
+    let _server = cluster.serve(&["--enforcement=warn", "--rule=storage-nodes-ignored=off"]);
     ["rook-a", "ceph-csi-a"].iter().for_each(|name| finish(&cluster, name));
     assert!(await_member(&cluster, "a", "InvalidSpec").to_string().contains("[storage-nodes-ignored]"));
     assert_eq!(release(&cluster, "rook-ceph-a"), Value::Null);
@@ -43,7 +43,7 @@ fn a_new_fleet_is_held_to_the_releases_that_it_finds() {
     for (storage, rule, field) in [
         (
             json!({"storage": disks, "dataDirHostPath": "/data"}),
-            "fleet-data-dir-immutable",
+            "cluster-data-dir-immutable",
             "dataDirHostPath",
         ),
         (json!({}), "storage-widened", "storage"),

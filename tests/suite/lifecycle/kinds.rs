@@ -91,7 +91,7 @@ pub const EDGE: Kind = Kind {
         let plugin = json!({"distributedStorage": {"storage": {"dataDirHostPath": "/data"}}});
         in_spec(
             json!({"plugin": plugin}),
-            "fleet-data-dir-immutable spec.plugin.distributedStorage.storage.dataDirHostPath",
+            "cluster-data-dir-immutable spec.plugin.distributedStorage.storage.dataDirHostPath",
         )
     },
     precious: &[(RELEASE, "NS/rook-east"), (RELEASE, "NS/rook-ceph-east"), (REPOSITORY, "NS/rook-ceph-east")],

@@ -5,7 +5,7 @@ use std::{fs, path::Path};
 use super::*;
 
 #[test]
-fn sound_manifests_are_admitted_and_each_case_gets_its_verdict() {
+fn a_sound_manifest_is_admitted_and_a_faulty_one_denied() {
     let cluster = with_rooks_crds();
     let _server = cluster.serve(&[]);
     cluster.namespace("rook-ceph");
@@ -17,14 +17,19 @@ fn sound_manifests_are_admitted_and_each_case_gets_its_verdict() {
         own_findings(&cluster.dry_run(&FILESYSTEM.object("default/files", json!({"spec": spec})))),
         ["deny pool-needs-replication spec.metadataPool.erasureCoded"]
     );
+}
 
-    if let Some(upstream) = upstream() {
-        let examples = yaml_files(upstream.join("examples/rook"));
-        assert_eq!(examples.iter().map(|file| admit_all(&cluster, file)).sum::<usize>(), 58);
-        let cases = yaml_files(upstream.join("../cases/rook"));
-        for case in cases.iter().filter(|file| !file.to_string_lossy().ends_with(".before.yaml")) {
-            assert_verdict(&cluster, case);
-        }
+#[test]
+#[ignore = "needs STOWGATE_UPSTREAM"]
+fn upstreams_examples_are_admitted_and_each_case_gets_its_verdict() {
+    let (upstream, cluster) = (required_upstream(), with_rooks_crds());
+    let _server = cluster.serve(&[]);
+    cluster.namespace("rook-ceph");
+    let examples = yaml_files(upstream.join("examples/rook"));
+    assert_eq!(examples.iter().map(|file| admit_all(&cluster, file)).sum::<usize>(), 58);
+    let cases = yaml_files(upstream.join("../cases/rook"));
+    for case in cases.iter().filter(|file| !file.to_string_lossy().ends_with(".before.yaml")) {
+        assert_verdict(&cluster, case);
     }
 }
 

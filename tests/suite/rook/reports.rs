@@ -37,11 +37,9 @@ fn hold(cluster: &Cluster, objects: &[Value], held: &mut Vec<Value>) {
 }
 
 #[test]
-fn reported_mistakes_are_flagged_and_their_fixes_are_not() {
-    let own = ceph_cluster("rook/ceph", json!({"storage": {"deviceFilter": null}}));
-    assert_eq!(check(&[own], &[])[0]["rule"], "storage-no-devices");
-    let Some(upstream) = upstream() else { return };
-
+#[ignore = "needs STOWGATE_UPSTREAM"]
+fn upstreams_reported_mistakes_are_flagged_and_their_fixes_are_not() {
+    let upstream = required_upstream();
     let cluster = Cluster::start();
     for crd in yaml_files(upstream.join("crds")).iter().flat_map(read_objects) {
         let group = crd["spec"]["group"].as_str().unwrap();

@@ -19,13 +19,14 @@ use crate::{
             flux::{self, Health, Installation, RELEASES, REPOSITORIES},
             members::Kubeconfig,
             rules::{
-                cluster::{Cluster, DATA_DIR_FORMAT, EXTRA_ARGS},
+                cluster::{Cluster, EXTRA_ARGS},
                 overrides,
             },
             stage::Stage,
             values,
             version::{self, Version},
         },
+        rook::cluster::lifecycle::DATA_DIR_FORMAT,
         shared::cluster::{DATA_DIR_RESERVED, STORAGE_NODES_IGNORED},
     },
     object::{Meta, Stored, decode, raw},
@@ -250,7 +251,7 @@ impl<'a> Installer<'a> {
     /// Admission compares a Fleet with its last version, which a new or restored one does not have.
     fn unsafe_change(&self, release: &Stored, values: &Values<'a>) -> Option<Reason> {
         let judge = values.judge.get_or_init(|| Cluster::of(values.layers, self.subject.facts));
-        let denials = judge.denials_of_change(flux::values_of(release));
+        let denials = judge.denials_of_change(release);
         let denial = denials.iter().find(|denial| !denial.rule.is_waived_on(self.fleet()))?;
         Some(Reason::new(
             "UnsafeChange",

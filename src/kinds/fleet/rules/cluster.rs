@@ -11,17 +11,17 @@ use super::{
 };
 use crate::{
     kinds::{
-        chart::{CLUSTER_SPEC, Rendering},
+        chart::{CLUSTER_SPEC, ChartVersion, Installation},
         fleet::{
             api::{Device, Layers, Node, Plugin, Spec},
-            flux::{self, RELEASES},
+            flux::{self, RELEASES, ROOK_NAMESPACE},
             stage::Stage,
             values::{self, PLACEMENT_FIELDS},
         },
-        rook::cluster::{daemons, lifecycle, pods, selection},
+        rook::cluster::{lifecycle, selection},
     },
-    object::{Path, raw},
-    policy::{Facts, Finding, Findings, Rule, Severity, general::FIELD_TYPE, rules},
+    object::{FieldPath, Path, Stored, raw},
+    policy::{Facts, Finding, Findings, Severity, general::FIELD_TYPE, rules},
     text::{fix, quote},
 };
 
@@ -31,23 +31,6 @@ rules! {
     /// It holds Helm values for Rook's charts, written as in a `values.yaml`. It takes no command-line
     /// arguments.
     EXTRA_ARGS = Deny "fleet-extra-args";
-
-    /// `dataDirHostPath` is not an absolute path, or holds whitespace.
-    ///
-    /// Rook mounts the directory from each host, and passes paths below it to Ceph. Use one such as
-    /// `/var/lib/rook`, the default.
-    DATA_DIR_FORMAT = Deny "fleet-data-dir-format";
-
-    /// The number of monitors or managers is one that Rook refuses.
-    ///
-    /// Rook takes up to 9 monitors and 5 managers. The Fleet's own `storage.manager.count` takes up to 2.
-    COUNT = Deny "fleet-daemon-count";
-
-    /// A label or annotation for Ceph's pods is malformed.
-    ///
-    /// The API server would refuse the pods that carry it, so those daemons would not start. Correct its key
-    /// or value.
-    METADATA = Deny "fleet-daemon-metadata";
 
     /// A listed node has no devices or device filter, and inherits none.
     ///
@@ -67,12 +50,6 @@ rules! {
     /// `extraArgs.cephClusterSpec.storage`, which Kurator passes on as it is.
     KURATOR_ALL_NODES = Warn "fleet-kurator-all-nodes";
 
-    /// An edit changes `dataDirHostPath`, in `storage` or through `extraArgs`.
-    ///
-    /// The monitors keep their data there. Rook refuses the change, so every later Helm upgrade would fail.
-    /// Put the old value back.
-    DATA_DIR_IMMUTABLE = Deny "fleet-data-dir-immutable";
-
     /// An edit to `extraArgs` drops a pool, a filesystem or an object store.
     ///
     /// Helm deletes it from every member that gets these values. To keep its data, keep it in the list. A
@@ -86,18 +63,13 @@ pub(super) fn check(cx: &RuleContext<'_>, findings: &mut Findings) {
     unknown_keys(cx, findings);
 }
 
-/// The rules of a CephCluster that have an id of their own on a Fleet.
-static FLEET_IDS: [(&Rule, &Rule); 4] = [
-    (&lifecycle::DATA_DIR_FORMAT, &DATA_DIR_FORMAT),
-    (&lifecycle::DATA_DIR_IMMUTABLE, &DATA_DIR_IMMUTABLE),
-    (&daemons::COUNT, &COUNT),
-    (&pods::METADATA, &METADATA),
-];
+/// The operator's chart gets `extraArgs` too, and reads these, which look misplaced to the cluster's.
+const OPERATOR_KEYS: [&str; 4] = ["annotations", "csi", "resources", "crds"];
 
 /// A member's values, and the objects that they become.
 pub struct Cluster<'a> {
     layers: Layers<'a>,
-    rendering: Rendering,
+    installation: Installation,
     facts: &'a Facts<'a>,
 }
 
@@ -156,7 +128,7 @@ pub(super) fn is_object(extra: Option<&RawValue>, path: Path<'_>, findings: &mut
 
 impl<'a> Cluster<'a> {
     pub fn of(layers: Layers<'a>, facts: &'a Facts<'a>) -> Self {
-        Self { layers, rendering: Rendering::of(&values::cluster(layers)), facts }
+        Self { layers, installation: installation(layers), facts }
     }
 
     /// As the values of `members`, which ran on those `before`.
@@ -173,9 +145,8 @@ impl<'a> Cluster<'a> {
             release.filter(|release| !release.is_stub)
         };
         if let Some(old) = before {
-            let changed =
-                (!std::ptr::eq(old.plugin, self.layers.plugin)).then(|| Rendering::of(&values::cluster(old)));
-            self.check(Some(changed.as_ref().unwrap_or(&self.rendering)), findings);
+            let changed = cx.old.is_some_and(|it| it.object != cx.object).then(|| installation(old));
+            self.check(Some(changed.as_ref().unwrap_or(&self.installation)), findings);
         } else if let Some(release) = members.iter().find_map(release_of) {
             // Releases outlive their Fleet and its plugin. Where it matters the reconciler halts, so a change only warns.
             let is_about_change = self.tell_changes_apart();
@@ -184,18 +155,16 @@ impl<'a> Cluster<'a> {
                     finding.severity = Severity::Warn;
                 }
             };
-            findings.rewriting(soften, |findings| {
-                self.check(Some(&Rendering::of(flux::values_of(release))), findings)
-            });
+            findings.rewriting(soften, |findings| self.check(Some(&installed(release)), findings));
         } else {
             self.check(None, findings);
         }
         self.in_fleet_terms(findings, |findings| self.listed_nodes(is_beside_kurator(cx), findings));
     }
 
-    /// What forbids the move from the `running` values to these.
-    pub fn denials_of_change(&self, running: &RawValue) -> Vec<Finding> {
-        let findings = Findings::of(|findings| self.check(Some(&Rendering::of(running)), findings));
+    /// What forbids the move from what `release` runs to these values.
+    pub fn denials_of_change(&self, release: &Stored) -> Vec<Finding> {
+        let findings = Findings::of(|findings| self.check(Some(&installed(release)), findings));
         if findings.denials().next().is_none() {
             return Vec::new();
         }
@@ -205,14 +174,15 @@ impl<'a> Cluster<'a> {
 
     /// A finding is about a change unless the values are denied for it even when they stay as they are.
     fn tell_changes_apart(&self) -> impl Fn(&Finding) -> bool + use<> {
-        let standing = Findings::of(|findings| self.check(Some(&self.rendering), findings));
+        let standing = Findings::of(|findings| self.check(Some(&self.installation), findings));
         move |finding| !standing.denies_likewise(finding)
     }
 
-    fn check(&self, running: Option<&Rendering>, findings: &mut Findings) {
+    fn check(&self, running: Option<&Installation>, findings: &mut Findings) {
         self.in_fleet_terms(findings, |findings| {
-            self.rendering.validate(running, self.facts, findings);
-            for (list, name) in running.into_iter().flat_map(|running| running.dropped_in(&self.rendering)) {
+            self.installation.validate(running, self.facts, findings);
+            for (list, name) in running.into_iter().flat_map(|running| running.dropped_in(&self.installation))
+            {
                 let message = fix(
                     format!("Helm deletes {} wherever these values run", quote(name)),
                     "list it to keep its data",
@@ -222,14 +192,11 @@ impl<'a> Cluster<'a> {
         });
     }
 
-    /// `checks` report paths in the values, and a CephCluster's rule ids.
+    /// `checks` report paths in the values.
     fn in_fleet_terms(&self, findings: &mut Findings, checks: impl FnOnce(&mut Findings)) {
         let origins = Origins::of(self.layers);
         let rewrite = move |finding: &mut Finding| {
-            if let Some((_, own)) = FLEET_IDS.iter().find(|(rooks, _)| rooks.id == finding.rule.id) {
-                finding.rule = own;
-            }
-            if finding.rule.id == DATA_DIR_FORMAT.id
+            if finding.rule.id == lifecycle::DATA_DIR_FORMAT.id
                 || (finding.rule.id == FIELD_TYPE.id && has_fixed_type(&finding.field.leading_names()))
             {
                 finding.severity = Severity::Deny;
@@ -241,8 +208,8 @@ impl<'a> Cluster<'a> {
 
     fn listed_nodes(&self, is_beside_kurator: bool, findings: &mut Findings) {
         const SECTION: Path<'_> = Path::new("cephClusterSpec.storage");
-        let storage = self.rendering.storage().filter(|storage| !storage.use_all_nodes);
-        let (Some(storage), false) = (storage, self.rendering.is_external()) else { return };
+        let storage = self.installation.storage().filter(|storage| !storage.use_all_nodes);
+        let (Some(storage), false) = (storage, self.installation.is_external()) else { return };
         let all_nodes = SECTION.field("useAllNodes");
         if is_beside_kurator && !Origins::of(self.layers).is_from_extra_args(&all_nodes.names()) {
             let message = fix(
@@ -265,6 +232,25 @@ impl<'a> Cluster<'a> {
             }
         }
     }
+}
+
+fn installation(layers: Layers<'_>) -> Installation {
+    let values = OPERATOR_KEYS.iter().fold(values::cluster(layers), |values, key| {
+        raw::without(&values, &FieldPath::from(*key).0).unwrap_or(values)
+    });
+    Installation::of(
+        ChartVersion::pinned(layers.plugin.version().unwrap_or_default()),
+        ROOK_NAMESPACE,
+        &values,
+    )
+}
+
+fn installed(release: &Stored) -> Installation {
+    Installation::of(
+        ChartVersion::pinned(&flux::version_of(release)),
+        ROOK_NAMESPACE,
+        flux::values_of(release),
+    )
 }
 
 /// Whether every version of Rook wants the same type here.

@@ -91,7 +91,7 @@ mod tests {
             (json!({"a": disks}), "warn cluster-device-name AT.overrides.a.devices[0].name"),
             (
                 json!({"b": crowded}),
-                "deny fleet-daemon-count AT.overrides.b.extraArgs.cephClusterSpec.mon.count",
+                "deny cluster-daemon-count AT.overrides.b.extraArgs.cephClusterSpec.mon.count",
             ),
             (json!({"a": {"extraArgs": 1}}), "deny fleet-extra-args AT.overrides.a.extraArgs"),
             (

@@ -123,23 +123,6 @@ pub fn pod(
     Child::new(&PODS, observed.key(names::pod(&object.meta.name)), body)
 }
 
-/// The pod as Stowgate 0.1.0 wrote it, to tell its revision. It differs only in how a store is made and a
-/// failure is reported, which is no reason to restart a monitor. Only a digest of that script is compared,
-/// so it must never change.
-pub fn as_in_first_release(mut pod: Child) -> Child {
-    if let Some(make_store) = pod.body.pointer_mut("/spec/initContainers/0") {
-        let command = ["sh", "-c", include_str!("make-store-0.1.0.sh")];
-        json_patch::merge(make_store, &json!({"command": command, "terminationMessagePolicy": null}));
-    }
-    if let Some(daemon) = pod.body.pointer_mut("/spec/containers/0") {
-        json_patch::merge(daemon, &json!({"terminationMessagePolicy": null}));
-    }
-    if let Some(Value::Array(command)) = pod.body.pointer_mut("/spec/containers/0/command") {
-        command.retain(|argument| argument != QUIET_ROCKSDB);
-    }
-    pod
-}
-
 /// A volume's name, and where it is mounted.
 type Mount = (&'static str, &'static str);
 

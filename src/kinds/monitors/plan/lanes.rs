@@ -35,7 +35,7 @@ impl<'a> Lanes<'a> {
         let is_outdated = |monitor: &&Monitor<'_>| {
             let differs =
                 |pod: &Arc<Stored>| lanes.pod(monitor).is_some_and(|wanted| !wanted.is_revision_of(pod));
-            monitor.pod.is_some_and(|pod| differs(pod) && !lanes.is_current_from_first_release(monitor, pod))
+            monitor.pod.is_some_and(differs)
         };
         let outdated =
             observed.monitors.values().filter(is_outdated).map(|monitor| monitor.id.as_str()).collect();
@@ -175,23 +175,12 @@ impl<'a> Lanes<'a> {
     /// `kubectl drain` refuses a pod that has no controller. That is its claim, since deleting its
     /// CephMon in the foreground would have the garbage collector stop it, quorum or not.
     fn pod(&self, monitor: &Monitor<'_>) -> Option<Child> {
-        Some(self.unowned_pod(monitor)?.controlled_by(CLAIMS.resource, &monitor.claim?.meta))
+        let (declared, claim) = (monitor.declared.as_ref()?, &monitor.claim?.meta);
+        let pod = pod::pod(self.observed, self.template?, declared, &claim.name, monitor.member?.address);
+        Some(pod.controlled_by(CLAIMS.resource, claim))
     }
 
-    fn unowned_pod(&self, monitor: &Monitor<'_>) -> Option<Child> {
-        let (declared, claim) = (monitor.declared.as_ref()?, &monitor.claim?.meta.name);
-        Some(pod::pod(self.observed, self.template?, declared, claim, monitor.member?.address))
-    }
-
-    /// Whether Stowgate 0.1.0 made the pod from today's settings. Its owner was then the CephMon.
-    fn is_current_from_first_release(&self, monitor: &Monitor<'_>, pod: &Stored) -> bool {
-        let former = self.unowned_pod(monitor).zip(monitor.declared.as_ref());
-        former.is_some_and(|(child, declared)| {
-            pod::as_in_first_release(child).controlled_by(&MON, &declared.object.meta).is_revision_of(pod)
-        })
-    }
-
-    /// Moves such a pod to its claim without a restart. Until the CephMon has an anchor, the old
+    /// Format 1 has the CephMon own the pod, which this moves to its claim. Until the CephMon has an anchor, the old
     /// reference stands in for one.
     fn reparent_pod(&self, monitor: &Monitor<'_>) -> Option<Step> {
         let (pod, declared) = (monitor.pod?, &monitor.declared.as_ref()?.object.meta);

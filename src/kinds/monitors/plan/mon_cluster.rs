@@ -264,7 +264,7 @@ mod tests {
     }
 
     #[test]
-    fn a_pod_that_its_ceph_mon_owns_moves_to_its_claim_without_a_restart() {
+    fn a_pod_that_its_ceph_mon_owns_moves_to_its_claim() {
         let mut claim = ours("b", json!({}));
         claim["metadata"]["uid"] = json!("claim");
         claim["metadata"]["annotations"] = json!({names::ADDRESS_ANNOTATION: "10.0.0.1"});
@@ -277,13 +277,12 @@ mod tests {
         };
         let Some(Step::Create(wanted)) = pod_steps(plan_in(fixture())).next() else { panic!("no pod") };
         let owner = Owner::of(&MON_CLUSTER, &stored(object("main", json!({}))).meta);
-        let former = crate::kinds::monitors::children::pod::as_in_first_release(wanted);
         let mut pod =
-            json!(former.controlled_by(MONS.resource, &stored(object("b", json!({}))).meta).manifest(&owner));
+            json!(wanted.controlled_by(MONS.resource, &stored(object("b", json!({}))).meta).manifest(&owner));
         pod["status"] = json!({"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]});
 
         let mut steps = outline(&plan_in(fixture().with(&PODS, [pod])));
-        steps.retain(|step| step.contains(" Pod ") || step.contains("Updating"));
+        steps.retain(|step| step.contains(" Pod "));
         assert_eq!(steps, ["patch Pod ceph/ceph-b"]);
     }
 }

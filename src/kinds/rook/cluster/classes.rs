@@ -5,7 +5,7 @@ use crate::{
     ceph::{CLASSES, CLUSTERS, VOLUMES, VolumeKey, names::Provisioner},
     object::{Key, Path, Stored},
     policy::{Findings, rules},
-    text::{fix, is_placeholder, quote},
+    text::{fix, quote},
 };
 
 rules! {
@@ -58,7 +58,7 @@ fn judge<'a>(
     findings: &mut Findings,
 ) -> Option<&'a Stored> {
     let objects = &cx.facts.objects;
-    let classes = objects.known(&CLASSES).filter(|_| !name.is_empty() && !is_placeholder(name))?;
+    let classes = objects.known(&CLASSES).filter(|_| !name.is_empty())?;
     let is_ours = |class: &Stored| {
         Provisioner::of(&class.text("provisioner")).is_some()
             && class.text("parameters.clusterID") == cx.meta.namespace

@@ -21,7 +21,7 @@ rules! {
     ///
     /// That does not remove their OSDs, so take those out of Ceph first. The warning is harmless if the disk
     /// has already been replaced.
-    DEVICE_DROPPED = Warn "storage-device-dropped", split from "storage-dropped";
+    DEVICE_DROPPED = Warn "storage-device-dropped";
 }
 
 /// Filters that any disk's name matches. Rook itself reads `all` so.
@@ -31,16 +31,17 @@ const MATCH_ALL: [&str; 6] = ["all", ".", ".*", ".+", "^.*", "^.*$"];
 #[derive(Clone, Copy)]
 enum Disks<'a> {
     None,
-    Listed(&'a [Device]),
+    /// With the node whose own list it is, which is `None` for the one that nodes inherit.
+    Listed(&'a [Device], Option<&'a str>),
     Filtered,
     All,
 }
 
 impl<'a> Disks<'a> {
     /// The first of these that is set decides.
-    fn of(devices: &'a [Device], filters: [&str; 2], use_all: bool) -> Self {
+    fn of((devices, owner): (&'a [Device], Option<&'a str>), filters: [&str; 2], use_all: bool) -> Self {
         match filters.into_iter().find(|filter| !filter.is_empty()) {
-            _ if !devices.is_empty() => Self::Listed(devices),
+            _ if !devices.is_empty() => Self::Listed(devices, owner),
             Some(filter) if MATCH_ALL.contains(&filter) => Self::All,
             Some(_) => Self::Filtered,
             None if use_all => Self::All,
@@ -51,8 +52,8 @@ impl<'a> Disks<'a> {
     /// The names that were listed, and that `new` no longer selects.
     fn dropped_in(self, new: Self) -> Vec<&'a str> {
         let (old, kept) = match (self, new) {
-            (Self::Listed(old), Self::Listed(kept)) => (old, kept),
-            (Self::Listed(old), Self::None) => (old, &[][..]),
+            (Self::Listed(old, _), Self::Listed(kept, _)) => (old, kept),
+            (Self::Listed(old, _), Self::None) => (old, &[][..]),
             _ => return Vec::new(),
         };
         let kept: BTreeSet<_> = kept.iter().map(Device::id).collect();
@@ -73,14 +74,18 @@ impl<'a> Selection<'a> {
         if storage.use_all_nodes {
             let filters = [&*storage.device_filter, &storage.device_path_filter];
             return Self {
-                everywhere: Some(Disks::of(&storage.devices, filters, use_all)),
+                everywhere: Some(Disks::of((&storage.devices, None), filters, use_all)),
                 nodes: BTreeMap::new(),
             };
         }
         let or = |own: &'a str, inherited: &'a str| if own.is_empty() { inherited } else { own };
         // Of two entries with one name, the first counts.
         let nodes = storage.nodes.iter().rev().map(|node| {
-            let devices = if node.devices.is_empty() { &storage.devices } else { &node.devices };
+            let devices = if node.devices.is_empty() {
+                (&*storage.devices, None)
+            } else {
+                (&*node.devices, Some(&*node.name))
+            };
             let filters = [
                 or(&node.device_filter, &storage.device_filter),
                 or(&node.device_path_filter, &storage.device_path_filter),
@@ -168,10 +173,10 @@ fn dropped_devices(before: &Selection<'_>, after: &Selection<'_>, path: Path<'_>
     let pairs = named.filter_map(|name| before.on(name).zip(after.on(name)));
     // Nodes that inherit the same lists are compared once.
     let mut compared = BTreeSet::new();
-    let address = |disks| if let Disks::Listed(list) = disks { Some(<[Device]>::as_ptr(list)) } else { None };
+    let list_of = |disks| if let Disks::Listed(_, owner) = disks { Some(owner) } else { None };
     let devices: BTreeSet<_> = pairs
         .chain(before.everywhere.zip(after.everywhere))
-        .filter(|(old, new)| compared.insert((address(*old), address(*new), matches!(new, Disks::None))))
+        .filter(|(old, new)| compared.insert((list_of(*old), list_of(*new), matches!(new, Disks::None))))
         .flat_map(|(old, new)| old.dropped_in(new))
         .collect();
     if !devices.is_empty() {

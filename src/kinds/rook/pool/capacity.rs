@@ -108,10 +108,8 @@ fn pools_of(holder: &Stored) -> Vec<Pool> {
 /// For a CephCluster: the pools for which an edit leaves too few hosts.
 pub fn room_after_edit(cx: &RuleContext<'_, cluster::Spec>, findings: &mut Findings) {
     let objects = &cx.facts.objects;
-    let Some((old, nodes)) = cx
-        .old
-        .filter(|old| !std::ptr::eq(&old.spec, cx.spec) && !cx.spec.external.enable)
-        .zip(objects.known(&NODES))
+    let Some((old, nodes)) =
+        cx.old.filter(|old| old.object != cx.object && !cx.spec.external.enable).zip(objects.known(&NODES))
     else {
         return;
     };

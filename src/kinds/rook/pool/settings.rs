@@ -47,7 +47,7 @@ rules! {
     /// A pool has snapshot schedules while its mirroring is off.
     ///
     /// Rook ignores them and takes no snapshots. Enable mirroring, or remove the schedules.
-    SCHEDULE_IDLE = Warn "pool-snapshot-schedule-idle", split from "pool-snapshot-schedule";
+    SCHEDULE_IDLE = Warn "pool-snapshot-schedule-idle";
 }
 
 pub(super) fn check(context: &PoolContext<'_>, findings: &mut Findings) {

@@ -22,7 +22,7 @@ fn the_fields_of_storage_are_judged() {
         (json!({}), ""),
         (
             json!({"dataDirHostPath": "/var/lib/my rook"}),
-            "deny fleet-data-dir-format storage.dataDirHostPath",
+            "deny cluster-data-dir-format storage.dataDirHostPath",
         ),
         (json!({"dataDirHostPath": "/etc/ceph/"}), "deny data-dir-reserved storage.dataDirHostPath"),
         (
@@ -31,13 +31,16 @@ fn the_fields_of_storage_are_judged() {
         ),
         (
             json!({"monitor": {"labels": {"a b": "c"}}}),
-            "deny fleet-daemon-metadata storage.monitor.labels[a b]",
+            "deny cluster-daemon-metadata storage.monitor.labels[a b]",
         ),
-        (json!({"manager": {"labels": {"a": "b c"}}}), "deny fleet-daemon-metadata storage.manager.labels.a"),
+        (
+            json!({"manager": {"labels": {"a": "b c"}}}),
+            "deny cluster-daemon-metadata storage.manager.labels.a",
+        ),
         (json!({"manager": {"annotations": {"Example.com/a": "b c"}}}), ""),
         (
             json!({"manager": {"annotations": {"/": ""}}}),
-            "deny fleet-daemon-metadata storage.manager.annotations[/]",
+            "deny cluster-daemon-metadata storage.manager.annotations[/]",
         ),
         (
             json!({"monitor": {"placement": {"tolerations": [{}]}}}),
@@ -77,9 +80,9 @@ fn extra_args_can_break_or_mend_any_of_them() {
     let bad_toleration = json!({"monitor": {"placement": {"tolerations": [{}]}}});
     for (storage, spec, expected) in [
         (json!({"dataDirHostPath": "/rook"}), json!({"dataDirHostPath": "/data"}), ""),
-        (json!({}), json!({"dataDirHostPath": "data"}), "deny fleet-data-dir-format EXTRA.dataDirHostPath"),
+        (json!({}), json!({"dataDirHostPath": "data"}), "deny cluster-data-dir-format EXTRA.dataDirHostPath"),
         (json!({}), json!({"mon": {"count": 2}}), "warn mon-count-even EXTRA.mon.count"),
-        (json!({}), json!({"mon": {"count": 11}}), "deny fleet-daemon-count EXTRA.mon.count"),
+        (json!({}), json!({"mon": {"count": 11}}), "deny cluster-daemon-count EXTRA.mon.count"),
         (json!({}), json!({"mgr": {"count": "2"}}), "deny field-type EXTRA.mgr.count"),
         (json!({}), json!({"labels": {"osd": {"a": true}}}), "deny field-type EXTRA.labels.osd.a"),
         (json!({}), json!([]), "deny field-type EXTRA"),
@@ -119,8 +122,14 @@ fn the_data_directory_in_effect_cannot_change() {
     assert_eq!(update(fleet(&["a"]), own("/var/lib/rook")), "");
     assert_eq!(update(own("/data"), extra("/data")), "");
     assert_eq!(update(fleet(&[]), own("/data")), "");
-    assert_eq!(update(own("/data"), fleet(&["a"])), "deny fleet-data-dir-immutable storage.dataDirHostPath");
-    assert_eq!(update(own("/data"), extra("/other")), "deny fleet-data-dir-immutable EXTRA.dataDirHostPath");
+    assert_eq!(
+        update(own("/data"), fleet(&["a"])),
+        "deny cluster-data-dir-immutable storage.dataDirHostPath"
+    );
+    assert_eq!(
+        update(own("/data"), extra("/other")),
+        "deny cluster-data-dir-immutable EXTRA.dataDirHostPath"
+    );
 }
 
 #[test]

@@ -1,0 +1,190 @@
+//! A release's findings, for a caller that has its values and no files: those that `check` gives a HelmRelease.
+
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, LazyLock, OnceLock},
+};
+
+use serde_json::{Value, value::RawValue};
+
+use super::{ChartVersion, Made, Release, Rendered, Rendering, values};
+use crate::{
+    kinds::{
+        rook::{self, cluster, fields},
+        volumes,
+    },
+    object::{FieldPath, Objects, Snapshot, Stored, WatchSpec, decode, has_too_many_values, raw},
+    policy::{DynPolicy, Facts, Finding, Findings},
+};
+
+static SOURCES: LazyLock<Vec<&WatchSpec>> =
+    LazyLock::new(|| WatchSpec::distinct(policies().flat_map(|policy| policy.sources())));
+
+fn policies() -> impl Iterator<Item = &'static dyn DynPolicy> {
+    [&rook::FAMILY, &volumes::FAMILY].into_iter().flat_map(|family| family.policies).copied()
+}
+
+pub struct Installation {
+    version: ChartVersion,
+    namespace: &'static str,
+    /// Null where they are too large to hold as a tree. Then only the objects that hold data are judged.
+    values: Value,
+    rendering: Rendering,
+    /// The classes and the like, by kind and name.
+    others: OnceLock<BTreeMap<(&'static str, String), Rendered>>,
+    /// Its objects are all that is known of the cluster that it is installed on.
+    known: OnceLock<Snapshot>,
+}
+
+impl Installation {
+    pub fn of(version: ChartVersion, namespace: &'static str, values: &RawValue) -> Self {
+        let rendering = Rendering::of(version, namespace, values);
+        let values = if has_too_many_values(values.get()) {
+            Value::Null
+        } else {
+            decode("", values).unwrap_or_default()
+        };
+        Self { version, namespace, values, rendering, others: OnceLock::new(), known: OnceLock::new() }
+    }
+
+    /// `None` where it cannot be read.
+    pub fn storage(&self) -> Option<cluster::Storage> {
+        decode("", self.rendering.cluster.object.raw_at(&["spec", "storage"])?).ok()
+    }
+
+    pub fn is_external(&self) -> bool {
+        self.rendering.cluster.object.value("spec.external.enable") == true
+    }
+
+    /// The list and the name of each pool, filesystem or store that Helm deletes on the way to `new`.
+    pub fn dropped_in<'a>(&'a self, new: &'a Self) -> impl Iterator<Item = &'a (&'static str, String)> {
+        self.rendering.listed.keys().filter(|key| !new.rendering.listed.contains_key(key))
+    }
+
+    /// A finding's field is its path in the values.
+    pub fn validate(&self, old: Option<&Self>, facts: &Facts<'_>, findings: &mut Findings) {
+        let objects = self.known.get_or_init(|| self.snapshot(facts)).clone();
+        let facts = &Facts { now: facts.now, objects, ..Facts::offline(facts.settings) };
+        let without_root = |finding: &mut Finding| finding.field.rebase(1, &FieldPath::default());
+        findings.rewriting(without_root, |findings| values::check(&self.release(), findings));
+        self.judge(&self.rendering.cluster, old.map(|old| &old.rendering.cluster), facts, findings);
+        for (key, rendered) in &self.rendering.listed {
+            self.judge(rendered, old.and_then(|old| old.rendering.listed.get(key)), facts, findings);
+        }
+        // The chart's own classes are sound.
+        for (key, rendered) in self.others().iter().filter(|(_, it)| self.is_written(it)) {
+            self.judge(rendered, old.and_then(|old| old.others().get(key)), facts, findings);
+        }
+    }
+
+    fn release(&self) -> Release<'_> {
+        Release { version: self.version, namespace: self.namespace, values: &self.values }
+    }
+
+    fn is_written(&self, rendered: &Rendered) -> bool {
+        let key = rendered.origins.last().and_then(|(_, origin)| origin.leading_names().first().copied());
+        key.is_some_and(|key| self.values.get(key).is_some())
+    }
+
+    fn others(&self) -> &BTreeMap<(&'static str, String), Rendered> {
+        let rendered = |Made { object, origins }| {
+            let policy = policies()
+                .find(|policy| object.get("kind").is_some_and(|it| it == policy.resource().kind))?;
+            let object = stored(&object)?;
+            Some(((policy.resource().kind, object.meta.name.clone()), Rendered { policy, object, origins }))
+        };
+        self.others.get_or_init(|| self.release().others().into_iter().filter_map(rendered).collect())
+    }
+
+    fn snapshot(&self, facts: &Facts<'_>) -> Snapshot {
+        let mut snapshot = Snapshot::default();
+        if self.values.is_null() {
+            return snapshot;
+        }
+        let operator = self.version.operator(self.namespace).as_ref().and_then(stored);
+        for source in SOURCES.iter() {
+            let all =
+                self.rendering.listed.values().chain(self.others().values()).chain([&self.rendering.cluster]);
+            let of_kind = all.filter(|it| it.policy.resource() == source.resource).map(|it| &it.object);
+            let candidates = of_kind.chain(operator.iter().filter(|_| source.resource.kind == "Deployment"));
+            let selected = candidates.filter(|object| source.selects(object, facts.settings));
+            let objects = Objects::from_iter(selected.map(|object| Arc::new(source.trim(object.clone()))));
+            if !objects.is_empty() {
+                snapshot.learn(source, objects);
+            }
+        }
+        snapshot
+    }
+
+    fn judge(&self, new: &Rendered, old: Option<&Rendered>, facts: &Facts<'_>, findings: &mut Findings) {
+        let (object, old) = (new.object.document(), old.map(|old| old.object.document()));
+        let mut found = Findings::of(|found| new.policy.validate(&object, old.as_ref(), facts, found));
+        let told = Vec::from_iter(found.iter().map(|finding| finding.field.clone()));
+        if self.is_written(new) {
+            let misplaced =
+                Findings::of(|found| fields::check(new.policy.resource(), &new.object.value("spec"), found));
+            misplaced.iter().filter(|it| !told.contains(&it.field)).for_each(|it| found.push(it.clone()));
+        }
+        let unsaid = super::secrets_left_out(&object);
+        for mut finding in found.iter().filter(|it| !unsaid.contains(&it.field)).cloned() {
+            if let Some((field, origin)) =
+                new.origins.iter().find(|(field, _)| finding.field.0.starts_with(&field.0))
+            {
+                finding.field.rebase(field.0.len(), origin);
+            }
+            finding.entries.insert(0, crate::text::shorten(&new.object.meta.name, 253).into_owned());
+            findings.push(finding);
+        }
+    }
+}
+
+fn stored(object: &Value) -> Option<Stored> {
+    serde_json::from_str(raw::of(object).get()).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::testing::{Fixture, assert_table};
+
+    #[test]
+    fn an_upgrade_from_the_defaults_is_judged_by_rooks_own_rules() {
+        let store = |chunks| {
+            let pools = json!({"erasureCoded": {"dataChunks": chunks, "codingChunks": 1}});
+            let spec = json!({"gateway": {"port": 80}, "metadataPool": {"replicated": {"size": 3}}, "dataPool": pools, "preservePoolsOnDelete": true});
+            json!({"cephObjectStores": [{"name": "ceph-objectstore", "spec": spec, "storageClass": {}}]})
+        };
+        let cluster = |spec| json!({"cephClusterSpec": spec});
+        let table = [
+            (json!({}), ""),
+            (store(2), ""),
+            (
+                store(4),
+                "deny pool-chunks-immutable cephObjectStores[0].spec.dataPool.erasureCoded.dataChunks",
+            ),
+            (json!({"cephImage": {"tag": ":v20"}}), "deny image-format cephImage"),
+            (json!({"monitoring": {"interval": "1d"}}), "deny rook-interval-format monitoring.interval"),
+            (cluster(json!({"cephVersion": {"allowUnsupported": true}})), ""),
+            (
+                cluster(json!({"cephVersion": {"image": "ceph::v20"}})),
+                "deny image-format cephClusterSpec.cephVersion.image",
+            ),
+            (
+                cluster(json!({"cleanupPolicy": {"confirmation": "yes-really-destroy-data"}})),
+                "warn cluster-cleanup-armed cephClusterSpec.cleanupPolicy.confirmation",
+            ),
+            (
+                cluster(json!({"resources": {"osd": {"requests": {"memory": "8Gi"}}}})),
+                "deny resources-limit-below-request cephClusterSpec.resources.osd",
+            ),
+            (cluster(json!({"resources": {"osd": {"requests": {"memory": "8Gi"}, "limits": null}}})), ""),
+        ];
+        let of = |values: &Value| Installation::of(ChartVersion::UNKNOWN, "rook", &raw::of(values));
+        let (fixture, defaults) = (Fixture::offline(), of(&Value::Null));
+        assert_table(table, |values: &Value, findings| {
+            of(values).validate(Some(&defaults), &fixture.facts(), findings);
+        });
+    }
+}

@@ -27,8 +27,8 @@ metadata:
   name: stowgate-cosi
 rules:
   - {"apiGroups": ["apps"], "resourceNames": ["rook-ceph-operator"], "resources": ["deployments"], "verbs": ["list", "watch"]}
-  - {"apiGroups": ["apps"], "resources": ["deployments"], "verbs": ["list"]}
   - {"apiGroups": ["ceph.rook.io"], "resources": ["cephcosidrivers"], "verbs": ["list", "watch"]}
+  - {"apiGroups": ["apps"], "resources": ["deployments"], "verbs": ["list"]}
   - {"apiGroups": ["authorization.k8s.io"], "resources": ["subjectaccessreviews"], "verbs": ["create"]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -49,9 +49,9 @@ metadata:
     app.kubernetes.io/name: stowgate
   name: stowgate-monitors
 rules:
-  - {"apiGroups": ["apps"], "resourceNames": ["ceph-operator"], "resources": ["deployments"], "verbs": ["list", "watch"]}
-  - {"apiGroups": ["ceph.k8s.pgc.umn.edu"], "resources": ["cephclusters", "cephmonclusters", "cephmons"], "verbs": ["list", "watch"]}
   - {"apiGroups": [""], "resources": ["persistentvolumeclaims"], "verbs": ["list", "watch"]}
+  - {"apiGroups": ["apps"], "resourceNames": ["ceph-operator"], "resources": ["deployments"], "verbs": ["list", "watch"]}
+  - {"apiGroups": ["ceph.k8s.pgc.umn.edu"], "resources": ["cephclusters", "cephmons", "cephmonclusters"], "verbs": ["list", "watch"]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -62,8 +62,8 @@ metadata:
 rules:
   - {"apiGroups": ["apps"], "resourceNames": ["managed-fusion-controller-manager"], "resources": ["deployments"], "verbs": ["list", "watch"]}
   - {"apiGroups": ["misf.ibm.com"], "resources": ["managedfusionofferings"], "verbs": ["list", "watch"]}
-  - {"apiGroups": ["operators.coreos.com"], "resources": ["clusterserviceversions"], "verbs": ["list", "watch"]}
   - {"apiGroups": ["ocs.openshift.io"], "resources": ["storageclients"], "verbs": ["list", "watch"]}
+  - {"apiGroups": ["operators.coreos.com"], "resources": ["clusterserviceversions"], "verbs": ["list", "watch"]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -73,8 +73,9 @@ metadata:
   name: stowgate-provider
 rules:
   - {"apiGroups": ["apps"], "resources": ["deployments"], "verbs": ["list", "watch"]}
-  - {"apiGroups": ["dataprotection.kubeblocks.io", "storage.kubeblocks.io"], "resources": ["storageproviders"], "verbs": ["list", "watch"]}
   - {"apiGroups": ["dataprotection.kubeblocks.io"], "resources": ["backuprepos"], "verbs": ["list"]}
+  - {"apiGroups": ["dataprotection.kubeblocks.io"], "resources": ["storageproviders"], "verbs": ["list", "watch"]}
+  - {"apiGroups": ["storage.kubeblocks.io"], "resources": ["storageproviders"], "verbs": ["list", "watch"]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -85,11 +86,11 @@ metadata:
 rules:
   - {"apiGroups": [""], "resources": ["nodes", "persistentvolumes"], "verbs": ["list", "watch"]}
   - {"apiGroups": ["apps"], "resourceNames": ["rook-ceph-operator"], "resources": ["deployments"], "verbs": ["list", "watch"]}
-  - {"apiGroups": ["storage.k8s.io"], "resources": ["storageclasses"], "verbs": ["list", "watch"]}
-  - {"apiGroups": ["snapshot.storage.k8s.io"], "resources": ["volumesnapshotcontents"], "verbs": ["list", "watch"]}
+  - {"apiGroups": ["ceph.rook.io"], "resources": ["cephblockpools", "cephblockpoolradosnamespaces", "cephbucketnotifications", "cephbuckettopics", "cephclients", "cephclusters", "cephfilesystems", "cephfilesystemmirrors", "cephfilesystemsubvolumegroups", "cephnfses", "cephobjectrealms", "cephobjectstores", "cephobjectstoreusers", "cephobjectzones", "cephobjectzonegroups", "cephrbdmirrors"], "verbs": ["list", "watch"]}
   - {"apiGroups": ["csi.ceph.io"], "resources": ["clientprofiles"], "verbs": ["list", "watch"]}
   - {"apiGroups": ["objectbucket.io"], "resources": ["objectbucketclaims"], "verbs": ["list", "watch"]}
-  - {"apiGroups": ["ceph.rook.io"], "resources": ["cephclusters", "cephblockpools", "cephfilesystems", "cephobjectstores", "cephblockpoolradosnamespaces", "cephbucketnotifications", "cephbuckettopics", "cephclients", "cephfilesystemmirrors", "cephfilesystemsubvolumegroups", "cephnfses", "cephobjectrealms", "cephobjectstoreusers", "cephobjectzonegroups", "cephobjectzones", "cephrbdmirrors"], "verbs": ["list", "watch"]}
+  - {"apiGroups": ["snapshot.storage.k8s.io"], "resources": ["volumesnapshotcontents"], "verbs": ["list", "watch"]}
+  - {"apiGroups": ["storage.k8s.io"], "resources": ["storageclasses"], "verbs": ["list", "watch"]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -98,17 +99,17 @@ metadata:
     app.kubernetes.io/name: stowgate
   name: stowgate-volumes
 rules:
-  - {"apiGroups": ["apps"], "resources": ["deployments"], "verbs": ["list", "watch"]}
   - {"apiGroups": [""], "resources": ["persistentvolumes"], "verbs": ["list", "watch"]}
   - {"apiGroups": [""], "resourceNames": ["rook-ceph-operator-config"], "resources": ["configmaps"], "verbs": ["list", "watch"]}
   - {"apiGroups": [""], "resourceNames": ["rook-config-override"], "resources": ["configmaps"], "verbs": ["list"]}
-  - {"apiGroups": ["objectstorage.k8s.io"], "resources": ["bucketclasses", "bucketaccessclasses"], "verbs": ["list"]}
+  - {"apiGroups": ["apps"], "resources": ["deployments"], "verbs": ["list", "watch"]}
+  - {"apiGroups": ["ceph.rook.io"], "resources": ["cephblockpools", "cephblockpoolradosnamespaces", "cephclients", "cephclusters", "cephfilesystems", "cephfilesystemsubvolumegroups", "cephobjectstores", "cephobjectstoreusers"], "verbs": ["list", "watch"]}
   - {"apiGroups": ["csi.ceph.io"], "resources": ["operatorconfigs"], "verbs": ["list"]}
-  - {"apiGroups": ["storage.k8s.io"], "resources": ["storageclasses", "csidrivers"], "verbs": ["list", "watch"]}
-  - {"apiGroups": ["snapshot.storage.k8s.io"], "resources": ["volumesnapshotclasses", "volumesnapshots", "volumesnapshotcontents"], "verbs": ["list", "watch"]}
+  - {"apiGroups": ["csi.ceph.io"], "resources": ["clientprofiles", "drivers"], "verbs": ["list", "watch"]}
   - {"apiGroups": ["objectbucket.io"], "resources": ["objectbucketclaims"], "verbs": ["list", "watch"]}
-  - {"apiGroups": ["csi.ceph.io"], "resources": ["drivers", "clientprofiles"], "verbs": ["list", "watch"]}
-  - {"apiGroups": ["ceph.rook.io"], "resources": ["cephclusters", "cephblockpools", "cephblockpoolradosnamespaces", "cephclients", "cephfilesystems", "cephfilesystemsubvolumegroups", "cephobjectstores", "cephobjectstoreusers"], "verbs": ["list", "watch"]}
+  - {"apiGroups": ["objectstorage.k8s.io"], "resources": ["bucketaccessclasses", "bucketclasses"], "verbs": ["list"]}
+  - {"apiGroups": ["snapshot.storage.k8s.io"], "resources": ["volumesnapshots", "volumesnapshotclasses", "volumesnapshotcontents"], "verbs": ["list", "watch"]}
+  - {"apiGroups": ["storage.k8s.io"], "resources": ["csidrivers", "storageclasses"], "verbs": ["list", "watch"]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

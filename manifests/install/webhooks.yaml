@@ -52,20 +52,8 @@ webhooks:
         scope: Namespaced
     reinvocationPolicy: IfNeeded
     matchConditions:
-      - name: changes-what-is-judged
-        expression: >-
-          request.operation != 'UPDATE'
-          || object.?spec != oldObject.?spec
-          || [[object, oldObject], [oldObject, object]].exists(pair,
-          pair[0].metadata.?annotations.orValue({}).exists(key, (key.startsWith('stowgate.dev/') || key == 'rook.io/force-deletion')
-          && pair[0].metadata.?annotations[?key] != pair[1].metadata.?annotations[?key]))
-      - name: is-not-the-end-of-a-deletion
-        expression: >-
-          request.operation != 'UPDATE'
-          || !has(oldObject.metadata.deletionTimestamp)
-          || oldObject.metadata.?finalizers.orValue([]).all(name, name in object.metadata.?finalizers.orValue([]))
       - name: may-lack-a-default
-        expression: "request.resource.resource == 'cephcosidrivers' ? (request.operation == 'CREATE' || !(object.?spec.?deploymentStrategy.orValue('') in ['Auto', 'Always', 'Never']) || object.metadata.?annotations[?'stowgate.dev/driver-namespace'] != oldObject.metadata.?annotations[?'stowgate.dev/driver-namespace']) : request.resource.resource == 'fleets' ? (request.operation == 'UPDATE' ? object.metadata.?annotations[?'stowgate.dev/uninstall'].hasValue() : [object.?spec.?plugin.?distributedStorage.?storage].exists(storage, storage.hasValue() && ([storage.?dataDirHostPath, storage.?monitor.?count, storage.?manager.?count].exists(it, it.orValue('') in [dyn(''), dyn(null)]) || storage.?storage.?nodes.hasValue() && storage.?storage.?useAllNodes.orValue('') in [dyn(''), dyn(null)]))) : request.resource.resource == 'cephclusters' ? ([object.?spec.?fsid, object.?spec.?monServiceName, object.?spec.?monImage.?registry, object.?spec.?monImage.?tag] .exists(it, it.orValue('') in [dyn(''), dyn(null)])) : request.resource.resource == 'cephmonclusters' ? ([object.?spec.?clusterName, object.?spec.?cephConfConfigMapName, object.?spec.?image.?registry, object.?spec.?image.?tag, object.metadata.?labels[?'ceph.k8s.pgc.umn.edu/daemonType']].exists(it, it.orValue('') in [dyn(''), dyn(null)]) || object.metadata.?labels[?'ceph.k8s.pgc.umn.edu/cluster'] != object.?spec.?clusterName) : request.resource.resource == 'cephmons' ? (object.?spec.?port.orValue(0) in [dyn(0), dyn(''), dyn(null)] || object.metadata.?labels[?'ceph.k8s.pgc.umn.edu/cluster'] != object.?spec.?clusterName) : request.resource.resource == 'managedfusionofferings' ? ([object.?spec.?kind, object.?spec.?release].exists(it, it.orValue('') in [dyn(''), dyn(null)])) : true"
+        expression: "(request.resource.resource == 'cephcosidrivers' ? (request.operation == 'CREATE' || !(object.?spec.?deploymentStrategy.orValue('') in ['Auto', 'Always', 'Never']) || object.metadata.?annotations[?'stowgate.dev/driver-namespace'] != oldObject.metadata.?annotations[?'stowgate.dev/driver-namespace']) : request.resource.resource == 'fleets' ? (request.operation == 'UPDATE' ? object.metadata.?annotations[?'stowgate.dev/uninstall'].hasValue() : [object.?spec.?plugin.?distributedStorage.?storage].exists(storage, storage.hasValue() && ([storage.?dataDirHostPath, storage.?monitor.?count, storage.?manager.?count].exists(it, it.orValue('') in [dyn(''), dyn(null)]) || storage.?storage.?nodes.hasValue() && storage.?storage.?useAllNodes.orValue('') in [dyn(''), dyn(null)]))) : request.resource.resource == 'cephclusters' ? ([object.?spec.?fsid, object.?spec.?monServiceName, object.?spec.?monImage.?registry, object.?spec.?monImage.?tag] .exists(it, it.orValue('') in [dyn(''), dyn(null)])) : request.resource.resource == 'cephmonclusters' ? ([object.?spec.?clusterName, object.?spec.?cephConfConfigMapName, object.?spec.?image.?registry, object.?spec.?image.?tag, object.metadata.?labels[?'ceph.k8s.pgc.umn.edu/daemonType']].exists(it, it.orValue('') in [dyn(''), dyn(null)]) || object.metadata.?labels[?'ceph.k8s.pgc.umn.edu/cluster'] != object.?spec.?clusterName) : request.resource.resource == 'cephmons' ? (object.?spec.?port.orValue(0) in [dyn(0), dyn(''), dyn(null)] || object.metadata.?labels[?'ceph.k8s.pgc.umn.edu/cluster'] != object.?spec.?clusterName) : request.resource.resource == 'managedfusionofferings' ? ([object.?spec.?kind, object.?spec.?release].exists(it, it.orValue('') in [dyn(''), dyn(null)])) : true) && (request.operation != 'UPDATE' || (object.?spec != oldObject.?spec || object.metadata.?annotations != oldObject.metadata.?annotations && [[object.metadata.?annotations.orValue({}), oldObject.metadata.?annotations.orValue({})]].exists(both, [0, 1].exists(side, size(both[side]) > 64 || both[side].exists(key, (key.startsWith('stowgate.dev/') || key == 'rook.io/force-deletion') && both[0][?key] != both[1][?key])))) && (!has(oldObject.metadata.deletionTimestamp) || oldObject.metadata.?finalizers.orValue([]).all(name, name in object.metadata.?finalizers.orValue([]))))"
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
@@ -89,76 +77,136 @@ webhooks:
       - apiGroups: [ceph.rook.io]
         apiVersions: [v1]
         resources: [cephcosidrivers]
-        operations: [CREATE, UPDATE]
+        operations: [CREATE]
         scope: Namespaced
       - apiGroups: [fleet.kurator.dev]
         apiVersions: [v1alpha1]
         resources: [fleets]
-        operations: [CREATE, UPDATE]
+        operations: [CREATE]
         scope: Namespaced
       - apiGroups: [ceph.k8s.pgc.umn.edu]
         apiVersions: [v1alpha1]
         resources: [cephclusters]
-        operations: [CREATE, UPDATE]
+        operations: [CREATE]
         scope: Namespaced
       - apiGroups: [ceph.k8s.pgc.umn.edu]
         apiVersions: [v1alpha1]
         resources: [cephmonclusters]
-        operations: [CREATE, UPDATE]
+        operations: [CREATE]
         scope: Namespaced
       - apiGroups: [ceph.k8s.pgc.umn.edu]
         apiVersions: [v1alpha1]
         resources: [cephmons]
-        operations: [CREATE, UPDATE]
+        operations: [CREATE]
         scope: Namespaced
       - apiGroups: [misf.ibm.com]
         apiVersions: [v1alpha1]
         resources: [managedfusionofferings]
-        operations: [CREATE, UPDATE]
+        operations: [CREATE]
         scope: Namespaced
       - apiGroups: [dataprotection.kubeblocks.io]
         apiVersions: [v1alpha1]
         resources: [storageproviders]
-        operations: [CREATE, UPDATE]
+        operations: [CREATE]
         scope: Cluster
       - apiGroups: [storage.kubeblocks.io]
         apiVersions: [v1alpha1]
         resources: [storageproviders]
-        operations: [CREATE, UPDATE]
+        operations: [CREATE]
         scope: Cluster
       - apiGroups: [ceph.rook.io]
         apiVersions: [v1]
         resources: [cephclusters]
-        operations: [CREATE, UPDATE]
+        operations: [CREATE]
         scope: Namespaced
       - apiGroups: [ceph.rook.io]
         apiVersions: [v1]
         resources: [cephblockpools]
-        operations: [CREATE, UPDATE]
+        operations: [CREATE]
         scope: Namespaced
       - apiGroups: [ceph.rook.io]
         apiVersions: [v1]
         resources: [cephfilesystems]
-        operations: [CREATE, UPDATE]
+        operations: [CREATE]
         scope: Namespaced
       - apiGroups: [ceph.rook.io]
         apiVersions: [v1]
         resources: [cephobjectstores]
-        operations: [CREATE, UPDATE]
+        operations: [CREATE]
+        scope: Namespaced
+  - name: update.validate.stowgate.dev
+    admissionReviewVersions: [v1]
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 5
+    objectSelector: {}
+    clientConfig:
+      service: {namespace: "stowgate-system", name: stowgate, port: 443, path: /validate}
+    rules:
+      - apiGroups: [ceph.rook.io]
+        apiVersions: [v1]
+        resources: [cephcosidrivers]
+        operations: [UPDATE]
+        scope: Namespaced
+      - apiGroups: [fleet.kurator.dev]
+        apiVersions: [v1alpha1]
+        resources: [fleets]
+        operations: [UPDATE]
+        scope: Namespaced
+      - apiGroups: [ceph.k8s.pgc.umn.edu]
+        apiVersions: [v1alpha1]
+        resources: [cephclusters]
+        operations: [UPDATE]
+        scope: Namespaced
+      - apiGroups: [ceph.k8s.pgc.umn.edu]
+        apiVersions: [v1alpha1]
+        resources: [cephmonclusters]
+        operations: [UPDATE]
+        scope: Namespaced
+      - apiGroups: [ceph.k8s.pgc.umn.edu]
+        apiVersions: [v1alpha1]
+        resources: [cephmons]
+        operations: [UPDATE]
+        scope: Namespaced
+      - apiGroups: [misf.ibm.com]
+        apiVersions: [v1alpha1]
+        resources: [managedfusionofferings]
+        operations: [UPDATE]
+        scope: Namespaced
+      - apiGroups: [dataprotection.kubeblocks.io]
+        apiVersions: [v1alpha1]
+        resources: [storageproviders]
+        operations: [UPDATE]
+        scope: Cluster
+      - apiGroups: [storage.kubeblocks.io]
+        apiVersions: [v1alpha1]
+        resources: [storageproviders]
+        operations: [UPDATE]
+        scope: Cluster
+      - apiGroups: [ceph.rook.io]
+        apiVersions: [v1]
+        resources: [cephclusters]
+        operations: [UPDATE]
+        scope: Namespaced
+      - apiGroups: [ceph.rook.io]
+        apiVersions: [v1]
+        resources: [cephblockpools]
+        operations: [UPDATE]
+        scope: Namespaced
+      - apiGroups: [ceph.rook.io]
+        apiVersions: [v1]
+        resources: [cephfilesystems]
+        operations: [UPDATE]
+        scope: Namespaced
+      - apiGroups: [ceph.rook.io]
+        apiVersions: [v1]
+        resources: [cephobjectstores]
+        operations: [UPDATE]
         scope: Namespaced
     matchConditions:
       - name: changes-what-is-judged
-        expression: >-
-          request.operation != 'UPDATE'
-          || object.?spec != oldObject.?spec
-          || [[object, oldObject], [oldObject, object]].exists(pair,
-          pair[0].metadata.?annotations.orValue({}).exists(key, (key.startsWith('stowgate.dev/') || key == 'rook.io/force-deletion')
-          && pair[0].metadata.?annotations[?key] != pair[1].metadata.?annotations[?key]))
-      - name: is-not-the-end-of-a-deletion
-        expression: >-
-          request.operation != 'UPDATE'
-          || !has(oldObject.metadata.deletionTimestamp)
-          || oldObject.metadata.?finalizers.orValue([]).all(name, name in object.metadata.?finalizers.orValue([]))
+        expression: "(object.metadata.generation != oldObject.metadata.generation || object.metadata.?annotations != oldObject.metadata.?annotations && [[object.metadata.?annotations.orValue({}), oldObject.metadata.?annotations.orValue({})]].exists(both, [0, 1].exists(side, size(both[side]) > 64 || both[side].exists(key, (key.startsWith('stowgate.dev/') || key == 'rook.io/force-deletion') && both[0][?key] != both[1][?key])))) && (!has(oldObject.metadata.deletionTimestamp) || oldObject.metadata.?finalizers.orValue([]).all(name, name in object.metadata.?finalizers.orValue([])))"
   # Fails closed in every namespace, whatever else is set.
   - name: authorise.stowgate.dev
     admissionReviewVersions: [v1]
@@ -177,17 +225,7 @@ webhooks:
         scope: Namespaced
     matchConditions:
       - name: changes-what-is-judged
-        expression: >-
-          request.operation != 'UPDATE'
-          || object.?spec != oldObject.?spec
-          || [[object, oldObject], [oldObject, object]].exists(pair,
-          pair[0].metadata.?annotations.orValue({}).exists(key, (key.startsWith('stowgate.dev/') || key == 'rook.io/force-deletion')
-          && pair[0].metadata.?annotations[?key] != pair[1].metadata.?annotations[?key]))
-      - name: is-not-the-end-of-a-deletion
-        expression: >-
-          request.operation != 'UPDATE'
-          || !has(oldObject.metadata.deletionTimestamp)
-          || oldObject.metadata.?finalizers.orValue([]).all(name, name in object.metadata.?finalizers.orValue([]))
+        expression: "(request.operation != 'UPDATE' || (object.?spec != oldObject.?spec || object.metadata.?annotations != oldObject.metadata.?annotations && [[object.metadata.?annotations.orValue({}), oldObject.metadata.?annotations.orValue({})]].exists(both, [0, 1].exists(side, size(both[side]) > 64 || both[side].exists(key, (key.startsWith('stowgate.dev/') || key == 'rook.io/force-deletion') && both[0][?key] != both[1][?key])))) && (!has(oldObject.metadata.deletionTimestamp) || oldObject.metadata.?finalizers.orValue([]).all(name, name in object.metadata.?finalizers.orValue([]))))"
   # Fails open, as do those below: other people's writes are not ours to risk.
   - name: advise.stowgate.dev
     admissionReviewVersions: [v1]
@@ -202,96 +240,176 @@ webhooks:
       - apiGroups: [dataprotection.kubeblocks.io]
         apiVersions: [v1alpha1]
         resources: [backuprepos]
-        operations: [CREATE, UPDATE]
+        operations: [CREATE]
         scope: Cluster
       - apiGroups: [ceph.rook.io]
         apiVersions: [v1]
         resources: [cephobjectstoreusers]
-        operations: [CREATE, UPDATE]
+        operations: [CREATE]
         scope: Namespaced
       - apiGroups: [ceph.rook.io]
         apiVersions: [v1]
         resources: [cephobjectzones]
-        operations: [CREATE, UPDATE]
+        operations: [CREATE]
         scope: Namespaced
       - apiGroups: [ceph.rook.io]
         apiVersions: [v1]
         resources: [cephobjectzonegroups]
-        operations: [CREATE, UPDATE]
+        operations: [CREATE]
         scope: Namespaced
       - apiGroups: [ceph.rook.io]
         apiVersions: [v1]
         resources: [cephobjectrealms]
-        operations: [CREATE, UPDATE]
+        operations: [CREATE]
         scope: Namespaced
       - apiGroups: [ceph.rook.io]
         apiVersions: [v1]
         resources: [cephbuckettopics]
-        operations: [CREATE, UPDATE]
+        operations: [CREATE]
         scope: Namespaced
       - apiGroups: [ceph.rook.io]
         apiVersions: [v1]
         resources: [cephbucketnotifications]
-        operations: [CREATE, UPDATE]
+        operations: [CREATE]
         scope: Namespaced
       - apiGroups: [ceph.rook.io]
         apiVersions: [v1]
         resources: [cephblockpoolradosnamespaces]
-        operations: [CREATE, UPDATE]
+        operations: [CREATE]
         scope: Namespaced
       - apiGroups: [ceph.rook.io]
         apiVersions: [v1]
         resources: [cephfilesystemsubvolumegroups]
-        operations: [CREATE, UPDATE]
+        operations: [CREATE]
         scope: Namespaced
       - apiGroups: [ceph.rook.io]
         apiVersions: [v1]
         resources: [cephclients]
-        operations: [CREATE, UPDATE]
+        operations: [CREATE]
         scope: Namespaced
       - apiGroups: [ceph.rook.io]
         apiVersions: [v1]
         resources: [cephnfses]
-        operations: [CREATE, UPDATE]
+        operations: [CREATE]
         scope: Namespaced
       - apiGroups: [ceph.rook.io]
         apiVersions: [v1]
         resources: [cephrbdmirrors]
-        operations: [CREATE, UPDATE]
+        operations: [CREATE]
         scope: Namespaced
       - apiGroups: [ceph.rook.io]
         apiVersions: [v1]
         resources: [cephfilesystemmirrors]
-        operations: [CREATE, UPDATE]
+        operations: [CREATE]
         scope: Namespaced
       - apiGroups: [objectbucket.io]
         apiVersions: [v1alpha1]
         resources: [objectbucketclaims]
-        operations: [CREATE, UPDATE]
+        operations: [CREATE]
         scope: Namespaced
       - apiGroups: [csi.ceph.io]
         apiVersions: [v1]
         resources: [drivers]
-        operations: [CREATE, UPDATE]
+        operations: [CREATE]
         scope: Namespaced
       - apiGroups: [csi.ceph.io]
         apiVersions: [v1]
         resources: [operatorconfigs]
-        operations: [CREATE, UPDATE]
+        operations: [CREATE]
+        scope: Namespaced
+  - name: update.advise.stowgate.dev
+    admissionReviewVersions: [v1]
+    failurePolicy: Ignore
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 5
+    objectSelector: {}
+    clientConfig:
+      service: {namespace: "stowgate-system", name: stowgate, port: 443, path: /validate}
+    rules:
+      - apiGroups: [dataprotection.kubeblocks.io]
+        apiVersions: [v1alpha1]
+        resources: [backuprepos]
+        operations: [UPDATE]
+        scope: Cluster
+      - apiGroups: [ceph.rook.io]
+        apiVersions: [v1]
+        resources: [cephobjectstoreusers]
+        operations: [UPDATE]
+        scope: Namespaced
+      - apiGroups: [ceph.rook.io]
+        apiVersions: [v1]
+        resources: [cephobjectzones]
+        operations: [UPDATE]
+        scope: Namespaced
+      - apiGroups: [ceph.rook.io]
+        apiVersions: [v1]
+        resources: [cephobjectzonegroups]
+        operations: [UPDATE]
+        scope: Namespaced
+      - apiGroups: [ceph.rook.io]
+        apiVersions: [v1]
+        resources: [cephobjectrealms]
+        operations: [UPDATE]
+        scope: Namespaced
+      - apiGroups: [ceph.rook.io]
+        apiVersions: [v1]
+        resources: [cephbuckettopics]
+        operations: [UPDATE]
+        scope: Namespaced
+      - apiGroups: [ceph.rook.io]
+        apiVersions: [v1]
+        resources: [cephbucketnotifications]
+        operations: [UPDATE]
+        scope: Namespaced
+      - apiGroups: [ceph.rook.io]
+        apiVersions: [v1]
+        resources: [cephblockpoolradosnamespaces]
+        operations: [UPDATE]
+        scope: Namespaced
+      - apiGroups: [ceph.rook.io]
+        apiVersions: [v1]
+        resources: [cephfilesystemsubvolumegroups]
+        operations: [UPDATE]
+        scope: Namespaced
+      - apiGroups: [ceph.rook.io]
+        apiVersions: [v1]
+        resources: [cephclients]
+        operations: [UPDATE]
+        scope: Namespaced
+      - apiGroups: [ceph.rook.io]
+        apiVersions: [v1]
+        resources: [cephnfses]
+        operations: [UPDATE]
+        scope: Namespaced
+      - apiGroups: [ceph.rook.io]
+        apiVersions: [v1]
+        resources: [cephrbdmirrors]
+        operations: [UPDATE]
+        scope: Namespaced
+      - apiGroups: [ceph.rook.io]
+        apiVersions: [v1]
+        resources: [cephfilesystemmirrors]
+        operations: [UPDATE]
+        scope: Namespaced
+      - apiGroups: [objectbucket.io]
+        apiVersions: [v1alpha1]
+        resources: [objectbucketclaims]
+        operations: [UPDATE]
+        scope: Namespaced
+      - apiGroups: [csi.ceph.io]
+        apiVersions: [v1]
+        resources: [drivers]
+        operations: [UPDATE]
+        scope: Namespaced
+      - apiGroups: [csi.ceph.io]
+        apiVersions: [v1]
+        resources: [operatorconfigs]
+        operations: [UPDATE]
         scope: Namespaced
     matchConditions:
       - name: changes-what-is-judged
-        expression: >-
-          request.operation != 'UPDATE'
-          || object.?spec != oldObject.?spec
-          || [[object, oldObject], [oldObject, object]].exists(pair,
-          pair[0].metadata.?annotations.orValue({}).exists(key, (key.startsWith('stowgate.dev/') || key == 'rook.io/force-deletion')
-          && pair[0].metadata.?annotations[?key] != pair[1].metadata.?annotations[?key]))
-      - name: is-not-the-end-of-a-deletion
-        expression: >-
-          request.operation != 'UPDATE'
-          || !has(oldObject.metadata.deletionTimestamp)
-          || oldObject.metadata.?finalizers.orValue([]).all(name, name in object.metadata.?finalizers.orValue([]))
+        expression: "(object.metadata.generation != oldObject.metadata.generation || object.metadata.?annotations != oldObject.metadata.?annotations && [[object.metadata.?annotations.orValue({}), oldObject.metadata.?annotations.orValue({})]].exists(both, [0, 1].exists(side, size(both[side]) > 64 || both[side].exists(key, (key.startsWith('stowgate.dev/') || key == 'rook.io/force-deletion') && both[0][?key] != both[1][?key])))) && (!has(oldObject.metadata.deletionTimestamp) || oldObject.metadata.?finalizers.orValue([]).all(name, name in object.metadata.?finalizers.orValue([])))"
   - name: storageclasses.validate.stowgate.dev
     admissionReviewVersions: [v1]
     failurePolicy: Ignore
@@ -364,24 +482,6 @@ webhooks:
     matchConditions:
       - name: concerns-ceph
         expression: "object.spec.?csi.?driver.orValue('').endsWith('.csi.ceph.com') && (request.operation == 'UPDATE' ? object.spec.persistentVolumeReclaimPolicy == 'Delete' && oldObject.spec.persistentVolumeReclaimPolicy != 'Delete' : !('pv.kubernetes.io/provisioned-by' in object.metadata.?annotations.orValue({})) || object.spec.persistentVolumeReclaimPolicy == 'Delete' && !object.metadata.name.endsWith(object.spec.?claimRef.?uid.orValue('/')))"
-  - name: configmaps.validate.stowgate.dev
-    admissionReviewVersions: [v1]
-    failurePolicy: Ignore
-    matchPolicy: Equivalent
-    sideEffects: None
-    timeoutSeconds: 5
-    objectSelector: {}
-    clientConfig:
-      service: {namespace: "stowgate-system", name: stowgate, port: 443, path: /validate}
-    rules:
-      - apiGroups: [""]
-        apiVersions: [v1]
-        resources: [configmaps]
-        operations: [CREATE, UPDATE]
-        scope: Namespaced
-    matchConditions:
-      - name: concerns-ceph
-        expression: "request.?name.orValue('') in ['rook-config-override', 'rook-ceph-operator-config']"
   - name: bucketclasses.validate.stowgate.dev
     admissionReviewVersions: [v1]
     failurePolicy: Ignore
@@ -418,6 +518,24 @@ webhooks:
     matchConditions:
       - name: concerns-ceph
         expression: "object.driverName.endsWith('ceph.objectstorage.k8s.io')"
+  - name: configmaps.validate.stowgate.dev
+    admissionReviewVersions: [v1]
+    failurePolicy: Ignore
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 5
+    objectSelector: {}
+    clientConfig:
+      service: {namespace: "stowgate-system", name: stowgate, port: 443, path: /validate}
+    rules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        resources: [configmaps]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+    matchConditions:
+      - name: concerns-ceph
+        expression: "request.?name.orValue('') in ['rook-config-override', 'rook-ceph-operator-config']"
   # Fails open: while Stowgate is down, these deletions go through.
   - name: delete.stowgate.dev
     admissionReviewVersions: [v1]

@@ -1,37 +1,12 @@
+# Generated from the family's policies by `make generate`.
 resources:
-  - group: misf.ibm.com
-    version: v1alpha1
-    plural: managedfusionofferings
-    deletion: true
-    defaults: >-
-      [object.?spec.?kind, object.?spec.?release].exists(it, it.orValue('') in [dyn(''), dyn(null)])
-crds: [managedfusionofferings.misf.ibm.com]
-holdings: [misf.ibm.com]
-admission:
-  # To see the upstream agent.
-  - {apiGroups: [apps], resources: [deployments], resourceNames: [managed-fusion-controller-manager], verbs: [list, watch]}
-  - {apiGroups: [misf.ibm.com], resources: [managedfusionofferings], verbs: [list, watch]}
-  - {apiGroups: [operators.coreos.com], resources: [clusterserviceversions], verbs: [list, watch]}
-  - {apiGroups: [ocs.openshift.io], resources: [storageclients], verbs: [list, watch]}
-reconciler:
-  - {apiGroups: [misf.ibm.com], resources: [managedfusionofferings], verbs: [get, patch]}
-  - {apiGroups: [misf.ibm.com], resources: [managedfusionofferings/status], verbs: [patch]}
-  - apiGroups: [operators.coreos.com]
-    resources: [operatorgroups, catalogsources, subscriptions]
-    verbs: [list, watch]
-  - apiGroups: [operators.coreos.com]
-    resources: [operatorgroups, catalogsources, subscriptions]
-    resourceNames: [managed-fusion-offering-og, managed-fusion-offering-catalog, managed-fusion-offering]
-    verbs: [get, create, patch, delete]
-  - {apiGroups: [operators.coreos.com], resources: [clusterserviceversions], verbs: [patch, delete]}
-  - {apiGroups: [ocs.openshift.io], resources: [storageclassclaims], verbs: [list, watch]}
-  - apiGroups: [ocs.openshift.io]
-    resources: [storageclients, storageclassclaims]
-    resourceNames: [ocs-storageclient, ocs-storagecluster-ceph-rbd, ocs-storagecluster-cephfs]
-    verbs: [get, create, patch, delete]
-  - apiGroups: [""]
-    resources: [configmaps]
-    resourceNames: [csi-kms-connection-details, managed-fusion-offering-anchor]
-    verbs: [get, list, watch, create, patch, delete]
-  - {apiGroups: [""], resources: [secrets], resourceNames: [managed-fusion-offering-ticket], verbs: [list, watch]}
-  - {apiGroups: [""], resources: [persistentvolumes], verbs: [list, watch]}
+  - {"authorisation":false,"deletion":true,"deletionsFailClosed":false,"group":"misf.ibm.com","mutateIf":"[object.?spec.?kind, object.?spec.?release].exists(it, it.orValue('') in [dyn(''), dyn(null)])","operations":["CREATE","UPDATE"],"plural":"managedfusionofferings","scope":"Namespaced","version":"v1alpha1","writesFailClosed":true}
+holdings:
+  - "misf.ibm.com"
+crds:
+  - "managedfusionofferings.misf.ibm.com"
+reads:
+  - {"apiGroups":["apps"],"resourceNames":["managed-fusion-controller-manager"],"resources":["deployments"],"verbs":["list","watch"]}
+  - {"apiGroups":["misf.ibm.com"],"resources":["managedfusionofferings"],"verbs":["list","watch"]}
+  - {"apiGroups":["ocs.openshift.io"],"resources":["storageclients"],"verbs":["list","watch"]}
+  - {"apiGroups":["operators.coreos.com"],"resources":["clusterserviceversions"],"verbs":["list","watch"]}

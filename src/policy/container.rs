@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     object::{Document, Meta, Resource, Stored, WatchSpec},
-    text::{count, fix, list},
+    text::{count, fix},
 };
 
 /// A kind whose objects may stand for data.
@@ -101,10 +101,12 @@ impl Container {
                 inside.iter().filter_map(|it| (holding.at_stake)(resource, it, facts)).collect();
             is_evident |= stakes.iter().any(|stake| stake.is_evident);
             let objects = count(stakes.len() as u64, resource.kind);
-            match list(stakes.iter().map(|stake| &stake.users).filter(|users| !users.is_empty())) {
+            match Vec::from_iter(stakes.iter().map(|stake| &stake.users).filter(|users| !users.is_empty()))[..]
+            {
                 _ if stakes.is_empty() => {}
-                users if users.is_empty() => lost.push(objects),
-                users => lost.push(format!("{objects} (used by {users})")),
+                [] => lost.push(objects),
+                [users] => lost.push(format!("{objects} (used by {users})")),
+                ref used => lost.push(format!("{objects} ({} in use)", used.len())),
             }
         }
         // Not knowing must not hold up every namespace of the cluster, least of all our own.

@@ -125,7 +125,9 @@ fn no_role_has_a_wildcard_or_can_write_a_webhook() {
 fn the_default_install_reads_no_secret_and_writes_nothing() {
     let objects = chart(&[]);
     assert!(rules(&objects).count() > 3);
-    for rule in rules(&objects).filter(|rule| !["subjectaccessreviews", "events"].map(|it| json!([it])).contains(&rule["resources"])) {
+    for rule in rules(&objects)
+        .filter(|rule| !["subjectaccessreviews", "events"].map(|it| json!([it])).contains(&rule["resources"]))
+    {
         let only_reads = rule["verbs"]
             .as_array()
             .unwrap()

@@ -17,7 +17,10 @@ file=$(mktemp -p "$data/disks")
 truncate -s 10G "$file"
 disk=$(losetup --find --show "$file")
 show_to_node "$disk"
-# The kubelet puts one more loop device on a volume. `down` finds that by the volume's own path.
-show_to_node "$(losetup --find)"
+# The kubelet puts one more loop device on each volume. `down` finds that by the volume's own path.
+volumes=$(find "$data/disks" -type f | wc -l)
+for device in /sys/block/loop*; do
+  if [[ ! -e $device/loop ]] && ((volumes-- > 0)); then show_to_node "/dev/${device##*/}"; fi
+done
 cp -a "$disk" "$file.device"
 echo "$disk $file.device"

@@ -145,7 +145,13 @@ pub static BUCKET_CLAIMS: WatchSpec = linked!(BUCKET_CLAIM, "spec.storageClassNa
     [vec![bucket_key(&claim.text("spec.bucketName"))], links::index(&BUCKET_CLAIM, claim)].concat()
 });
 pub static VOLUMES: WatchSpec = WatchSpec::all(&VOLUME)
-    .keeping(Keep::Bare(&["spec.capacity.storage", "spec.csi.volumeHandle", "spec.volumeMode"]))
+    .keeping(Keep::Bare(&[
+        "spec.capacity.storage",
+        "spec.csi.driver",
+        "spec.csi.volumeHandle",
+        "spec.storageClassName",
+        "spec.volumeMode",
+    ]))
     .indexed_by(|volume| [VolumeKey::all_of(volume), links::index(&VOLUME, volume)].concat());
 /// No role of ours reads all claims, so they are known only among files.
 pub static CLAIMS: WatchSpec = WatchSpec::all(&CLAIM)

@@ -36,19 +36,34 @@ fn with_defaults() -> Node {
     node
 }
 
-/// `on_claims` OSDs in a device set, and one on the node's `disk`.
-fn start_cluster(node: &Node, on_claims: usize, disk: &Disk) -> Value {
-    (0..on_claims).for_each(|_| Disk::add(node).offer_as_volume(node));
-    let mut changes = device_set(false);
-    changes["storage"]["storageClassDeviceSets"][0]["count"] = json!(on_claims);
-    changes["storage"]["nodes"] = json!([{"name": "node1", "devices": [{"name": disk.device}]}]);
+fn start_cluster(node: &Node, mut changes: Value, osds: usize) -> Value {
     changes["healthCheck"] = json!({"daemonHealth": {"status": {"interval": "10s"}}});
+    // On one host, no OSD is ever safe to stop.
+    changes["skipUpgradeChecks"] = json!(true);
+    // The node's Ceph looks for them relative to the folder that it runs in.
+    let classes = format!("/usr/lib/{}-linux-gnu/rados-classes", std::env::consts::ARCH);
+    changes["cephConfig"] = json!({"global": {"osd_class_dir": classes}});
     let cluster = changed(&sound(ROOK_CLUSTER.1, &key("main")), &changes);
     node.apply(&cluster).admitted();
     node.await_phase(ROOK_CLUSTER, "main", "Ready");
     node.start_toolbox("sleep infinity");
-    await_osds(node, &format!("{0} osds: {0} up", on_claims + 1));
+    await_osds(node, &format!("{osds} osds: {osds} up"));
     cluster
+}
+
+fn start_on_claims<const OSDS: usize>(node: &Node) -> [Disk; OSDS] {
+    let disks = [(); OSDS].map(|()| Disk::add(node));
+    disks.iter().for_each(|disk| disk.offer_as_volume(node));
+    let mut changes = device_set(false);
+    changes["storage"]["storageClassDeviceSets"][0]["count"] = json!(OSDS);
+    start_cluster(node, changes, OSDS);
+    disks
+}
+
+/// A day cannot pass here, and what was restored counts as old too.
+fn age(node: &Node) {
+    let restored = json!({"metadata": {"labels": {"velero.io/restore-name": "nightly"}}});
+    node.patch(ROOK_CLUSTER, &key("main"), restored).admitted();
 }
 
 fn two_copies() -> Value {
@@ -154,19 +169,29 @@ fn assert_data_reads_back(node: &Node) {
 #[test]
 fn data_outlives_each_accident_and_not_its_waiver() {
     let node = &with_defaults();
-    let disk = Disk::add(node);
-    let cluster = start_cluster(node, 2, &disk);
+    start_on_claims::<2>(node);
     write_data(node);
-    // A day cannot pass here, and what was restored counts as old too.
-    let restored = json!({"metadata": {"labels": {"velero.io/restore-name": "nightly"}}});
-    node.patch(ROOK_CLUSTER, &key("main"), restored).admitted();
+    age(node);
 
     every_deletion_is_stopped(node);
     assert_data_reads_back(node);
-    a_dropped_nodes_osd_stays_down(node, &cluster);
-    a_bucket_is_taken_and_then_unserved(node);
+    a_bucket_is_taken(node);
+    a_store_takes_its_realm_along(node);
     pools_are_held_or_destroyed(node);
     the_cluster_goes_despite_its_volume(node);
+}
+
+#[test]
+fn a_hosts_disk_outlives_each_edit_and_not_its_waiver() {
+    let node = &with_defaults();
+    let disk = Disk::add(node);
+    let on_host = json!({"storage": {"nodes": [{"name": "node1", "devices": [{"name": disk.device}]}]}});
+    let cluster = start_cluster(node, on_host, 1);
+    age(node);
+
+    a_dropped_nodes_osd_stays_down(node, &cluster);
+    node.waived("rook-deletion-destroys-data", || node.delete(ROOK_CLUSTER, &key("main")));
+    node.await_gone(ROOK_CLUSTER, &key("main"));
     a_new_fsid_wipes_the_old_disk(node, &cluster, &disk);
 }
 
@@ -201,11 +226,7 @@ fn every_deletion_is_stopped(node: &Node) {
 }
 
 fn a_dropped_nodes_osd_stays_down(node: &Node, cluster: &Value) {
-    let is_on_disk = |osd: &&Value| {
-        let labels = &osd["metadata"]["labels"];
-        labels["app"] == "rook-ceph-osd" && labels["ceph.rook.io/pvc"].is_null()
-    };
-    let osd = key_of(node.list(DEPLOYMENT).iter().find(is_on_disk).unwrap());
+    let osd = key("rook-ceph-osd-0");
     node.patch(DEPLOYMENT, &osd, json!({"spec": {"replicas": 0}})).admitted();
     node.await_field(ROOK_CLUSTER, &key("main"), "/status/ceph/details/OSD_DOWN/severity", "HEALTH_WARN");
     let set_nodes = |nodes: &Value| {
@@ -219,10 +240,10 @@ fn a_dropped_nodes_osd_stays_down(node: &Node, cluster: &Value) {
     });
     assert_eq!(node.get(DEPLOYMENT, &osd)["spec"]["replicas"], 0);
     set_nodes(&cluster["spec"]["storage"]["nodes"]).admitted();
-    await_osds(node, "3 osds: 3 up");
+    await_osds(node, "1 osds: 1 up");
 }
 
-fn a_bucket_is_taken_and_then_unserved(node: &Node) {
+fn a_bucket_is_taken(node: &Node) {
     node.namespace("blog");
     node.denied("bucket-name-taken", || node.create(&bucket_claim("blog/photos")));
     let sharing = json!({"metadata": {"annotations": {"stowgate.dev/share-with": "blog"}}});
@@ -230,9 +251,11 @@ fn a_bucket_is_taken_and_then_unserved(node: &Node) {
     node.create(&bucket_claim("blog/photos")).admitted();
     node.await_field(BUCKET_CLAIM, "blog/photos", "/status/phase", "Bound");
     eventually("the owner to be locked out", || {
-        node.s3("default/photos", "GET", "").starts_with("HTTP/1.1 403").then_some(())
+        node.s3("default/photos", "PUT", KEPT).starts_with("HTTP/1.1 403").then_some(())
     });
+}
 
+fn a_store_takes_its_realm_along(node: &Node) {
     assert!(node.in_ceph("radosgw-admin realm list").success().contains("\"s3\""));
     node.waived("rook-deletion-destroys-data", || node.delete(OBJECT_STORE, &key("s3")));
     node.await_gone(OBJECT_STORE, &key("s3"));
@@ -297,8 +320,10 @@ fn a_new_fsid_wipes_the_old_disk(node: &Node, cluster: &Value, disk: &Disk) {
     let label = || disk.first_block()[..60].to_vec();
     let before = label();
     assert!(disk.starts_with("bluestore block device"));
-    let wiping = json!({"dataDirHostPath": "/var/lib/restored", "storage": {"storageClassDeviceSets": null}, "cleanupPolicy": {"wipeDevicesFromOtherClusters": true}});
+    let wiping = json!({"dataDirHostPath": "/var/lib/restored", "cleanupPolicy": {"wipeDevicesFromOtherClusters": true}});
     let mut restored = changed(cluster, &wiping);
+    node.apply(&rbd_volume("ledger", ROOK, "images")).admitted();
+    eventually_eq(|| node.dry_run(&restored).code, 422);
     node.denied("cluster-wipes-other-clusters", || node.create(&restored));
     restored["metadata"]["annotations"] = json!({"stowgate.dev/allow": "cluster-wipes-other-clusters"});
     node.create(&restored).admitted();
@@ -309,14 +334,13 @@ fn a_new_fsid_wipes_the_old_disk(node: &Node, cluster: &Value, disk: &Disk) {
 #[test]
 fn rooks_manual_removes_an_osd_and_a_new_cluster_with_no_waiver() {
     let node = &with_defaults();
-    let disk = Disk::add(node);
-    start_cluster(node, 2, &disk);
+    let disks = start_on_claims::<3>(node);
     node.apply(&POOL.object(&key("replicapool"), json!({"spec": two_copies()}))).admitted();
     node.apply(&rbd_class("block", ROOK, "replicapool")).admitted();
     node.await_phase(POOL, "replicapool", "Ready");
 
     let fewer =
-        json!([{"op": "replace", "path": "/spec/storage/storageClassDeviceSets/0/count", "value": 1}]);
+        json!([{"op": "replace", "path": "/spec/storage/storageClassDeviceSets/0/count", "value": 2}]);
     node.request("PATCH", &ROOK_CLUSTER.path(&key("main")), "application/json-patch+json", &fewer).admitted();
     eventually_eq(
         || node.get(ROOK_CLUSTER, &key("main"))["status"]["observedGeneration"].take(),
@@ -330,7 +354,7 @@ fn rooks_manual_removes_an_osd_and_a_new_cluster_with_no_waiver() {
     let purge = std::fs::read_to_string(provided("rook/osd-purge.yaml")).unwrap().replace("<OSD-IDs>", id);
     node.kubectl(&["create", "-f", "-"], purge).success();
     await_osds(node, "2 osds: 2 up");
-    eventually_eq(|| osd_claims(node).len(), 1);
+    eventually_eq(|| osd_claims(node).len(), 2);
 
     let kubectl = |line: &str| node.kubectl_ok(&Vec::from_iter(line.split(' ').chain(["--timeout=5m"])));
     kubectl("-n rook-ceph delete cephblockpool replicapool");
@@ -339,7 +363,7 @@ fn rooks_manual_removes_an_osd_and_a_new_cluster_with_no_waiver() {
     node.patch(ROOK_CLUSTER, &key("main"), armed).admitted();
     kubectl("-n rook-ceph delete pod toolbox --now");
     kubectl("-n rook-ceph delete cephcluster main");
-    eventually("the disk to be wiped", || (!disk.starts_with("bluestore block device")).then_some(()));
+    eventually_eq(|| disks.iter().filter(|disk| disk.starts_with("bluestore block device")).count(), 0);
     for kind in ["operatorconfigs", "drivers", "clientprofiles", "cephconnections"] {
         kubectl(&format!("-n rook-ceph delete {kind}.csi.ceph.io --all"));
     }

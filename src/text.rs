@@ -152,6 +152,11 @@ pub fn suggest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>, ad
         .map_or_else(|| advice.to_owned(), |meant| format!("did you mean {}?", quote(meant)))
 }
 
+/// The rows of a table that a script under `scripts/tables` has written.
+pub fn table(text: &str) -> impl Iterator<Item = &str> + Clone {
+    text.lines().skip(1)
+}
+
 /// A digest in hex that is the same in every release, so it may be stored.
 pub fn digest(text: &str, bytes: usize) -> String {
     let digest = aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, text.as_bytes());

@@ -388,7 +388,7 @@ mod tests {
             judge(set(&ZERO, Level::Deny), zero(), Some(zero())),
             ["warn spec: has a zero (already stored) [zero]"]
         );
-        assert_eq!(judge(set(&ODD, Level::Off), zero(), None), [""; 0]);
+        assert_eq!(judge(set(&ZERO, Level::Off), zero(), None), [""; 0]);
         assert_eq!(judge(set(&ZERO, Level::Warn), zero(), None), WARNED);
     }
 
@@ -415,7 +415,7 @@ mod tests {
             )
         };
         assert_eq!(create("zero", "2999-01-01"), [""; 0]);
-        assert_eq!(create("odd", "2999-01-01"), [""; 0]);
+        assert_eq!(create("odd", "2999-01-01"), WARNED);
         assert_eq!(create("zero", "2001-01-01"), WARNED);
         let unreadable = create("zero", "friday");
         assert!(

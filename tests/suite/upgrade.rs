@@ -1,7 +1,7 @@
-//! From what commit b239829 stored, which is format 1, to this build; and the life of a Helm release.
+//! From each stored format to this build; and the life of a Helm release.
 //!
-//! `objects.jsonl` is what that commit's `serve` made of its own examples, read back from an API server
-//! once all was ready. Its keys and its ticket are throwaways.
+//! Format 1 is commit b239829, and format 2 is ba0d3e7. Each `objects.jsonl` is what that commit's `serve` made
+//! of its examples, read back from an API server once all was ready. Its keys and its ticket are throwaways.
 
 use std::{fs, path::Path};
 
@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use crate::harness::*;
 
 fn fixture(name: &str) -> String {
-    fs::read_to_string(in_repository("tests/fixtures/format-1").join(name)).unwrap()
+    fs::read_to_string(in_repository("tests/fixtures").join(name)).unwrap()
 }
 
 /// What a user or a workload would miss.
@@ -24,13 +24,25 @@ fn substance(object: &Value) -> Value {
 }
 
 #[test]
-fn nothing_stored_is_lost_restarted_or_newly_blocked() {
+fn format_1_opens_whole_and_only_its_monitors_restart() {
+    assert_opens_whole("format-1", 3);
+}
+
+/// Its Fleet runs on a waiver under an id that the rule no longer has.
+#[test]
+fn format_2_opens_whole_and_nothing_restarts() {
+    assert_opens_whole("format-2", 0);
+}
+
+fn assert_opens_whole(format: &str, restarts: usize) {
     let cluster = Cluster::start();
     cluster.install_ours(&[]);
     let rooks = [ROOK_CLUSTER, POOL, OBJECT_STORE].map(Type::namespaced);
     cluster.install(&[OLM_CRDS.as_slice(), &CLIENT_CRDS, &FLUX_CRDS, &COSI_CRDS, &rooks].concat());
-    let stored: Vec<Value> =
-        fixture("objects.jsonl").lines().map(|it| serde_json::from_str(it).unwrap()).collect();
+    let stored: Vec<Value> = fixture(&format!("{format}/objects.jsonl"))
+        .lines()
+        .map(|it| serde_json::from_str(it).unwrap())
+        .collect();
     stored.iter().for_each(|object| cluster.store(object));
     let now = |object: &Value| cluster.await_object(Type::of(object), &key_of(object));
     let read = Vec::from_iter(stored.iter().map(now));
@@ -47,10 +59,21 @@ fn nothing_stored_is_lost_restarted_or_newly_blocked() {
     }
     cluster.settle();
     cluster.play_rollout("stowgate-system/ceph-cosi-driver");
+    let (pods, others): (Vec<_>, Vec<_>) = read.iter().partition(|object| object["kind"] == POD.1);
+    let is_new = |pod: &&&Value| {
+        let now = now(pod);
+        if now["status"]["phase"] != "Running" {
+            cluster.patch_status(POD, &key_of(pod), pod["status"].clone());
+        }
+        now["metadata"]["uid"] != pod["metadata"]["uid"]
+    };
+    eventually_eq(|| pods.iter().filter(is_new).count(), restarts);
     cluster.settle();
-    assert_eq!(Vec::from_iter(cluster.writes().into_iter().filter(|it| it.starts_with("delete"))), [""; 0]);
+    let deletions = Vec::from_iter(cluster.writes().into_iter().filter(|it| it.starts_with("delete")));
+    assert!(deletions.iter().all(|it| it.contains("pods")), "{deletions:?}");
+    assert_eq!(pods.iter().filter(is_new).count(), restarts);
 
-    for before in &read {
+    for before in others {
         let (kind, key, after) = (Type::of(before), key_of(before), now(before));
         assert_eq!(substance(&after), substance(before), "{} {key}", kind.1);
         if condition(before, "Ready").starts_with("True") {
@@ -88,7 +111,7 @@ fn helm_refuses_an_older_charts_defaults_and_keeps_the_users_values() {
     let (cluster, chart) = (cluster_for_helm(), &in_repository("manifests/chart"));
     let old = tempfile::tempdir().unwrap();
     fs::write(old.path().join("Chart.yaml"), "{apiVersion: v2, name: stowgate, version: 0.1.0}").unwrap();
-    fs::write(old.path().join("values.yaml"), fixture("values.yaml")).unwrap();
+    fs::write(old.path().join("values.yaml"), fixture("format-1/values.yaml")).unwrap();
     helm(&cluster, "install", old.path(), &["--set=logLevel=debug,disabledRules={image-unpinned}"]).success();
 
     let refused = helm(&cluster, "upgrade", chart, &["--reuse-values"]);
@@ -131,7 +154,7 @@ fn helm_fails_where_a_family_in_use_is_not_named() {
     }
     assert!(flags_of_stowgate(&cluster).contains("--reconcile=offering"));
 
-    let stored = fixture("objects.jsonl");
+    let stored = fixture("format-2/objects.jsonl");
     let mut stored = stored.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
     cluster.store(&stored.find(|object| object["kind"] == DEPLOYMENT.1).unwrap());
     cluster.await_object(DEPLOYMENT, "stowgate-system/ceph-cosi-driver");

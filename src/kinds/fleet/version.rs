@@ -39,11 +39,6 @@ impl Version {
         self.line() >= (1, 20)
     }
 
-    /// From 1.19, the cluster chart writes `cephVersion` itself.
-    pub fn has_ceph_image(self) -> bool {
-        self.line() >= (1, 19)
-    }
-
     /// Why Rook does not support the move to `to`, and what to do instead.
     pub fn upgrade_problem(self, to: Self) -> Option<Message> {
         let is_lower_patch = self.patch.zip(to.patch).is_some_and(|(from, to)| to < from);

@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, sync::LazyLock};
 
-use crate::policy::rules;
+use crate::{policy::rules, text};
 
 rules! {
     /// The name of a Ceph option looks like a typo: it is one character off a known one.
@@ -13,9 +13,8 @@ rules! {
     MISSPELT = Warn "ceph-option-misspelt";
 }
 
-/// From `ceph config ls` of 20.2.4, without the manager's modules.
 const NAMES: &str = include_str!("ceph_options.txt");
-static KNOWN: LazyLock<HashSet<&str>> = LazyLock::new(|| NAMES.lines().collect());
+static KNOWN: LazyLock<HashSet<&str>> = LazyLock::new(|| text::table(NAMES).collect());
 /// Each is compared with two thousand names.
 const MOST_UNKNOWN: usize = 5;
 
@@ -34,7 +33,9 @@ pub fn misspelt<T>(options: impl Iterator<Item = T>, name_of: impl Fn(&T) -> &st
                 && (known.get(..3) == name.get(..3)
                     || known.get(known.len().saturating_sub(3)..) == name.get(name.len().saturating_sub(3)..))
         };
-        NAMES.lines().filter(is_alike).find(|known| name.len() > 6 && strsim::osa_distance(known, name) == 1)
+        text::table(NAMES)
+            .filter(is_alike)
+            .find(|known| name.len() > 6 && strsim::osa_distance(known, name) == 1)
     };
     let unknown = named.filter(|(name, _)| !is_known(name)).take(MOST_UNKNOWN);
     unknown.filter_map(|(name, option)| Some((option, near(&name)?))).collect()

@@ -7,13 +7,13 @@ use serde_json::Value;
 use crate::{
     object::{Path, Resource},
     policy::{Findings, general::FIELD_MISPLACED},
-    text::{Message, closest, fix},
+    text::{Message, closest, fix, table},
 };
 
-/// By level, as in `CephCluster.storage.nodes`, every name that Rook has had there from 1.9 to 1.20.
+/// By level, as in `CephCluster.storage.nodes`, every name that Rook has had there.
 /// A level with `*` takes other names too.
 static LEVELS: LazyLock<BTreeMap<&str, &str>> = LazyLock::new(|| {
-    let lines = include_str!("fields.txt").lines().filter_map(|line| line.split_once(": "));
+    let lines = table(include_str!("fields.txt")).filter_map(|line| line.split_once(": "));
     lines.flat_map(|(levels, names)| levels.split(' ').map(move |level| (level, names))).collect()
 });
 /// In steps up and down. A name from further away is more likely a coincidence.

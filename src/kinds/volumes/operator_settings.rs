@@ -4,7 +4,7 @@ use super::{ConfigMap, go_bool, misspelt_keys};
 use crate::{
     object::Path,
     policy::{Findings, RuleContext, rules},
-    text::{fix, quote},
+    text::{fix, quote, table},
 };
 
 pub const NAME: &str = "rook-ceph-operator-config";
@@ -17,7 +17,6 @@ rules! {
     IGNORED = Warn "operator-setting";
 }
 
-/// Those of Rook's recent releases.
 const NAMES: &str = include_str!("operator_settings.txt");
 
 pub fn check(cx: &RuleContext<'_, ConfigMap>, findings: &mut Findings) {
@@ -25,13 +24,13 @@ pub fn check(cx: &RuleContext<'_, ConfigMap>, findings: &mut Findings) {
         return;
     }
     let path = Path::new("data");
-    for (key, meant) in misspelt_keys(&cx.spec.data, NAMES.lines()) {
+    for (key, meant) in misspelt_keys(&cx.spec.data, table(NAMES)) {
         findings.add(&IGNORED, path.key(key), fix("Rook does not read it", format!("did you mean {meant}?")));
     }
     let is_switch = |name: &&str| {
         ["_ENABLE_", "_DISABLE_", "_WATCH_", "_REQUIRED"].iter().any(|word| name.contains(word))
     };
-    for (name, value) in NAMES.lines().filter(is_switch).filter_map(|name| cx.spec.data.get_key_value(name)) {
+    for (name, value) in table(NAMES).filter(is_switch).filter_map(|name| cx.spec.data.get_key_value(name)) {
         if !value.is_empty() && go_bool(value).is_none() {
             findings.add(
                 &IGNORED,

@@ -2,18 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use super::{RuleContext, is_beside_kurator, origin::EXTRA, running_plugin};
+use super::{RuleContext, is_beside_kurator, running_plugin};
 use crate::{
-    kinds::{
-        chart::CLUSTER_SPEC,
-        fleet::{
-            api::Plugin,
-            flux::{self, RELEASES},
-            stage::Stage,
-            version::{KURATOR_DEFAULT, Version},
-        },
+    kinds::fleet::{
+        api::Plugin,
+        flux::{self, RELEASES},
+        stage::Stage,
+        version::{KURATOR_DEFAULT, Version},
     },
-    object::{Path, raw},
+    object::Path,
     policy::{Findings, rules},
     text::{fix, quote},
 };
@@ -39,13 +36,6 @@ rules! {
     /// If the field was unset before, the new version is compared with those of the members' HelmReleases.
     VERSION_CHANGE = Warn "fleet-chart-version", reads [&RELEASES];
 
-    /// `extraArgs.cephClusterSpec` sets a key that Rook's cluster chart also writes.
-    ///
-    /// The rendered CephCluster then has that key twice, which Flux refuses. Use `extraArgs.monitoring` in
-    /// place of `cephClusterSpec.monitoring`. From Rook 1.19 on, use `extraArgs.cephImage` in place of
-    /// `cephClusterSpec.cephVersion`.
-    KEY_REPEATED = Warn "fleet-chart-key-repeated";
-
     /// Kurator reconciles this Fleet, and mishandles its `chart`.
     ///
     /// Rook's operator and its cluster are two charts, but Kurator gives both HelmReleases this one's name,
@@ -57,7 +47,6 @@ rules! {
 pub(super) fn check(cx: &RuleContext<'_>, findings: &mut Findings) {
     source(cx, findings);
     version(cx, findings);
-    repeated_keys(cx, findings);
 }
 
 const CHART: Path<'_> = Path::new("spec.plugin.distributedStorage.chart");
@@ -89,27 +78,6 @@ fn source(cx: &RuleContext<'_>, findings: &mut Findings) {
             CHART,
             fix("Kurator installs this one chart as operator and as cluster", "remove it"),
         );
-    }
-}
-
-fn repeated_keys(cx: &RuleContext<'_>, findings: &mut Findings) {
-    let Some(plugin) = cx.spec.storage_plugin() else { return };
-    let Some(extra) = plugin.extra_args.as_deref() else { return };
-    // An unset version may be any that a member already has.
-    let has_ceph_image = plugin.version().and_then(Version::parse).is_some_and(Version::has_ceph_image);
-    for (key, own, is_written) in
-        [("monitoring", "monitoring", true), ("cephVersion", "cephImage", has_ceph_image)]
-    {
-        if is_written
-            && raw::get(extra, &[CLUSTER_SPEC, key]).is_some()
-            && !raw::lookup(extra, &[own]).is_some_and(raw::is_null)
-        {
-            let message = fix(
-                "the chart writes this key too, and Flux refuses a key that is set twice",
-                format!("use extraArgs.{own}, or set that to null"),
-            );
-            findings.add(&KEY_REPEATED, EXTRA.key(CLUSTER_SPEC).key(key), message);
-        }
     }
 }
 
@@ -216,9 +184,7 @@ mod tests {
     #[test]
     fn a_key_that_the_chart_also_writes_warns() {
         let warned = |key| {
-            format!(
-                "warn fleet-chart-key-repeated spec.plugin.distributedStorage.extraArgs.cephClusterSpec.{key}"
-            )
+            format!("warn chart-value-ignored spec.plugin.distributedStorage.extraArgs.cephClusterSpec.{key}")
         };
         let image = json!({"cephVersion": {"image": "ceph:v20.2.4"}});
         for (version, extra, expected) in [

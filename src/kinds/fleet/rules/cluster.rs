@@ -128,7 +128,7 @@ pub(super) fn is_object(extra: Option<&RawValue>, path: Path<'_>, findings: &mut
 
 impl<'a> Cluster<'a> {
     pub fn of(layers: Layers<'a>, facts: &'a Facts<'a>) -> Self {
-        Self { layers, installation: installation(layers), facts }
+        Self { layers, installation: installation(layers.plugin, &values::cluster(layers)), facts }
     }
 
     /// As the values of `members`, which ran on those `before`.
@@ -145,7 +145,10 @@ impl<'a> Cluster<'a> {
             release.filter(|release| !release.is_stub)
         };
         if let Some(old) = before {
-            let changed = cx.old.is_some_and(|it| it.object != cx.object).then(|| installation(old));
+            let changed = cx
+                .old
+                .is_some_and(|it| it.object != cx.object)
+                .then(|| installation(self.layers.plugin, &values::cluster(old)));
             self.check(Some(changed.as_ref().unwrap_or(&self.installation)), findings);
         } else if let Some(release) = members.iter().find_map(release_of) {
             // Releases outlive their Fleet and its plugin. Where it matters the reconciler halts, so a change only warns.
@@ -155,7 +158,9 @@ impl<'a> Cluster<'a> {
                     finding.severity = Severity::Warn;
                 }
             };
-            findings.rewriting(soften, |findings| self.check(Some(&installed(release)), findings));
+            findings.rewriting(soften, |findings| {
+                self.check(Some(&installation(self.layers.plugin, flux::values_of(release))), findings)
+            });
         } else {
             self.check(None, findings);
         }
@@ -164,7 +169,9 @@ impl<'a> Cluster<'a> {
 
     /// What forbids the move from what `release` runs to these values.
     pub fn denials_of_change(&self, release: &Stored) -> Vec<Finding> {
-        let findings = Findings::of(|findings| self.check(Some(&installed(release)), findings));
+        let findings = Findings::of(|findings| {
+            self.check(Some(&installation(self.layers.plugin, flux::values_of(release))), findings)
+        });
         if findings.denials().next().is_none() {
             return Vec::new();
         }
@@ -234,23 +241,12 @@ impl<'a> Cluster<'a> {
     }
 }
 
-fn installation(layers: Layers<'_>) -> Installation {
-    let values = OPERATOR_KEYS.iter().fold(values::cluster(layers), |values, key| {
-        raw::without(&values, &FieldPath::from(*key).0).unwrap_or(values)
-    });
-    Installation::of(
-        ChartVersion::pinned(layers.plugin.version().unwrap_or_default()),
-        ROOK_NAMESPACE,
-        &values,
-    )
-}
-
-fn installed(release: &Stored) -> Installation {
-    Installation::of(
-        ChartVersion::pinned(&flux::version_of(release)),
-        ROOK_NAMESPACE,
-        flux::values_of(release),
-    )
+/// Earlier values are rendered by the same version. A change of version has its own rule, and must be undoable.
+fn installation(plugin: &Plugin, values: &RawValue) -> Installation {
+    let without =
+        |values: Box<RawValue>, key: &&str| raw::without(&values, &FieldPath::from(*key).0).unwrap_or(values);
+    let values = OPERATOR_KEYS.iter().fold(values.to_owned(), without);
+    Installation::of(ChartVersion::pinned(plugin.version().unwrap_or_default()), ROOK_NAMESPACE, &values)
 }
 
 /// Whether every version of Rook wants the same type here.

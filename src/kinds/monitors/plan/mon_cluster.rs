@@ -264,7 +264,7 @@ mod tests {
     }
 
     #[test]
-    fn a_pod_that_its_ceph_mon_owns_moves_to_its_claim() {
+    fn a_pod_that_its_ceph_mon_owns_moves_to_its_claim_and_is_renewed() {
         let mut claim = ours("b", json!({}));
         claim["metadata"]["uid"] = json!("claim");
         claim["metadata"]["annotations"] = json!({names::ADDRESS_ANNOTATION: "10.0.0.1"});
@@ -283,6 +283,6 @@ mod tests {
 
         let mut steps = outline(&plan_in(fixture().with(&PODS, [pod])));
         steps.retain(|step| step.contains(" Pod "));
-        assert_eq!(steps, ["patch Pod ceph/ceph-b"]);
+        assert_eq!(steps, ["patch Pod ceph/ceph-b", "delete Pod ceph/ceph-b"]);
     }
 }

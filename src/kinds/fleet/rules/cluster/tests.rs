@@ -138,10 +138,15 @@ fn a_list_that_drops_the_default_pool_warns() {
     let pools = |pools| with_plugin(json!({"storage": {}, "extraArgs": {"cephBlockPools": pools}}));
     let update = |new| short(Fixture::offline().update(&POLICY, fleet(&["a"]), pools(new)));
     assert_eq!(
-        update(json!([{"name": "fast", "spec": spec}])),
+        update(json!([{"name": "fast", "spec": spec, "storageClass": {}}])),
         "warn fleet-pool-removed extraArgs.cephBlockPools"
     );
-    assert_eq!(update(json!([{"name": "fast", "spec": spec}, {"name": "ceph-blockpool", "spec": spec}])), "");
+    assert_eq!(
+        update(
+            json!([{"name": "fast", "spec": spec, "storageClass": {}}, {"name": "ceph-blockpool", "spec": spec, "storageClass": {}}])
+        ),
+        ""
+    );
 }
 
 #[test]
@@ -187,7 +192,7 @@ fn rooks_own_rules_hold_under_extra_args() {
     let extra = |extra| with_plugin(json!({"storage": {}, "extraArgs": extra}));
     let coded = |chunks| {
         let spec = json!({"erasureCoded": {"dataChunks": chunks, "codingChunks": 1}});
-        extra(json!({"cephBlockPools": [{"name": "cold", "spec": spec}]}))
+        extra(json!({"cephBlockPools": [{"name": "cold", "spec": spec, "storageClass": {}}]}))
     };
     let update = |old, new| short(Fixture::offline().update(&POLICY, old, new));
     assert_eq!(
@@ -196,4 +201,24 @@ fn rooks_own_rules_hold_under_extra_args() {
     );
     let armed = configured(json!({}), json!({"cleanupPolicy": {"confirmation": "yes-really-destroy-data"}}));
     assert_eq!(update(fleet(&["a"]), armed), "warn cluster-cleanup-armed EXTRA.cleanupPolicy.confirmation");
+}
+
+#[test]
+fn a_waiver_under_a_former_id_holds_and_is_told_the_new_one() {
+    let waiver = json!({"metadata": {"annotations": {"stowgate.dev/allow": "fleet-daemon-count"}}});
+    let fleet = patched(configured(json!({}), json!({"mon": {"count": 11}})), waiver);
+    assert_eq!(
+        short(Fixture::offline().create(&POLICY, fleet)),
+        "warn cluster-daemon-count EXTRA.mon.count\nwarn waiver-renamed metadata.annotations[stowgate.dev/allow]"
+    );
+}
+
+#[test]
+fn the_operators_own_values_are_not_misplaced() {
+    let extra =
+        json!({"resources": {}, "annotations": {}, "csi": {}, "crds": {}, "logLevel": "INFO", "image": {}});
+    assert_eq!(
+        Fixture::offline().create(&POLICY, with_plugin(json!({"storage": {}, "extraArgs": extra}))),
+        ""
+    );
 }

@@ -1,0 +1,12 @@
+#!/usr/bin/env bash
+# Refreshes the fields of Rook's kinds from the CRDs in a clone of Rook, with its tags: rook-fields.sh CLONE
+# It needs jq, and the yq that wraps it, as Debian's does.
+# shellcheck source-path=SCRIPTDIR
+set -euo pipefail
+source "$(dirname "$0")/lib.sh"
+
+releases=$(rook_releases "$1" 9)
+rows=$(for release in $releases; do
+  git -C "$1" show "$release:deploy/examples/crds.yaml" | yq .
+done | jq --slurp --raw-output --from-file "$(dirname "$0")/rook-fields.jq")
+write_table rook/fields.txt "$(span_of "$releases")" "$rows"

@@ -207,3 +207,61 @@ fn a_misplaced_field_in_values_is_found_with_no_set_up() {
     let found = "values.yaml:3 warn field-misplaced spec.storage.encryptedDevice";
     assert_eq!(Folder::with(&[("values.yaml", values)]).findings(&["."]), expect(0, &[found]));
 }
+
+#[test]
+fn a_fleet_gets_the_findings_of_a_helm_release_with_the_same_values() {
+    let pool =
+        |class: &str| format!("cephBlockPools: [{{name: a, spec: {{replicated: {{size: 3}}}}, {class}}}]");
+    let bad_class = pool("storageClass: {enabled: true, name: a, parameters: {imageFeatures: layerin}}");
+    for (values, expected) in [
+        (pool("").as_str(), "deny chart-values"),
+        (&bad_class, "deny class-parameter-refused"),
+        ("cephClusterSpec: {storage: {encryptedDevice: 'true'}}", "warn field-misplaced"),
+        ("cephImage: {tag: v19.2.3}", "warn chart-value-ignored"),
+        ("cephClusterSpec: {mon: {count: 11}}", "deny cluster-daemon-count"),
+        ("configOverride: \"[global]\\nosd_pool_default_sise = 3\"", "warn ceph-option-misspelt"),
+        ("toolbox: {enabled: true}", ""),
+    ] {
+        let release = format!(
+            "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {{name: a, namespace: rook-ceph}}\n\
+             spec: {{chart: {{spec: {{chart: rook-ceph-cluster, version: v1.18.8}}}}, values: {{{values}}}}}\n"
+        );
+        let fleet = format!(
+            "apiVersion: fleet.kurator.dev/v1alpha1\nkind: Fleet\nmetadata: {{name: a, namespace: fleets}}\n\
+             spec: {{clusters: [{{kind: AttachedCluster, name: a}}], plugin: {{distributedStorage: \
+             {{chart: {{version: v1.18.8}}, storage: {{}}, extraArgs: {{{values}}}}}}}}}\n"
+        );
+        for text in [release, fleet] {
+            let findings = findings_in(&Folder::with(&[("a.yaml", &text)]).check(&[".", "-o", "json"]));
+            let found = findings
+                .iter()
+                .map(|it| format!("{} {}", super::text(&it["severity"]), super::text(&it["rule"])));
+            assert_eq!(Vec::from_iter(found).join(", "), expected, "{text}");
+        }
+    }
+}
+
+#[test]
+fn a_finding_is_dropped_where_any_value_that_it_rests_on_is_unknown() {
+    let class = "apiVersion: storage.k8s.io/v1\nkind: StorageClass\nmetadata: {name: a}\n\
+                 provisioner: rook.ceph.rook.io/bucket\nparameters: {objectStoreName: s3, objectStoreNamespace: rook}\n---\n\
+                 apiVersion: ceph.rook.io/v1\nkind: CephObjectStore\nmetadata: {name: 'VALUE', namespace: rook}\n\
+                 spec: {gateway: {port: 80, externalRgwEndpoints: [{ip: 10.0.0.1}]}}";
+    let volume = "apiVersion: v1\nkind: PersistentVolume\nmetadata: {name: a}\n\
+                  spec: {csi: {driver: rook.rbd.csi.ceph.com, volumeHandle: 'VALUE'}}";
+    let topic = "apiVersion: ceph.rook.io/v1\nkind: CephBucketTopic\nmetadata: {name: a, namespace: rook}\n\
+                 spec: {objectStoreName: s3, objectStoreNamespace: rook, endpoint: {http: {uri: 'VALUE'}}}";
+    for (file, rule) in
+        [(class, "link-target-missing"), (volume, "volume-not-static"), (topic, "topic-endpoint")]
+    {
+        for (value, expected) in [("other", &[rule][..]), ("${NAME}", &[])] {
+            let folder = Folder::with(&[("a.yaml", &file.replace("VALUE", value))]);
+            let findings = findings_in(&folder.check(&[".", "-o", "json"]));
+            assert_eq!(
+                Vec::from_iter(findings.iter().map(|it| text(&it["rule"]))),
+                expected,
+                "{value} in {file}"
+            );
+        }
+    }
+}

@@ -38,6 +38,8 @@ fn with_defaults() -> Node {
 
 fn start_cluster(node: &Node, mut changes: Value, osds: usize) -> Value {
     changes["healthCheck"] = json!({"daemonHealth": {"status": {"interval": "10s"}}});
+    // The job of a forced deletion works only with this one.
+    changes["dataDirHostPath"] = json!("/var/lib/rook");
     // On one host, no OSD is ever safe to stop.
     changes["skipUpgradeChecks"] = json!(true);
     // The node's Ceph looks for them relative to the folder that it runs in.

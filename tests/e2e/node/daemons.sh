@@ -56,9 +56,10 @@ until kubectl --kubeconfig "$kubeconfig" get --raw /readyz &>/dev/null; do
   sleep 0.3
 done
 
+# Each controller has its own account, as in a real cluster. The garbage collector is known by that.
 start kube-controller-manager --kubeconfig "$kubeconfig" --leader-elect=false --secure-port 0 \
   --root-ca-file ca.crt --service-account-private-key-file service-accounts.key \
-  --flex-volume-plugin-dir /var/lib/kubelet/volumeplugins
+  --use-service-account-credentials --flex-volume-plugin-dir /var/lib/kubelet/volumeplugins
 start kube-scheduler --kubeconfig "$kubeconfig" --leader-elect=false --secure-port 0
 start kubelet --kubeconfig "$kubeconfig" --config /run/config/kubelet.yaml --node-ip "$node_ip"
 start kube-proxy --kubeconfig "$kubeconfig" --cluster-cidr "$pod_range" \

@@ -92,6 +92,12 @@ impl Node {
         self.get(kind, key)["metadata"]["deletionTimestamp"].is_string()
     }
 
+    fn await_held(&self, kind: Type<'_>, name: &str, reason: &str) {
+        eventually(reason, || {
+            self.get(kind, &key(name))["status"]["conditions"].to_string().contains(reason).then_some(())
+        });
+    }
+
     fn await_pool_gone(&self, name: &str) {
         eventually(&format!("the pool {name} to go"), || {
             (!self.in_ceph("ceph osd pool ls").success().lines().any(|pool| pool == name)).then_some(())
@@ -191,7 +197,8 @@ fn a_hosts_disk_outlives_each_edit_and_not_its_waiver() {
 
     a_dropped_nodes_osd_stays_down(node, &cluster);
     node.waived("rook-deletion-destroys-data", || node.delete(ROOK_CLUSTER, &key("main")));
-    node.await_gone(ROOK_CLUSTER, &key("main"));
+    node.await_gone(SECRET, &key("rook-ceph-mon"));
+    node.await_gone(DEPLOYMENT, &key("rook-ceph-osd-0"));
     a_new_fsid_wipes_the_old_disk(node, &cluster, &disk);
 }
 
@@ -271,7 +278,7 @@ fn pools_are_held_or_destroyed(node: &Node) {
     node.await_pool_gone("journal");
 
     node.waived("rook-deletion-waits", || node.delete(FILESYSTEM, &key("files")));
-    node.await_phase(FILESYSTEM, "files", "Deleting");
+    node.await_held(FILESYSTEM, "files", "ObjectHasDependents");
     node.delete(GROUP, &key("csi")).admitted();
     node.await_pool_gone("files-data0");
 
@@ -280,12 +287,7 @@ fn pools_are_held_or_destroyed(node: &Node) {
     eventually_eq(|| node.in_ceph("ceph osd pool get images size").stdout, "size: 1\n");
 
     node.waived("rook-deletion-in-use", || node.delete(POOL, &key("images")));
-    eventually("Rook to hold the pool", || {
-        node.get(POOL, &key("images"))["status"]["conditions"]
-            .to_string()
-            .contains("PoolNotEmpty")
-            .then_some(())
-    });
+    node.await_held(POOL, "images", "PoolNotEmpty");
     assert_eq!(node.in_ceph("rbd ls images").success(), "ledger\n");
     let forced = json!({"metadata": {"annotations": {"rook.io/force-deletion": "true"}}});
     node.waived("rook-force-deletion", || node.patch(POOL, &key("images"), forced.clone()));

@@ -109,8 +109,8 @@ fn the_mutator_is_called_for_every_default_and_not_for_a_complete_object() {
         Vec::from_iter(variants.iter().map(both))
     };
     let with_condition = outcomes();
-    let conditions = mutating["webhooks"][0]["matchConditions"].as_array_mut().unwrap();
-    assert_eq!(conditions.pop().unwrap()["name"], "may-lack-a-default");
+    let condition = &mut mutating["webhooks"][0]["matchConditions"][0]["expression"];
+    *condition = json!(condition.as_str().unwrap().split_once(": true) && ").unwrap().1);
     cluster.register_with(&server, vec![mutating]);
     eventually_eq(|| calls_during(&|| cluster.dry_run(&as_new(&stored[0]))), 1.0);
     assert!(variants.len() > 150);

@@ -7,15 +7,18 @@ use std::{
 
 use serde_json::{Value, value::RawValue};
 
-use super::{ChartVersion, Made, Release, Rendered, Rendering, values};
+use super::{CLUSTER_SPEC, ChartVersion, Made, Release, Rendered, Rendering, values};
 use crate::{
     kinds::{
         rook::{self, cluster, fields},
         volumes,
     },
-    object::{FieldPath, Objects, Snapshot, Stored, WatchSpec, decode, has_too_many_values, raw},
+    object::{FieldPath, Objects, Snapshot, Stored, WatchSpec, decode, raw},
     policy::{DynPolicy, Facts, Finding, Findings},
 };
+
+/// As a tree, values take up to a hundred times their text. Of larger ones, only what holds data is judged.
+const LARGEST_TREE: usize = 128 << 10;
 
 static SOURCES: LazyLock<Vec<&WatchSpec>> =
     LazyLock::new(|| WatchSpec::distinct(policies().flat_map(|policy| policy.sources())));
@@ -27,8 +30,7 @@ fn policies() -> impl Iterator<Item = &'static dyn DynPolicy> {
 pub struct Installation {
     version: ChartVersion,
     namespace: &'static str,
-    /// Null where they are too large to hold as a tree. Then only the objects that hold data are judged.
-    values: Value,
+    values: Box<RawValue>,
     rendering: Rendering,
     /// The classes and the like, by kind and name.
     others: OnceLock<BTreeMap<(&'static str, String), Rendered>>,
@@ -39,12 +41,14 @@ pub struct Installation {
 impl Installation {
     pub fn of(version: ChartVersion, namespace: &'static str, values: &RawValue) -> Self {
         let rendering = Rendering::of(version, namespace, values);
-        let values = if has_too_many_values(values.get()) {
-            Value::Null
-        } else {
-            decode("", values).unwrap_or_default()
-        };
-        Self { version, namespace, values, rendering, others: OnceLock::new(), known: OnceLock::new() }
+        Self {
+            version,
+            namespace,
+            values: values.to_owned(),
+            rendering,
+            others: OnceLock::new(),
+            known: OnceLock::new(),
+        }
     }
 
     /// `None` where it cannot be read.
@@ -66,24 +70,39 @@ impl Installation {
         let objects = self.known.get_or_init(|| self.snapshot(facts)).clone();
         let facts = &Facts { now: facts.now, objects, ..Facts::offline(facts.settings) };
         let without_root = |finding: &mut Finding| finding.field.rebase(1, &FieldPath::default());
-        findings.rewriting(without_root, |findings| values::check(&self.release(), findings));
+        findings.rewriting(without_root, |findings| {
+            self.with_release(|release| values::check(release, findings))
+        });
         self.judge(&self.rendering.cluster, old.map(|old| &old.rendering.cluster), facts, findings);
         for (key, rendered) in &self.rendering.listed {
             self.judge(rendered, old.and_then(|old| old.rendering.listed.get(key)), facts, findings);
         }
         // The chart's own classes are sound.
-        for (key, rendered) in self.others().iter().filter(|(_, it)| self.is_written(it)) {
+        let others = (!self.is_cluster_alone()).then(|| self.others()).into_iter().flatten();
+        for (key, rendered) in others.filter(|(_, it)| self.is_written(it)) {
             self.judge(rendered, old.and_then(|old| old.others().get(key)), facts, findings);
         }
     }
 
-    fn release(&self) -> Release<'_> {
-        Release { version: self.version, namespace: self.namespace, values: &self.values }
+    fn with_release<T>(&self, read: impl FnOnce(&Release<'_>) -> T) -> T {
+        let values = if self.is_large() { Value::Null } else { decode("", &self.values).unwrap_or_default() };
+        read(&Release { version: self.version, namespace: self.namespace, values: &values })
+    }
+
+    fn is_large(&self) -> bool {
+        self.values.get().len() > LARGEST_TREE
+    }
+
+    /// Most values set the cluster alone, and then no finding can rest on the chart's other objects.
+    fn is_cluster_alone(&self) -> bool {
+        let sets_more =
+            raw::fields(&self.values).is_some_and(|top| top.keys().any(|key| key != CLUSTER_SPEC));
+        self.is_large() || !(sets_more || self.values.get().contains("storageClassName"))
     }
 
     fn is_written(&self, rendered: &Rendered) -> bool {
         let key = rendered.origins.last().and_then(|(_, origin)| origin.leading_names().first().copied());
-        key.is_some_and(|key| self.values.get(key).is_some())
+        key.is_some_and(|key| !self.is_large() && raw::get(&self.values, &[key]).is_some())
     }
 
     fn others(&self) -> &BTreeMap<(&'static str, String), Rendered> {
@@ -93,19 +112,24 @@ impl Installation {
             let object = stored(&object)?;
             Some(((policy.resource().kind, object.meta.name.clone()), Rendered { policy, object, origins }))
         };
-        self.others.get_or_init(|| self.release().others().into_iter().filter_map(rendered).collect())
+        self.others.get_or_init(|| {
+            self.with_release(|release| release.others()).into_iter().filter_map(rendered).collect()
+        })
     }
 
     fn snapshot(&self, facts: &Facts<'_>) -> Snapshot {
         let mut snapshot = Snapshot::default();
-        if self.values.is_null() {
+        if self.is_large() {
             return snapshot;
         }
         let operator = self.version.operator(self.namespace).as_ref().and_then(stored);
+        let mut all = vec![&self.rendering.cluster];
+        if !self.is_cluster_alone() {
+            all.extend(self.rendering.listed.values().chain(self.others().values()));
+        }
         for source in SOURCES.iter() {
-            let all =
-                self.rendering.listed.values().chain(self.others().values()).chain([&self.rendering.cluster]);
-            let of_kind = all.filter(|it| it.policy.resource() == source.resource).map(|it| &it.object);
+            let of_kind =
+                all.iter().filter(|it| it.policy.resource() == source.resource).map(|it| &it.object);
             let candidates = of_kind.chain(operator.iter().filter(|_| source.resource.kind == "Deployment"));
             let selected = candidates.filter(|object| source.selects(object, facts.settings));
             let objects = Objects::from_iter(selected.map(|object| Arc::new(source.trim(object.clone()))));

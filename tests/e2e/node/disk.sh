@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Adds an empty disk, which is a loop device over a file.
+# Adds an empty disk, which is a loop device over a file. With --spares, shows free loop devices instead.
 # shellcheck source-path=SCRIPTDIR
 source "$(dirname "$0")/lib.sh"
 
@@ -13,14 +13,18 @@ show_to_node() {
 require_up
 root=/proc/$(init_pid)/root
 mkdir -p "$data/disks"
+# The kubelet puts one more loop device on each volume. `down` finds that by the volume's own path.
+if [[ ${1:-} == --spares ]]; then
+  volumes=$(find "$data/disks" -type f | wc -l)
+  losetup --find >/dev/null
+  for device in /sys/block/loop*; do
+    if [[ ! -e $device/loop ]] && ((volumes-- > 0)); then show_to_node "/dev/${device##*/}"; fi
+  done
+  exit
+fi
 file=$(mktemp -p "$data/disks")
 truncate -s 10G "$file"
 disk=$(losetup --find --show "$file")
 show_to_node "$disk"
-# The kubelet puts one more loop device on each volume. `down` finds that by the volume's own path.
-volumes=$(find "$data/disks" -type f | wc -l)
-for device in /sys/block/loop*; do
-  if [[ ! -e $device/loop ]] && ((volumes-- > 0)); then show_to_node "/dev/${device##*/}"; fi
-done
 cp -a "$disk" "$file.device"
 echo "$disk $file.device"

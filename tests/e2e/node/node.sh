@@ -14,6 +14,7 @@ Usage: node.sh COMMAND
   run COMMAND...           run a command in the node's network, as the cluster's administrator
   volumes N                add N empty 1Gi volumes to the default StorageClass, local-storage
   disk                     add an empty 10Gi disk; print its path in /dev, and its path for a volume
+  disk --spares            show the node the free loop devices that the kubelet needs for those volumes
   kill-pod NAMESPACE NAME  send SIGKILL to a pod's running containers
   down                     stop the node and remove everything but its logs
 
@@ -30,7 +31,7 @@ TEXT
 
 # Each pattern is a command and its number of arguments.
 case ${1:-}:$(($# - 1)) in
-  prepare:0 | image:[01] | up:0 | load:1 | tag:2 | run:[1-9]* | volumes:1 | disk:0 | kill-pod:2 | down:0) ;;
+  prepare:0 | image:[01] | up:0 | load:1 | tag:2 | run:[1-9]* | volumes:1 | disk:[01] | kill-pod:2 | down:0) ;;
   help:* | --help:* | -h:*)
     usage
     exit

@@ -32,7 +32,7 @@ rules! {
 
     /// `cleanupPolicy.wipeDevicesFromOtherClusters` is turned on.
     ///
-    /// Rook wipes each selected disk that holds an OSD of another fsid. After a restore without the monitors'
+    /// Rook wipes each disk of its nodes that holds an OSD of another fsid. After a restore without the monitors'
     /// Secret, that is each disk with your data. This is denied where this cluster or another is in use or over
     /// a day old. Wipe the disks that you mean by hand instead.
     WIPES_OTHERS = Deny "cluster-wipes-other-clusters", guards OthersData;
@@ -98,7 +98,7 @@ fn cleanup_policy<S>(cx: &RuleContext<'_, S>, findings: &mut Findings) {
         let is_evident = stake.is_evident() || AtStake::is_in_another_cluster(&cx.meta.namespace, cx.facts);
         // A first cluster on disks that an earlier one left is what the field is for.
         if is_evident || cx.old.is_some() || stake.users.unread.is_some() {
-            let problem = "Rook wipes each selected disk that holds an OSD of another fsid";
+            let problem = "Rook wipes each disk of its nodes that holds an OSD of another fsid";
             let message = fix(problem, "remove it, and wipe the disks that you mean by hand");
             findings.add_as(Severity::denying_if(is_evident), &WIPES_OTHERS, WIPE, message);
         }

@@ -35,6 +35,7 @@ impl Disk {
     }
 
     pub fn offer_as_volume(&self, node: &Node) {
+        node.control(&["disk", "--spares"]);
         let anywhere = json!({"matchExpressions": [{"key": "kubernetes.io/hostname", "operator": "Exists"}]});
         let mut spec = block_volume();
         spec["capacity"] = spec["resources"].take()["requests"].take();

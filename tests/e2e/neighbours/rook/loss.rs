@@ -356,6 +356,8 @@ fn rooks_manual_removes_an_osd_and_a_new_cluster_with_no_waiver() {
     await_osds(node, "3 osds: 2 up");
     let id = osd["metadata"]["labels"]["ceph-osd-id"].as_str().unwrap();
     let purge = std::fs::read_to_string(provided("rook/osd-purge.yaml")).unwrap().replace("<OSD-IDs>", id);
+    // On one host, Ceph never calls an OSD safe to destroy.
+    let purge = purge.replace("removal\"\n            - \"false\"", "removal\"\n            - \"true\"");
     node.kubectl(&["create", "-f", "-"], purge).success();
     await_osds(node, "2 osds: 2 up");
     eventually_eq(|| osd_claims(node).len(), 2);

@@ -45,9 +45,6 @@ fn terminating(meta: &Meta, findings: &mut Findings) {
         "was deleted, and only the finalizer {} holds it",
         list(meta.finalizers.iter().map(|name| quote(name)))
     );
-    findings.add(
-        &TERMINATING,
-        "metadata.deletionTimestamp",
-        fix(problem, "if that was a mistake, keep what depends on it, and restore it"),
-    );
+    let message = fix(problem, "if that was a mistake, keep what depends on it, and restore it");
+    findings.add(&TERMINATING, "metadata.deletionTimestamp", message);
 }

@@ -80,11 +80,9 @@ pub fn check<S>(cx: &RuleContext<'_, S>, findings: &mut Findings) {
             known.retain(|name| find(link.to, namespace, name, objects).is_some_and(|it| link.suits(it)));
             let within = if cx.facts.may_name() { namespace } else { &place };
             let problem = format!("there is no {} {} in {}", link.to.noun, quote(&name), quote(within));
-            findings.add(
-                rule,
-                field,
-                fix(problem, cx.facts.advice(&name, &known, "create it")).given(all).given([namespace]),
-            );
+            let message =
+                fix(problem, cx.facts.advice(&name, &known, "create it")).given(all).given([namespace]);
+            findings.add(rule, field, message);
         }
     }
 }

@@ -28,6 +28,17 @@ pub use rule::{Basis, Guards, Rule, Severity};
 pub use verdict::{Enforcement, Level, Verdict};
 pub use waiver::{ALLOW, Waiver};
 
+/// What nearly every file of rules needs.
+pub mod prelude {
+    pub(crate) use super::{
+        Calls, Check, Facts, Finding, Findings, Policy, Root, Rule, RuleContext, Severity, rules,
+    };
+    pub use crate::{
+        object::Path,
+        text::{Message, closest, count, fix, list, quote, suggest},
+    };
+}
+
 /// Rules that hold for every kind.
 pub mod general {
     super::rules! {

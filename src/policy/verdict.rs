@@ -177,11 +177,8 @@ impl Enforcement {
             };
             if let Some(current) = successor_of(id).filter(stands_in) {
                 let help = format!("{} {current}", if is_rule { "add" } else { "replace it with" });
-                findings.add(
-                    &WAIVER_RENAMED,
-                    Path::annotation(ALLOW),
-                    fix(format!("{id} is a former id of {current}, and still waives it"), help),
-                );
+                let message = fix(format!("{id} is a former id of {current}, and still waives it"), help);
+                findings.add(&WAIVER_RENAMED, Path::annotation(ALLOW), message);
             } else if let Some(problem) = self.why_not_waivable(id) {
                 findings.add(&WAIVER_UNKNOWN, Path::annotation(ALLOW), problem);
             }

@@ -14,7 +14,7 @@ use crate::{
         volumes,
     },
     object::{FieldPath, Objects, Snapshot, Stored, WatchSpec, decode, raw},
-    policy::{DynPolicy, Facts, Finding, Findings},
+    policy::{DynPolicy, prelude::*},
 };
 
 /// As a tree, values take up to a hundred times their text. Of larger ones, only what holds data is judged.
@@ -39,16 +39,9 @@ pub struct Installation {
 }
 
 impl Installation {
-    pub fn of(version: ChartVersion, namespace: &'static str, values: &RawValue) -> Self {
-        let rendering = Rendering::of(version, namespace, values);
-        Self {
-            version,
-            namespace,
-            values: values.to_owned(),
-            rendering,
-            others: OnceLock::new(),
-            known: OnceLock::new(),
-        }
+    pub fn of(version: ChartVersion, namespace: &'static str, values: Box<RawValue>) -> Self {
+        let rendering = Rendering::of(version, namespace, &values);
+        Self { version, namespace, values, rendering, others: OnceLock::new(), known: OnceLock::new() }
     }
 
     /// `None` where it cannot be read.
@@ -205,7 +198,7 @@ mod tests {
             ),
             (cluster(json!({"resources": {"osd": {"requests": {"memory": "8Gi"}, "limits": null}}})), ""),
         ];
-        let of = |values: &Value| Installation::of(ChartVersion::UNKNOWN, "rook", &raw::of(values));
+        let of = |values: &Value| Installation::of(ChartVersion::UNKNOWN, "rook", raw::of(values));
         let (fixture, defaults) = (Fixture::offline(), of(&Value::Null));
         assert_table(table, |values: &Value, findings| {
             of(values).validate(Some(&defaults), &fixture.facts(), findings);

@@ -3,12 +3,7 @@
 use serde_json::Value;
 
 use super::{CLUSTER_SPEC, ChartVersion, LISTS, Release};
-use crate::{
-    kinds::rook::fields,
-    object::Path,
-    policy::{Findings, rules},
-    text::{closest, fix},
-};
+use crate::{kinds::rook::fields, policy::prelude::*};
 
 rules! {
     /// Rook's cluster chart cannot render these values.
@@ -60,21 +55,16 @@ pub fn check(Release { version, values, .. }: &Release<'_>, findings: &mut Findi
             _ => None,
         };
         if let Some(since) = since {
-            findings.add(
-                &IGNORED,
-                path,
-                fix("this version of the chart does not read it", format!("it does from {since} on")),
-            );
+            let message =
+                fix("this version of the chart does not read it", format!("it does from {since} on"));
+            findings.add(&IGNORED, path, message);
         } else if LISTS.iter().any(|list| list.key == key) {
             list(key, value, *version, findings);
         } else if KEYS.split(' ').any(|known| known == key) {
             continue;
         } else if fields::is_in_cluster_spec(key) {
-            findings.add(
-                &IGNORED,
-                path,
-                fix("the chart does not read it here", format!("move it under {CLUSTER_SPEC}")),
-            );
+            let message = fix("the chart does not read it here", format!("move it under {CLUSTER_SPEC}"));
+            findings.add(&IGNORED, path, message);
         } else if let Some(meant) = closest(key, KEYS.split(' ')) {
             findings.add(&IGNORED, path, fix("the chart does not read it", format!("did you mean {meant}?")));
         }
@@ -90,11 +80,8 @@ pub fn check(Release { version, values, .. }: &Release<'_>, findings: &mut Findi
             && values.get(CLUSTER_SPEC).and_then(|spec| spec.get(key)).is_some_and(Value::is_object)
         {
             let problem = "the chart writes this key too, and a strict reader of YAML refuses the two";
-            findings.add(
-                &IGNORED,
-                spec.field(key),
-                fix(problem, format!("set {outer} at the top of the values instead")),
-            );
+            let message = fix(problem, format!("set {outer} at the top of the values instead"));
+            findings.add(&IGNORED, spec.field(key), message);
         }
     }
 }
@@ -103,11 +90,8 @@ fn list(key: &str, list: &Value, version: ChartVersion, findings: &mut Findings)
     let path = ROOT.key(key);
     // A range takes a map's values as well.
     if list.is_string() || list.is_boolean() {
-        return findings.add(
-            &UNRENDERABLE,
-            path,
-            fix("is not a list", "write [] for none").given(list.as_str()),
-        );
+        let message = fix("is not a list", "write [] for none").given(list.as_str());
+        return findings.add(&UNRENDERABLE, path, message);
     }
     for (path, entry) in
         path.entries(list.as_array().into_iter().flatten()).filter(|(_, entry)| entry.is_object())
@@ -118,11 +102,8 @@ fn list(key: &str, list: &Value, version: ChartVersion, findings: &mut Findings)
         }
         let at = path.field("storageClass");
         let Some(class) = given("storageClass") else {
-            findings.add(
-                &UNRENDERABLE,
-                at,
-                fix("the chart fails on an entry without it", "add storageClass: {enabled: false}"),
-            );
+            let message = fix("the chart fails on an entry without it", "add storageClass: {enabled: false}");
+            findings.add(&UNRENDERABLE, at, message);
             continue;
         };
         let is_enabled = class.get("enabled") == Some(&Value::Bool(true));
@@ -130,11 +111,8 @@ fn list(key: &str, list: &Value, version: ChartVersion, findings: &mut Findings)
             findings.add(&UNRENDERABLE, at.field("name"), fix("the class would have no name", "add one"));
         }
         if is_enabled && key == "cephECBlockPools" && given("parameters").is_none() {
-            findings.add(
-                &UNRENDERABLE,
-                path.field("parameters"),
-                fix("the chart fails without it", "add clusterID, imageFormat and imageFeatures"),
-            );
+            let message = fix("the chart fails without it", "add clusterID, imageFormat and imageFeatures");
+            findings.add(&UNRENDERABLE, path.field("parameters"), message);
         }
         let has_labels =
             class.get("labels").and_then(Value::as_object).is_some_and(|labels| !labels.is_empty());

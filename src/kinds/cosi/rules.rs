@@ -9,10 +9,9 @@ use crate::{
         pod::{image, placement, resources},
         shared::{unreconciled, upstream::ROOK},
     },
-    object::{Document, Meta, Path},
-    policy::{Access, Check, Facts, Findings, Operator, rules},
+    object::{Document, Meta},
+    policy::{Access, Operator, prelude::*},
     syntax::names,
-    text::fix,
 };
 
 rules! {

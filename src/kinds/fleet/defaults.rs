@@ -11,9 +11,9 @@ use super::{
 };
 use crate::{
     kinds::chart::{CLUSTER_SPEC, DEFAULT_DATA_DIR},
-    object::{Document, Path, raw},
-    policy::{Draft, Facts},
-    text::{self, fix},
+    object::{Document, raw},
+    policy::{Draft, prelude::*},
+    text,
 };
 
 /// Where the API server must ask for the defaults.

@@ -9,10 +9,9 @@ use super::{
     sources::{CLAIMS, SECRETS},
 };
 use crate::{
-    object::{Meta, Path},
-    policy::{Draft, Facts, Operator, rules},
+    object::Meta,
+    policy::{Draft, Operator, prelude::*},
     syntax::names::is_label_value,
-    text::fix,
 };
 
 rules! {

@@ -12,10 +12,9 @@ use super::{
     rules::connection::{self, TicketContext},
 };
 use crate::{
-    object::{Keep, Key, Path, Resource, WatchSpec},
-    policy::Findings,
+    object::{Keep, Key, Resource, WatchSpec},
+    policy::prelude::*,
     reconcile::{Reason, Subject},
-    text::Message,
 };
 
 /// Fixed, so that our role needs no other Secret.

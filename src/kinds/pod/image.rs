@@ -1,11 +1,6 @@
 //! Rules for a field that names a container image.
 
-use crate::{
-    object::Path,
-    policy::{Findings, rules},
-    syntax::image::Image,
-    text::{fix, quote},
-};
+use crate::{policy::prelude::*, syntax::image::Image};
 
 rules! {
     /// An image reference cannot be parsed.

@@ -14,10 +14,8 @@ use serde::Deserialize;
 
 use crate::{
     crd::borrowed,
-    object::Path,
-    policy::{Findings, Rule, rules},
+    policy::prelude::*,
     syntax::names::{is_label_value, is_qualified_name},
-    text::{Message, fix, quote},
 };
 
 rules! {

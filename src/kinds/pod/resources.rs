@@ -7,10 +7,8 @@ use k8s_openapi::{
 };
 
 use crate::{
-    object::Path,
-    policy::{Findings, Severity, rules},
+    policy::prelude::*,
     syntax::{names, quantity::Quantity},
-    text::{closest, fix, quote},
 };
 
 rules! {
@@ -59,11 +57,8 @@ pub fn check(resources: &ResourceRequirements, path: Path<'_>, findings: &mut Fi
     check_exclusive(resources, path, findings);
     check_memory(resources, path, findings);
     if resources.claims.as_ref().is_some_and(|claims| !claims.is_empty()) {
-        findings.add(
-            &RESOURCES_CLAIMS,
-            path.field("claims"),
-            fix("the pod declares no claims", "remove them"),
-        );
+        let message = fix("the pod declares no claims", "remove them");
+        findings.add(&RESOURCES_CLAIMS, path.field("claims"), message);
     }
 }
 
@@ -141,11 +136,8 @@ fn check_name(name: &str, path: Path<'_>, findings: &mut Findings) {
     let is_known = STANDARD.contains(&name) || name.starts_with("hugepages-") || name.contains('/');
     if !(is_known && names::is_qualified_name(name)) {
         let meant = closest(name, STANDARD).unwrap_or("cpu, memory or a name with a domain");
-        findings.add(
-            &RESOURCES_NAME,
-            path,
-            fix(format!("containers have no resource {}", quote(name)), format!("use {meant}")),
-        );
+        let message = fix(format!("containers have no resource {}", quote(name)), format!("use {meant}"));
+        findings.add(&RESOURCES_NAME, path, message);
     }
 }
 

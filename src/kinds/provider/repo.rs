@@ -7,9 +7,9 @@ use serde_json::Value;
 
 use super::api::{self, LEGACY_PROVIDERS, PROVIDERS};
 use crate::{
-    object::{Key, Path, Resource, Stored, decode},
-    policy::{Calls, Decoding, Findings, Foreign, Policy, RuleContext, rules},
-    text::{self, fix, quote, suggest},
+    object::{Key, Resource, Stored, decode},
+    policy::{Decoding, Foreign, prelude::*},
+    text,
 };
 
 static REPO: Resource =
@@ -113,18 +113,12 @@ fn access(repo: &Spec, provider: &Stored, spec: &api::Spec, findings: &mut Findi
     let name = &provider.meta.name;
     if !is_offered {
         let advice = other.map_or("choose another provider".to_owned(), |other| format!("use {other}"));
-        findings.add(
-            &ACCESS_METHOD,
-            "spec.accessMethod",
-            fix(format!("the provider {name} has no template for {method}"), advice),
-        );
+        let message = fix(format!("the provider {name} has no template for {method}"), advice);
+        findings.add(&ACCESS_METHOD, "spec.accessMethod", message);
     } else if method == "Mount" && provider.text("status.phase") == "NotReady" {
         let advice = format!("install its CSI driver {}", quote(&spec.csi_driver_name));
-        findings.add(
-            &PROVIDER,
-            "spec.storageProviderRef",
-            fix(format!("the provider {name} is not ready"), advice),
-        );
+        let message = fix(format!("the provider {name} is not ready"), advice);
+        findings.add(&PROVIDER, "spec.storageProviderRef", message);
     }
 }
 

@@ -11,9 +11,8 @@ use super::{
 };
 use crate::{
     ceph::{BLOCK_POOL, BLOCK_POOLS, FILESYSTEMS, links, names},
-    object::{Meta, Path, Stored},
-    policy::{Finding, Findings, Policy, rules},
-    text::{fix, quote},
+    object::{Meta, Stored},
+    policy::prelude::*,
 };
 
 pub type RuleContext<'a> = crate::policy::RuleContext<'a, Pool>;

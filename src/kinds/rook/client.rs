@@ -5,12 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::{namespace, policy};
-use crate::{
-    ceph,
-    object::Path,
-    policy::{Findings, Policy, RuleContext, rules},
-    text::{fix, quote, suggest},
-};
+use crate::{ceph, policy::prelude::*};
 
 rules! {
     /// A CephClient has a name that Rook reserves for Ceph's own users, or an empty capability.
@@ -44,22 +39,17 @@ fn client(cx: &RuleContext<'_, Client>, findings: &mut Findings) {
             .strip_prefix("bootstrap-")
             .is_some_and(|it| DAEMONS.contains(&it) || ["rgw", "rbd-mirror"].contains(&it));
     if is_reserved {
-        findings.add(
-            &CLIENT,
-            field,
-            fix(format!("Rook keeps {} for Ceph's own users", quote(name)), "use another name"),
-        );
+        let message = fix(format!("Rook keeps {} for Ceph's own users", quote(name)), "use another name");
+        findings.add(&CLIENT, field, message);
     }
     let caps = Path::new("spec.caps");
     for (daemon, capability) in cx.spec.caps.iter().take(20) {
         if capability.is_empty() {
             findings.add(&CLIENT, caps.key(daemon), fix("Rook rejects an empty capability", "remove it"));
         } else if !DAEMONS.contains(&daemon.as_str()) {
-            findings.warn(
-                &CLIENT,
-                caps.key(daemon),
-                fix("Ceph has no such daemon", suggest(daemon, DAEMONS, "use mon, mgr, osd or mds")),
-            );
+            let message =
+                fix("Ceph has no such daemon", suggest(daemon, DAEMONS, "use mon, mgr, osd or mds"));
+            findings.warn(&CLIENT, caps.key(daemon), message);
         }
     }
 }

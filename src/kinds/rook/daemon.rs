@@ -13,9 +13,8 @@ use crate::{
         placement::{self, Placement},
         resources::{check_memory, shortfalls},
     },
-    object::{Path, Resource},
-    policy::{Findings, Policy, RuleContext, Severity},
-    text::fix,
+    object::Resource,
+    policy::prelude::*,
 };
 
 pub static NFS_POLICY: Policy<Nfs> = Policy {

@@ -5,9 +5,9 @@ use std::{collections::BTreeMap, sync::LazyLock};
 use serde_json::Value;
 
 use crate::{
-    object::{Path, Resource},
-    policy::{Findings, general::FIELD_MISPLACED},
-    text::{Message, closest, fix, table},
+    object::Resource,
+    policy::{general::FIELD_MISPLACED, prelude::*},
+    text::table,
 };
 
 /// By level, as in `CephCluster.storage.nodes`, every name that Rook has had there.

@@ -18,9 +18,7 @@ use crate::{
         placement::Placement,
         resources::{check_memory, shortfalls},
     },
-    object::Path,
-    policy::{Check, Findings, Policy, Severity, rules},
-    text::{count, fix, quote},
+    policy::prelude::*,
 };
 
 pub type RuleContext<'a> = crate::policy::RuleContext<'a, Spec>;

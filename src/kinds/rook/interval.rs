@@ -2,12 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::{
-    object::Path,
-    policy::{Findings, rules},
-    syntax::duration,
-    text::{fix, quote},
-};
+use crate::{policy::prelude::*, syntax::duration};
 
 rules! {
     /// The interval of a health check is not a Go duration.

@@ -5,11 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::shown;
-use crate::{
-    object::Path,
-    policy::{Findings, rules},
-    text::fix,
-};
+use crate::policy::prelude::*;
 
 rules! {
     /// The connection to a key management service is incomplete or unsupported.
@@ -71,11 +67,8 @@ impl Kms {
             }
         };
         for key in required.iter().filter(|key| self.detail(key).is_empty()) {
-            findings.add(
-                &CONNECTION,
-                detail(key),
-                fix(format!("Rook cannot reach {provider} without it"), "set it"),
-            );
+            let message = fix(format!("Rook cannot reach {provider} without it"), "set it");
+            findings.add(&CONNECTION, detail(key), message);
         }
         let needs_token =
             provider != "azure-kv" && !matches!(self.detail("VAULT_AUTH_METHOD"), "kubernetes" | "agent");

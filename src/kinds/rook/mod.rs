@@ -29,8 +29,8 @@ use serde::{Deserialize, de::DeserializeOwned};
 use super::Family;
 use crate::{
     ceph,
-    object::{Path, Resource},
-    policy::{Calls, Decoding, Findings, Policy},
+    object::Resource,
+    policy::{Decoding, prelude::*},
 };
 
 pub static FAMILY: Family = Family {

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     ceph::{self, lookup},
-    policy::{Findings, Policy, RuleContext},
+    policy::prelude::*,
 };
 
 const fn linked_policy(resource: &'static crate::object::Resource) -> Policy<Linked> {

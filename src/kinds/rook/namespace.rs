@@ -1,10 +1,6 @@
 //! What an object of Rook's expects to find in its namespace.
 
-use crate::{
-    ceph::CLUSTERS,
-    policy::{Findings, RuleContext, rules},
-    text::{fix, quote},
-};
+use crate::{ceph::CLUSTERS, policy::prelude::*};
 
 rules! {
     /// The namespace holds no CephCluster.

@@ -5,8 +5,7 @@ use serde::{Deserialize, de::IgnoredAny};
 use super::{Linked, guarded, namespace};
 use crate::{
     ceph::{self, BLOCK_POOLS, links::POOL_OBJECT, lookup},
-    policy::{Findings, Policy, RuleContext, rules},
-    text::{fix, quote},
+    policy::prelude::*,
 };
 
 rules! {

@@ -7,9 +7,7 @@ use serde::Deserialize;
 use super::{Linked, policy};
 use crate::{
     ceph::{self, lookup},
-    object::Path,
-    policy::{Findings, Policy, RuleContext, rules},
-    text::fix,
+    policy::prelude::*,
 };
 
 rules! {
@@ -40,11 +38,9 @@ struct Endpoint {
 fn topic(cx: &RuleContext<'_, Topic>, findings: &mut Findings) {
     let (Some(endpoints), path) = (&cx.spec.endpoint, Path::new("spec.endpoint")) else { return };
     if endpoints.len() != 1 {
-        findings.add(
-            &TOPIC_ENDPOINT,
-            path,
-            fix(format!("Rook rejects {} endpoints", endpoints.len()), "set one of http, amqp and kafka"),
-        );
+        let message =
+            fix(format!("Rook rejects {} endpoints", endpoints.len()), "set one of http, amqp and kafka");
+        findings.add(&TOPIC_ENDPOINT, path, message);
     }
     for (kind, schemes) in
         [("http", &["http", "https"][..]), ("amqp", &["amqp", "amqps"]), ("kafka", &["kafka"])]

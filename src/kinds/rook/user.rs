@@ -5,8 +5,7 @@ use serde::Deserialize;
 use super::policy;
 use crate::{
     ceph::{self, CLUSTERS, STORES, links::A_STORE, lookup},
-    policy::{Findings, Policy, RuleContext, rules},
-    text::{fix, quote},
+    policy::prelude::*,
 };
 
 rules! {

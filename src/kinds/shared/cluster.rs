@@ -1,11 +1,6 @@
 //! Rules for a Ceph cluster's data directory and its number of monitors.
 
-use crate::{
-    object::Path,
-    paths::clean_path,
-    policy::{Findings, Severity, rules},
-    text::{fix, quote},
-};
+use crate::{paths::clean_path, policy::prelude::*};
 
 rules! {
     /// `dataDirHostPath` is a directory that Rook uses itself.

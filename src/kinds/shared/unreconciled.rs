@@ -1,9 +1,6 @@
 //! The warning for an object that nothing will act on.
 
-use crate::{
-    policy::{Findings, Reconciled, RuleContext, Upstream, rules},
-    text::fix,
-};
+use crate::policy::{Reconciled, Upstream, prelude::*};
 
 rules! {
     /// Stowgate is not told to reconcile this kind, and its upstream operator is not seen to do so.

@@ -13,10 +13,9 @@ use super::{
 };
 use crate::{
     ceph::{BUCKET_CLAIM, BUCKET_CLAIMS, CLASSES, bucket_key, names::Provisioner},
-    object::{Key, Meta, Path, Stored},
-    policy::{Facts, Findings, Policy, RuleContext, rules},
+    object::{Key, Meta, Stored},
+    policy::prelude::*,
     syntax::quantity::Quantity,
-    text::{fix, quote, suggest},
 };
 
 pub static POLICY: Policy<Claim> = Policy {
@@ -87,11 +86,8 @@ fn check(cx: &RuleContext<'_, Claim>, findings: &mut Findings) {
         None if may_be_elsewhere => return,
         None => format!("there is no StorageClass {}", quote(name)),
     };
-    findings.add(
-        &CLASS_UNFIT,
-        "spec.storageClassName",
-        fix(problem, cx.facts.advice(name, &known, "create one")),
-    );
+    let message = fix(problem, cx.facts.advice(name, &known, "create one"));
+    findings.add(&CLASS_UNFIT, "spec.storageClassName", message);
 }
 
 fn config(cx: &RuleContext<'_, Claim>, findings: &mut Findings) {

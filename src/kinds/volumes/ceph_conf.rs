@@ -4,9 +4,7 @@ use super::{ConfigMap, given};
 use crate::{
     ceph::STORES,
     kinds::rook::ceph_options::{self, MISSPELT},
-    object::Path,
-    policy::{Findings, RuleContext, rules},
-    text::{fix, quote},
+    policy::prelude::*,
 };
 
 pub const NAME: &str = "rook-config-override";
@@ -37,11 +35,8 @@ pub fn check(cx: &RuleContext<'_, ConfigMap>, findings: &mut Findings) {
     }
     let (data, config) = (&cx.spec.data, given(&cx.spec.data, "config"));
     if let Some(key) = data.keys().next().filter(|_| !data.contains_key("config")) {
-        findings.add(
-            &IGNORED,
-            Path::new("data").key(key),
-            fix("Rook does not read this key", "call it config"),
-        );
+        let message = fix("Rook does not read this key", "call it config");
+        findings.add(&IGNORED, Path::new("data").key(key), message);
     }
     let last = config.rsplit('\n').next().unwrap_or_default();
     if !last.is_empty() {

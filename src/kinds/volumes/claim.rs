@@ -9,9 +9,8 @@ use crate::{
         names::Provisioner,
     },
     object::{Document, Key, Stored},
-    policy::{Calls, Facts, Findings, Policy, RuleContext, rules},
+    policy::prelude::*,
     syntax::quantity::Quantity,
-    text::{closest, fix, quote},
 };
 
 pub static POLICY: Policy<Claim> = Policy {
@@ -195,11 +194,8 @@ fn modes(provisioner: Provisioner, class: &str, cx: &RuleContext<'_, Claim>, fin
     };
     if provisioner == Provisioner::CephFs && is_block(claim) {
         let help = format!("use Filesystem, or {}", other_class(Provisioner::Rbd, "RBD"));
-        findings.add(
-            &MODE,
-            "spec.volumeMode",
-            fix(format!("{} is CephFS, which has no raw blocks", quote(class)), help),
-        );
+        let message = fix(format!("{} is CephFS, which has no raw blocks", quote(class)), help);
+        findings.add(&MODE, "spec.volumeMode", message);
     } else if has("ReadOnlyMany") && matches!(source_of(claim), Source::None) {
         let message = fix(
             "ceph-csi makes no empty volume that is ReadOnlyMany",
@@ -267,11 +263,8 @@ fn against_source(cx: &RuleContext<'_, Claim>, findings: &mut Findings) {
     }
     if let Some(was_block) = was_block.filter(|was_block| *was_block != is_block(cx.spec)) {
         let mode = if was_block { "Block" } else { "Filesystem" };
-        findings.add(
-            &SOURCE,
-            "spec.volumeMode",
-            fix(format!("{} has the mode {mode}", quote(name)), "use the same"),
-        );
+        let message = fix(format!("{} has the mode {mode}", quote(name)), "use the same");
+        findings.add(&SOURCE, "spec.volumeMode", message);
     }
 }
 

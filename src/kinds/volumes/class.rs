@@ -3,7 +3,7 @@
 use super::{Class, parameters, placement, policy, provisioner, secrets, sources::SNAPSHOT_CLASS};
 use crate::{
     ceph::{CLASS, lookup},
-    policy::{Calls, Policy, Root},
+    policy::prelude::*,
 };
 
 pub static POLICY: Policy<Class> = Policy {

@@ -7,12 +7,7 @@ use super::{
     secrets::is_among_files,
     sources::{BUCKET_ACCESS_CLASS, BUCKET_CLASS, SECRETS},
 };
-use crate::{
-    ceph::STORE_USERS,
-    object::Resource,
-    policy::{Calls, Findings, Policy, Root, RuleContext, rules},
-    text::{fix, quote},
-};
+use crate::{ceph::STORE_USERS, object::Resource, policy::prelude::*};
 
 pub static BUCKET_POLICY: Policy<Class> = class_policy(&BUCKET_CLASS);
 pub static ACCESS_POLICY: Policy<Class> = class_policy(&BUCKET_ACCESS_CLASS);
@@ -49,11 +44,8 @@ fn check(cx: &RuleContext<'_, Class>, findings: &mut Findings) {
     let [name, namespace] =
         [NAME, "objectStoreUserSecretNamespace"].map(|key| given(&cx.spec.parameters, key));
     if name.is_empty() {
-        return findings.add(
-            &USER,
-            PARAMETERS.key(NAME),
-            fix("the driver reaches no store without it", "name a store user's Secret"),
-        );
+        let message = fix("the driver reaches no store without it", "name a store user's Secret");
+        return findings.add(&USER, PARAMETERS.key(NAME), message);
     }
     let Some(users) = cx.facts.objects.known(&STORE_USERS) else { return };
     // Without a namespace, the driver looks in its own.

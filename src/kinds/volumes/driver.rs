@@ -8,8 +8,7 @@ use super::{
 };
 use crate::{
     ceph::{CLASSES, CLIENT_PROFILE, names::Provisioner},
-    policy::{Calls, Findings, Policy, RuleContext, rules},
-    text::{fix, quote},
+    policy::prelude::*,
 };
 
 pub static POLICY: Policy<Driver> = Policy {
@@ -86,11 +85,8 @@ fn snapshots(cx: &RuleContext<'_, Driver>, findings: &mut Findings) {
 
 fn defaults(cx: &RuleContext<'_, Config>, findings: &mut Findings) {
     if cx.meta.name != CONFIG_NAME {
-        return findings.add(
-            &NAME,
-            "metadata.name",
-            fix("the operator does not read it", format!("call it {CONFIG_NAME}")),
-        );
+        let message = fix("the operator does not read it", format!("call it {CONFIG_NAME}"));
+        return findings.add(&NAME, "metadata.name", message);
     }
     let inherits = |name: &str| {
         let mut drivers = cx.facts.objects.all(&DRIVERS).in_namespace(&cx.meta.namespace);

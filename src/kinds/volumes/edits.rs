@@ -2,12 +2,7 @@
 
 use serde_json::Value;
 
-use crate::{
-    ceph::CLASS,
-    policy::{Findings, RuleContext, rules},
-    syntax::quantity::Quantity,
-    text::fix,
-};
+use crate::{ceph::CLASS, policy::prelude::*, syntax::quantity::Quantity};
 
 rules! {
     /// An edit changes an immutable field of a StorageClass, a claim or a volume, or shrinks a claim.

@@ -4,8 +4,7 @@ use super::sources::{DRIVER, DRIVERS, SNAPSHOTS};
 use crate::{
     ceph::{CLIENT_PROFILES, SNAPSHOT_CONTENTS, VOLUMES, VolumeKey, links::IDS},
     object::{Key, Meta, Resource, Stored, WatchSpec},
-    policy::{Facts, Findings, Holding, RuleContext, Severity, Stake, rules},
-    text::{count, fix},
+    policy::{Holding, Stake, prelude::*},
 };
 
 rules! {

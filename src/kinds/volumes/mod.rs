@@ -27,8 +27,8 @@ use serde::{Deserialize, de::DeserializeOwned};
 use super::{Family, rook};
 use crate::{
     ceph::names::Provisioner,
-    object::{Document, Path, Resource},
-    policy::{Calls, Decoding, Facts, Foreign, Policy, Root},
+    object::{Document, Resource},
+    policy::{Decoding, Foreign, prelude::*},
 };
 
 pub static FAMILY: Family = Family {

@@ -1,11 +1,7 @@
 //! `rook-ceph-operator-config`, the settings of Rook's operator.
 
 use super::{ConfigMap, go_bool, misspelt_keys};
-use crate::{
-    object::Path,
-    policy::{Findings, RuleContext, rules},
-    text::{fix, quote, table},
-};
+use crate::{policy::prelude::*, text::table};
 
 pub const NAME: &str = "rook-ceph-operator-config";
 
@@ -32,11 +28,9 @@ pub fn check(cx: &RuleContext<'_, ConfigMap>, findings: &mut Findings) {
     };
     for (name, value) in table(NAMES).filter(is_switch).filter_map(|name| cx.spec.data.get_key_value(name)) {
         if !value.is_empty() && go_bool(value).is_none() {
-            findings.add(
-                &IGNORED,
-                path.key(name),
-                fix(format!("{} is neither true nor false", quote(value)), r#"use "true" or "false""#),
-            );
+            let message =
+                fix(format!("{} is neither true nor false", quote(value)), r#"use "true" or "false""#);
+            findings.add(&IGNORED, path.key(name), message);
         }
     }
 }

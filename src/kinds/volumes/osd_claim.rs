@@ -1,10 +1,6 @@
 //! The claim on which an OSD keeps its data.
 
-use crate::{
-    ceph::OSDS,
-    policy::{Findings, RuleContext, rules},
-    text::fix,
-};
+use crate::{ceph::OSDS, policy::prelude::*};
 
 rules! {
     /// The claim that an OSD's Deployment mounts is being deleted.

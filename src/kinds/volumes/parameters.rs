@@ -1,12 +1,7 @@
 //! What a class's parameters and mount options say by themselves.
 
 use super::{Class, PARAMETERS, go_bool, misspelt_keys};
-use crate::{
-    ceph::names::Provisioner,
-    object::Path,
-    policy::{Findings, RuleContext, rules},
-    text::{closest, fix, quote},
-};
+use crate::{ceph::names::Provisioner, policy::prelude::*};
 
 rules! {
     /// A class has a parameter that makes ceph-csi refuse every volume.
@@ -128,18 +123,12 @@ fn features(class: &Class, findings: &mut Findings) {
         let unknown = || format!("ceph-csi knows no feature {}", quote(feature));
         match (FEATURES.iter().find(|(name, _)| *name == feature), closest(feature, names)) {
             (Some((_, needed)), _) if !needed.is_empty() && !has(needed) => {
-                findings.add(
-                    &REFUSED,
-                    field,
-                    fix(format!("ceph-csi refuses {feature} without {needed}"), "add that"),
-                );
+                let message = fix(format!("ceph-csi refuses {feature} without {needed}"), "add that");
+                findings.add(&REFUSED, field, message);
             }
             (Some(("journaling", _)), _) if class.get("mounter") != "rbd-nbd" => {
-                findings.warn(
-                    &REFUSED,
-                    field,
-                    fix("the kernel cannot map an image with journaling", "set mounter to rbd-nbd"),
-                );
+                let message = fix("the kernel cannot map an image with journaling", "set mounter to rbd-nbd");
+                findings.warn(&REFUSED, field, message);
             }
             (Some(_), _) => {}
             (None, Some(meant)) => findings.add(
@@ -169,11 +158,8 @@ fn encryption(class: &Class, findings: &mut Findings) {
 
 fn mounting(class: &Class, findings: &mut Findings) {
     if let Some(mounter) = value_of(class, "mounter").filter(|it| !["", "fuse", "kernel"].contains(it)) {
-        findings.add(
-            &REFUSED,
-            PARAMETERS.key("mounter"),
-            fix(format!("ceph-csi refuses {}", quote(mounter)), "use kernel or fuse"),
-        );
+        let message = fix(format!("ceph-csi refuses {}", quote(mounter)), "use kernel or fuse");
+        findings.add(&REFUSED, PARAMETERS.key("mounter"), message);
     }
     for (path, option) in Path::new("mountOptions").entries(&class.mount_options) {
         let name = option.split('=').next().unwrap_or_default();
@@ -181,11 +167,8 @@ fn mounting(class: &Class, findings: &mut Findings) {
             && ["debug", "discard", "nouuid", "nfsvers", "vers", "hard", "soft", "nolock", "uid", "gid"]
                 .contains(&name)
         {
-            findings.add(
-                &MOUNT_OPTION,
-                path,
-                fix(format!("CephFS knows no option {name}, so every mount fails"), "remove it"),
-            );
+            let message = fix(format!("CephFS knows no option {name}, so every mount fails"), "remove it");
+            findings.add(&MOUNT_OPTION, path, message);
         }
     }
 }

@@ -9,8 +9,7 @@ use crate::{
         names::Provisioner,
     },
     object::Snapshot,
-    policy::{Facts, Findings, RuleContext, rules},
-    text::{Message, fix, list, quote},
+    policy::prelude::*,
 };
 
 rules! {
@@ -78,11 +77,8 @@ pub fn pools(cx: &RuleContext<'_, Class>, findings: &mut Findings) {
             let is_set = |field| found.value(field).as_u64().is_some_and(|number| number > 0);
             if is_set("spec.erasureCoded.dataChunks") && !is_set("spec.replicated.size") {
                 let problem = format!("{} is erasure coded, and cannot hold an image's header", quote(pool));
-                findings.add(
-                    &POOL_CODED,
-                    field,
-                    fix(problem, "name it as dataPool, and a replicated pool here"),
-                );
+                let message = fix(problem, "name it as dataPool, and a replicated pool here");
+                findings.add(&POOL_CODED, field, message);
             }
         }
         Some(Provisioner::CephFs | Provisioner::Nfs) => {

@@ -7,8 +7,8 @@ use super::{
 use crate::{
     ceph::{CLASS, names::Provisioner},
     object::Stored,
-    policy::{Findings, RuleContext, rules},
-    text::{self, Message, fix, quote},
+    policy::prelude::*,
+    text,
 };
 
 rules! {

@@ -6,8 +6,7 @@ use crate::{
         handle::{self, Handle},
         names::Provisioner,
     },
-    policy::{Findings, RuleContext, rules},
-    text::fix,
+    policy::prelude::*,
 };
 
 rules! {

@@ -4,8 +4,7 @@ use super::{Class, PARAMETERS, placement::home, sources::SECRETS};
 use crate::{
     ceph::{CLIENTS, CLUSTERS, RADOS_NAMESPACES, SUBVOLUME_GROUPS, names::Provisioner},
     object::{Key, Snapshot},
-    policy::{Findings, RuleContext, rules},
-    text::{fix, quote},
+    policy::prelude::*,
 };
 
 rules! {

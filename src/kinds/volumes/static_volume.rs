@@ -5,9 +5,7 @@ use k8s_openapi::api::core::v1::PersistentVolumeSpec as Volume;
 use super::{Parameters, given, go_bool, placement, policy, provisioner, second_volume};
 use crate::{
     ceph::{VOLUME, lookup, names::Provisioner},
-    object::Path,
-    policy::{Calls, Findings, Policy, RuleContext, rules},
-    text::fix,
+    policy::prelude::*,
 };
 
 pub static POLICY: Policy<Volume> = Policy {

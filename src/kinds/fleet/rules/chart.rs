@@ -10,9 +10,7 @@ use crate::{
         stage::Stage,
         version::{KURATOR_DEFAULT, Version},
     },
-    object::Path,
-    policy::{Findings, rules},
-    text::{fix, quote},
+    policy::prelude::*,
 };
 
 rules! {
@@ -73,11 +71,8 @@ fn source(cx: &RuleContext<'_>, findings: &mut Findings) {
         findings.add(&NAME_IMMUTABLE, CHART.field("name"), message);
     }
     if plugin.has_chart() && is_beside_kurator(cx) {
-        findings.add(
-            &KURATOR_CHART,
-            CHART,
-            fix("Kurator installs this one chart as operator and as cluster", "remove it"),
-        );
+        let message = fix("Kurator installs this one chart as operator and as cluster", "remove it");
+        findings.add(&KURATOR_CHART, CHART, message);
     }
 }
 
@@ -96,11 +91,8 @@ fn version(cx: &RuleContext<'_>, findings: &mut Findings) {
         return findings.add(&VERSION_CHANGE, path, message);
     };
     if to.needs_csi_drivers() && is_beside_kurator(cx) {
-        findings.add(
-            &KURATOR_CHART,
-            path,
-            fix("Kurator installs no CSI driver for Rook 1.20 and later", "add ceph-csi-drivers"),
-        );
+        let message = fix("Kurator installs no CSI driver for Rook 1.20 and later", "add ceph-csi-drivers");
+        findings.add(&KURATOR_CHART, path, message);
     }
     let before = cx.old.and_then(|old| old.spec.storage_plugin()?.version().or(by_default));
     let running = match before {

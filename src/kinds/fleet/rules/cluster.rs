@@ -20,9 +20,8 @@ use crate::{
         },
         rook::cluster::{lifecycle, selection},
     },
-    object::{FieldPath, Path, Stored, raw},
-    policy::{Facts, Finding, Findings, Severity, general::FIELD_TYPE, rules},
-    text::{fix, quote},
+    object::{FieldPath, Stored, raw},
+    policy::{general::FIELD_TYPE, prelude::*},
 };
 
 rules! {
@@ -117,12 +116,8 @@ fn values(cx: &RuleContext<'_>, findings: &mut Findings) {
 
 pub(super) fn is_object(extra: Option<&RawValue>, path: Path<'_>, findings: &mut Findings) {
     if let Some(extra) = extra.filter(|extra| !raw::is_object(extra)) {
-        findings.add_about(
-            extra.get(),
-            &EXTRA_ARGS,
-            path,
-            fix("is not an object", "write Helm values as keys"),
-        );
+        let message = fix("is not an object", "write Helm values as keys");
+        findings.add_about(extra.get(), &EXTRA_ARGS, path, message);
     }
 }
 
@@ -246,7 +241,7 @@ fn installation(plugin: &Plugin, values: &RawValue) -> Installation {
     let without =
         |values: Box<RawValue>, key: &&str| raw::without(&values, &FieldPath::from(*key).0).unwrap_or(values);
     let values = OPERATOR_KEYS.iter().fold(values.to_owned(), without);
-    Installation::of(ChartVersion::pinned(plugin.version().unwrap_or_default()), ROOK_NAMESPACE, &values)
+    Installation::of(ChartVersion::pinned(plugin.version().unwrap_or_default()), ROOK_NAMESPACE, values)
 }
 
 /// Whether every version of Rook wants the same type here.
@@ -264,11 +259,8 @@ fn has_fixed_type(names: &[&str]) -> bool {
 fn unknown_keys(cx: &RuleContext<'_>, findings: &mut Findings) {
     let Some(storage) = cx.spec.storage_plugin().and_then(|plugin| plugin.storage.as_ref()) else { return };
     let mut report = |path: Path<'_>, key: &String| {
-        findings.add(
-            &UNKNOWN_KEY,
-            path.key(key),
-            fix("never reaches Rook", "check its spelling, or use extraArgs"),
-        );
+        let message = fix("never reaches Rook", "check its spelling, or use extraArgs");
+        findings.add(&UNKNOWN_KEY, path.key(key), message);
     };
     for (field, daemons) in [("monitor.placement", &storage.monitor), ("manager.placement", &storage.manager)]
     {

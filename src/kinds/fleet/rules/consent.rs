@@ -3,12 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{RuleContext, is_beside_kurator};
-use crate::{
-    kinds::fleet::api::UNINSTALL,
-    object::Path,
-    policy::{Findings, rules},
-    text::{self, Message, fix, quote},
-};
+use crate::{kinds::fleet::api::UNINSTALL, policy::prelude::*, text};
 
 rules! {
     /// An edit drops a member, or `distributedStorage`, without consent to uninstall Ceph.

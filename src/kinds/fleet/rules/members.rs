@@ -10,10 +10,9 @@ use crate::{
         members::source_of,
         stage::{Stage, shadowed_by},
     },
-    object::Path,
-    policy::{Findings, Severity, rules},
+    policy::prelude::*,
     syntax::names::{LONGEST_LABEL, is_dns_subdomain},
-    text::{self, fix, quote},
+    text,
 };
 
 rules! {
@@ -96,12 +95,8 @@ fn references(cx: &RuleContext<'_>, findings: &mut Findings) {
             } else {
                 format!("{} is no object's name", quote(name))
             };
-            findings.add_as(
-                severity,
-                &MEMBER_NAME,
-                path.field("name"),
-                fix(fault, "name an AttachedCluster or a Cluster"),
-            );
+            let message = fix(fault, "name an AttachedCluster or a Cluster");
+            findings.add_as(severity, &MEMBER_NAME, path.field("name"), message);
         } else if !names.insert(name) {
             let message = fix(format!("{} is listed twice", quote(name)), "remove one");
             findings.add_as(severity, &MEMBER_DUPLICATE, path.field("name"), message);

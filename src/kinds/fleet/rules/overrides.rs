@@ -5,9 +5,8 @@ use std::collections::BTreeSet;
 use super::{RuleContext, cluster::is_object, origin::OVERRIDES};
 use crate::{
     kinds::fleet::{api::Reference, values},
-    policy::{Findings, rules},
+    policy::prelude::*,
     syntax::names::is_dns_subdomain,
-    text::{closest, fix, quote},
 };
 
 rules! {
@@ -53,11 +52,8 @@ pub fn check(cx: &RuleContext<'_>, findings: &mut Findings) {
                 meant.map_or("remove it".to_owned(), |meant| format!("did you mean {}?", quote(meant)));
             findings.add(&UNUSED, path, fix("names no member", advice));
         } else if former != name && !is_dns_subdomain(former) {
-            findings.add(
-                &INVALID,
-                path.field("formerName"),
-                fix(format!("no member was ever named {}", quote(former)), "remove it"),
-            );
+            let message = fix(format!("no member was ever named {}", quote(former)), "remove it");
+            findings.add(&INVALID, path.field("formerName"), message);
         } else if former != name && !taken.insert(former) {
             let message = fix(
                 format!("the releases of {} serve another member", quote(former)),

@@ -12,10 +12,8 @@ use crate::{
         pod,
         shared::{unreconciled, upstream::PGC},
     },
-    object::Path,
-    policy::{Check, Findings, Operator, RuleContext, rules},
+    policy::{Operator, prelude::*},
     syntax::names::{LONGEST_LABEL, is_dns_label},
-    text::{fix, quote},
 };
 
 rules! {
@@ -94,11 +92,8 @@ fn fsid(cx: &RuleContext<'_, ClusterSpec>, findings: &mut Findings) {
     if stored.is_some() {
         forbid_change("spec.fsid", stored.filter(|old| !old.eq_ignore_ascii_case(fsid)), fsid, findings);
     } else if fsid.is_empty() {
-        findings.add(
-            &FSID,
-            "spec.fsid",
-            fix("is unset, and none was generated", "set it to the output of uuidgen"),
-        );
+        let message = fix("is unset, and none was generated", "set it to the output of uuidgen");
+        findings.add(&FSID, "spec.fsid", message);
     } else if !is_fsid(fsid) {
         // An update that leaves it out gets the stored one back.
         let help = if cx.old.is_some() {
@@ -164,11 +159,8 @@ fn unused_images(cx: &RuleContext<'_, ClusterSpec>, findings: &mut Findings) {
         ("spec.mdsImage", &unused.mds_image),
     ] {
         if image.is_some() && cx.facts.operator_of(&CLUSTER) == Operator::Stowgate {
-            findings.add(
-                &IMAGE_UNUSED,
-                field,
-                fix("does nothing, since Stowgate runs monitors alone", "remove it"),
-            );
+            let message = fix("does nothing, since Stowgate runs monitors alone", "remove it");
+            findings.add(&IMAGE_UNUSED, field, message);
         }
     }
 }
@@ -197,11 +189,8 @@ fn settings(cx: &RuleContext<'_, ClusterSpec>, findings: &mut Findings) {
             }
             match config::normal_key(key).as_str() {
                 "fsid" if !value.trim().eq_ignore_ascii_case(&cx.spec.fsid) => {
-                    findings.add(
-                        &CONFIG_FSID,
-                        path,
-                        fix(format!("{} is not spec.fsid", quote(value)), "remove it"),
-                    );
+                    let message = fix(format!("{} is not spec.fsid", quote(value)), "remove it");
+                    findings.add(&CONFIG_FSID, path, message);
                 }
                 config::INITIAL_MEMBERS => {
                     let message = fix(

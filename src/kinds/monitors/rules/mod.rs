@@ -3,10 +3,7 @@
 pub mod cluster;
 pub mod monitor;
 
-use crate::{
-    policy::Findings,
-    text::{fix, quote},
-};
+use crate::policy::prelude::*;
 
 crate::policy::rules! {
     /// An edit changes `fsid`, a monitor's `id` or its `clusterName`.

@@ -12,14 +12,13 @@ use crate::{
         pod::{placement, resources},
         shared::{cluster::check_mon_count, unreconciled, upstream::PGC},
     },
-    object::{Key, Path, Stored},
-    policy::{Check, Findings, rules},
+    object::{Key, Stored},
+    policy::prelude::*,
     syntax::{
         names::{LONGEST_LABEL, is_dns_subdomain},
         quantity::Quantity,
         selector::Selector,
     },
-    text::{fix, quote},
 };
 
 rules! {
@@ -79,11 +78,8 @@ fn is_cluster_name(name: &str) -> bool {
 fn identity(cx: &RuleContext<'_>, findings: &mut Findings) {
     let MonSpec { id, cluster_name: cluster, .. } = cx.spec;
     if is_dns_subdomain(&cx.meta.name) && !is_dns_subdomain(&names::pod(&cx.meta.name)) {
-        findings.add(
-            &NAME,
-            "metadata.name",
-            fix("is too long to go into its pod's name", "use at most 248 characters"),
-        );
+        let message = fix("is too long to go into its pod's name", "use at most 248 characters");
+        findings.add(&NAME, "metadata.name", message);
     }
     if !is_cluster_name(cluster) {
         let message =
@@ -149,11 +145,8 @@ fn storage(cx: &RuleContext<'_>, findings: &mut Findings) {
 fn pod(cx: &RuleContext<'_>, findings: &mut Findings) {
     let port = cx.spec.port;
     if port != 0 && port != i64::from(V1_PORT) {
-        findings.add(
-            &PORT,
-            "spec.port",
-            fix(format!("monitors listen on {V1_PORT}, not on {port}"), "leave it out"),
-        );
+        let message = fix(format!("monitors listen on {V1_PORT}, not on {port}"), "leave it out");
+        findings.add(&PORT, "spec.port", message);
     }
     placement::check(&cx.spec.placement, Path::new("spec.placement"), findings);
     resources::check(&cx.spec.resources, Path::new("spec.resources"), findings);

@@ -10,10 +10,9 @@ use crate::{
         release::Release,
         ticket::{self, Ticket},
     },
-    object::Path,
-    policy::{Facts, Findings, Rule, rules},
+    policy::prelude::*,
     syntax::endpoint::{self, Endpoint},
-    text::{self, Message, fix, quote},
+    text,
 };
 
 rules! {
@@ -122,11 +121,8 @@ pub fn config(cx: &RuleContext<'_>, findings: &mut Findings) {
     }
     if cx.spec.ticket_from_secret {
         if config.get(TICKET) != Ok(String::new()) {
-            findings.add_withholding(
-                &TICKET_IGNORED,
-                path,
-                fix("is ignored beside ticketFromSecret", "remove it"),
-            );
+            let message = fix("is ignored beside ticketFromSecret", "remove it");
+            findings.add_withholding(&TICKET_IGNORED, path, message);
         }
     } else if let Some(value) =
         required(&config, TICKET, &TICKET_MISSING, "ask the provider for one", findings)

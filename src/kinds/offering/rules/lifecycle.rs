@@ -10,8 +10,7 @@ use crate::{
         },
         shared::{unreconciled, upstream::FUSION_AGENT},
     },
-    policy::{Findings, Operator, Severity, rules},
-    text::{Message, fix, quote},
+    policy::{Operator, prelude::*},
 };
 
 rules! {
@@ -99,19 +98,14 @@ fn release(cx: &RuleContext<'_>, findings: &mut Findings) {
             );
         }
         (_, Operator::Stowgate, None) => {
-            findings.add(
-                &RELEASE_FORMAT,
-                FIELD,
-                fix(format!(r#"{} is not a version"#, quote(written)), r#"write one such as "4.12""#),
-            );
+            let message =
+                fix(format!(r#"{} is not a version"#, quote(written)), r#"write one such as "4.12""#);
+            findings.add(&RELEASE_FORMAT, FIELD, message);
         }
         (_, Operator::Stowgate, Some(release)) => {
             if release < Release::DEFAULT {
-                findings.warn(
-                    &RELEASE_FORMAT,
-                    FIELD,
-                    fix(format!("{release} may have no client operator"), "use 4.12 or later"),
-                );
+                let message = fix(format!("{release} may have no client operator"), "use 4.12 or later");
+                findings.warn(&RELEASE_FORMAT, FIELD, message);
             }
             release_change(release, cx, findings);
         }

@@ -8,11 +8,7 @@ mod yaml;
 
 use self::parameters::Parameters;
 use super::api::Spec;
-use crate::{
-    policy::{Check, Findings, Rule, rules},
-    syntax::names,
-    text::{fix, quote, suggest},
-};
+use crate::{policy::prelude::*, syntax::names};
 
 pub static ALL: &[&[&Rule]] = &[RULES, templates::RULES, output::RULES, schema::RULES, parameters::RULES];
 

@@ -5,8 +5,7 @@ use serde_json::Value;
 use super::yaml;
 use crate::{
     kinds::provider::template::{Outline, PLACEHOLDER, Sketch, Template},
-    policy::{Findings, Severity, rules},
-    text::{Message, fix, quote},
+    policy::prelude::*,
 };
 
 rules! {

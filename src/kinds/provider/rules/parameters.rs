@@ -5,12 +5,7 @@ use std::collections::HashSet;
 use serde_json::{Map, Value};
 
 use super::{schema::ROOT, suggest};
-use crate::{
-    kinds::provider::template::ParameterUse,
-    object::Path,
-    policy::{Findings, Severity, rules},
-    text::{Message, fix, quote},
-};
+use crate::{kinds::provider::template::ParameterUse, policy::prelude::*};
 
 rules! {
     /// A parameter is named, but the schema's `properties` do not declare it.
@@ -73,11 +68,8 @@ impl<'a> Parameters<'a> {
         for name in credentials.iter().filter(|name| self.default_of(name).is_some_and(|value| value != "")) {
             let property = const { &ROOT.field("properties") }.key(name);
             let path = property.field("default");
-            findings.add_withholding(
-                &CREDENTIAL_DEFAULT,
-                path,
-                fix("exposes a credential", "pass it in the BackupRepo's Secret"),
-            );
+            let message = fix("exposes a credential", "pass it in the BackupRepo's Secret");
+            findings.add_withholding(&CREDENTIAL_DEFAULT, path, message);
         }
     }
 

@@ -4,9 +4,8 @@ use serde_json::{Map, Value, value::RawValue};
 
 use super::suggest;
 use crate::{
-    object::{Path, explain, nests_deeper_than},
-    policy::{Findings, rules},
-    text::{Message, fix, quote},
+    object::{explain, nests_deeper_than},
+    policy::prelude::*,
 };
 
 rules! {
@@ -139,17 +138,11 @@ fn check_schema<'a>(schema: &'a Map<String, Value>, path: Path<'a>, findings: &m
     let Some(default) = schema.get("default").filter(|default| !default.is_null()) else { return };
     let choices = schema.get("enum").and_then(Value::as_array).filter(|choices| !choices.is_empty());
     if contradicts(kind, default) {
-        findings.add_withholding(
-            &SCHEMA_DEFAULT,
-            path.field("default"),
-            fix(format!("is not of the type {kind}"), "correct either"),
-        );
+        let message = fix(format!("is not of the type {kind}"), "correct either");
+        findings.add_withholding(&SCHEMA_DEFAULT, path.field("default"), message);
     } else if choices.is_some_and(|choices| !choices.contains(default)) {
-        findings.add_withholding(
-            &SCHEMA_DEFAULT,
-            path.field("default"),
-            fix("is not in enum", "add it, or pick one that is"),
-        );
+        let message = fix("is not in enum", "add it, or pick one that is");
+        findings.add_withholding(&SCHEMA_DEFAULT, path.field("default"), message);
     }
 }
 

@@ -10,8 +10,8 @@ use crate::{
         api::Spec,
         template::{self, ContextField, Error, FieldUse, Problem, Template},
     },
-    policy::{Findings, rules},
-    text::{self, Message, fix, quote},
+    policy::prelude::*,
+    text,
 };
 
 rules! {

@@ -3,9 +3,8 @@
 use super::{RuleContext, running};
 use crate::{
     ceph::{CLASSES, CLUSTERS, VOLUMES, VolumeKey, names::Provisioner},
-    object::{Key, Path, Stored},
-    policy::{Findings, rules},
-    text::{fix, quote},
+    object::{Key, Stored},
+    policy::prelude::*,
 };
 
 rules! {

@@ -3,9 +3,7 @@
 use super::{RuleContext, hosts};
 use crate::{
     ceph::{CLUSTERS, ClusterKey, HOSTNAME, NODES},
-    object::Path,
-    policy::{Findings, rules},
-    text::{fix, quote},
+    policy::prelude::*,
 };
 
 rules! {

@@ -9,10 +9,8 @@ use crate::{
         rook::interval::Periodic,
         shared::cluster::check_mon_count,
     },
-    object::Path,
-    policy::{Findings, Severity, rules},
+    policy::prelude::*,
     syntax::quantity::Quantity,
-    text::{count, fix},
 };
 
 const MOST_MONS: i64 = 9;
@@ -65,11 +63,8 @@ fn counts(cx: &RuleContext<'_>, findings: &mut Findings) {
         [("spec.mon.count", cx.spec.mon.count, MOST_MONS), ("spec.mgr.count", cx.spec.mgr.count, MOST_MGRS)]
     {
         if !(0..=most).contains(&count) {
-            findings.add(
-                &COUNT,
-                field,
-                fix(format!("{count} is out of Rook's range"), format!("write 1 to {most}")),
-            );
+            let message = fix(format!("{count} is out of Rook's range"), format!("write 1 to {most}"));
+            findings.add(&COUNT, field, message);
         }
     }
 }
@@ -125,18 +120,12 @@ fn stretch(cx: &RuleContext<'_>, findings: &mut Findings) {
     }
     let arbiters = zones.iter().filter(|zone| zone.arbiter).count();
     if arbiters != 1 {
-        findings.add(
-            &STRETCH,
-            ZONES,
-            fix(format!("Rook rejects {arbiters} arbiters"), "set arbiter on exactly one zone"),
-        );
+        let message = fix(format!("Rook rejects {arbiters} arbiters"), "set arbiter on exactly one zone");
+        findings.add(&STRETCH, ZONES, message);
     }
     if zones.iter().any(|zone| zone.name.is_empty()) {
-        findings.add(
-            &STRETCH,
-            ZONES,
-            fix("Rook rejects a zone without a name", "name each as its nodes are labelled"),
-        );
+        let message = fix("Rook rejects a zone without a name", "name each as its nodes are labelled");
+        findings.add(&STRETCH, ZONES, message);
     }
 }
 

@@ -8,9 +8,7 @@ use crate::{
         pod::resources::shortfalls,
         rook::{repeats, would_deny},
     },
-    object::Path,
-    policy::{Findings, rules},
-    text::{Message, fix, quote},
+    policy::prelude::*,
 };
 
 const SETS: Path<'_> = Path::new("spec.storage.storageClassDeviceSets");
@@ -75,11 +73,8 @@ fn templates(set: &DeviceSet, list: Path<'_>, findings: &mut Findings) {
         refuse(fix(format!("has two templates named {}", quote(name)), "name them data, metadata and wal"));
     }
     for (path, _) in list.entries(templates).filter(|(_, template)| template.spec.volume_mode != "Block") {
-        findings.warn(
-            &TEMPLATES,
-            path.field("spec.volumeMode"),
-            fix("an OSD needs a raw device", "set it to Block"),
-        );
+        let message = fix("an OSD needs a raw device", "set it to Block");
+        findings.warn(&TEMPLATES, path.field("spec.volumeMode"), message);
     }
 }
 

@@ -2,11 +2,7 @@
 
 use super::{RuleContext, Spec, lifecycle::NEWEST_MAJOR};
 use crate::{
-    ceph::version::ceph_release,
-    kinds::pod::image::IMAGE_UNPINNED,
-    policy::{Findings, rules},
-    syntax::image::Image,
-    text::{count, fix, quote},
+    ceph::version::ceph_release, kinds::pod::image::IMAGE_UNPINNED, policy::prelude::*, syntax::image::Image,
 };
 
 rules! {
@@ -51,11 +47,8 @@ fn image(cx: &RuleContext<'_>, findings: &mut Findings) {
     let written = &cx.spec.ceph_version.image;
     let Ok(image) = Image::parse(written) else { return };
     if image.repository.ends_with("rook/ceph") || image.repository.ends_with("/cephcsi") {
-        findings.add(
-            &IMAGE_UNSUITABLE,
-            IMAGE,
-            fix(format!("{} is not Ceph's own image", quote(written)), "use quay.io/ceph/ceph"),
-        );
+        let message = fix(format!("{} is not Ceph's own image", quote(written)), "use quay.io/ceph/ceph");
+        findings.add(&IMAGE_UNSUITABLE, IMAGE, message);
     } else if image.floats() {
         let message =
             fix(format!("{} may bring a new major release on any restart", quote(written)), "pin a version");

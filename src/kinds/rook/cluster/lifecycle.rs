@@ -8,10 +8,8 @@ use crate::{
         rook::{loss::edits::CONFIRMED, would_deny},
         shared::cluster::check_data_dir,
     },
-    object::Path,
-    policy::{Findings, rules},
+    policy::prelude::*,
     syntax::{image::Image, version::Version},
-    text::{closest, fix, quote},
 };
 
 const DATA_DIR: Path<'_> = Path::new("spec.dataDirHostPath");
@@ -112,17 +110,11 @@ fn data_dir(cx: &RuleContext<'_>, findings: &mut Findings) {
             fix("the daemons would lose what they keep on their hosts", format!("keep {}", quote(old)));
         findings.add(&DATA_DIR_MISSING, DATA_DIR, message);
     } else if spec.storage.use_all_nodes || !spec.storage.nodes.is_empty() {
-        findings.add(
-            &DATA_DIR_MISSING,
-            DATA_DIR,
-            fix("Rook makes no OSD on a node without it", "set it to /var/lib/rook"),
-        );
+        let message = fix("Rook makes no OSD on a node without it", "set it to /var/lib/rook");
+        findings.add(&DATA_DIR_MISSING, DATA_DIR, message);
     } else {
-        findings.warn(
-            &DATA_DIR_MISSING,
-            DATA_DIR,
-            fix("without it nothing on a host outlives its pod", "set it to /var/lib/rook"),
-        );
+        let message = fix("without it nothing on a host outlives its pod", "set it to /var/lib/rook");
+        findings.warn(&DATA_DIR_MISSING, DATA_DIR, message);
     }
 }
 

@@ -19,11 +19,7 @@ pub mod storage;
 pub use api::{NetworkMode, Spec, Storage};
 
 use super::{ceph_options, interval, kms, loss::stake::AtStake, pool::capacity};
-use crate::{
-    ceph::CLUSTER,
-    kinds::shared::cluster::STORAGE_NODES_IGNORED,
-    policy::{Check, Finding, Findings, Policy, Rule, Severity},
-};
+use crate::{ceph::CLUSTER, kinds::shared::cluster::STORAGE_NODES_IGNORED, policy::prelude::*};
 
 pub type RuleContext<'a> = crate::policy::RuleContext<'a, Spec>;
 

@@ -2,10 +2,8 @@
 
 use super::{RuleContext, api::NetworkMode, running};
 use crate::{
-    object::Path,
-    policy::{Findings, rules},
+    policy::prelude::*,
     syntax::{attachment, cidr},
-    text::{fix, quote},
 };
 
 const RANGES: Path<'_> = Path::new("spec.network.addressRanges");

@@ -3,10 +3,8 @@
 use super::{RuleContext, Spec};
 use crate::{
     kinds::pod::placement,
-    object::Path,
-    policy::{Finding, Findings, Severity, rules},
+    policy::prelude::*,
     syntax::names::{is_label_value, is_qualified_name},
-    text::{fix, quote},
 };
 
 rules! {

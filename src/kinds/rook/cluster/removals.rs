@@ -6,9 +6,7 @@ use super::{RuleContext, Spec, hosts, running, selection};
 use crate::{
     ceph::NODES,
     kinds::rook::{loss::stake::AtStake, would_deny},
-    object::Path,
-    policy::{Finding, Findings, rules},
-    text::{closest, fix, list, quote},
+    policy::prelude::*,
 };
 
 rules! {

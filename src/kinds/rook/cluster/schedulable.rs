@@ -4,9 +4,8 @@ use super::{RuleContext, api::Zone, hosts};
 use crate::{
     ceph::NODES,
     kinds::rook::scheduling::{NO_ROOM, Reach},
-    object::{Objects, Path},
-    policy::{Findings, rules},
-    text::{count, fix, list, quote},
+    object::Objects,
+    policy::prelude::*,
 };
 
 rules! {

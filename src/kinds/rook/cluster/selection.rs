@@ -3,11 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::api::{Device, Storage};
-use crate::{
-    object::Path,
-    policy::{Findings, rules},
-    text::{Message, fix, list, quote},
-};
+use crate::policy::prelude::*;
 
 rules! {
     /// An edit widens the storage from listed nodes or disks to every node, or to every disk of a node.

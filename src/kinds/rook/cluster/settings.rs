@@ -11,9 +11,8 @@ use crate::{
         pod::resources::{amount, check_memory, is_below},
         rook::ceph_options,
     },
-    object::Path,
-    policy::{Findings, rules},
-    text::{self, closest, fix, quote},
+    policy::prelude::*,
+    text,
 };
 
 rules! {
@@ -155,11 +154,8 @@ fn misspelt(owner: Path<'_>, config: &OsdConfig, findings: &mut Findings) {
         let meant =
             closest(key, OF_OSDS.iter().copied()).or(key.starts_with("encrypt").then_some("encryptedDevice"));
         if let Some(meant) = meant {
-            findings.add(
-                &IGNORED,
-                owner.field("config").key(key),
-                fix("Rook ignores this key", format!("did you mean {meant}?")),
-            );
+            let message = fix("Rook ignores this key", format!("did you mean {meant}?"));
+            findings.add(&IGNORED, owner.field("config").key(key), message);
         }
     }
 }
@@ -173,20 +169,14 @@ fn disks(cx: &RuleContext<'_>, findings: &mut Findings) {
         _ if has_claims => {}
         [] => {}
         [None] if storage.storage_class_device_sets.is_empty() && storage.nodes.is_empty() => {
-            findings.add(
-                &NO_DEVICES,
-                "spec.storage.useAllDevices",
-                fix("no disk is selected, so no OSD appears", advice),
-            );
+            let message = fix("no disk is selected, so no OSD appears", advice);
+            findings.add(&NO_DEVICES, "spec.storage.useAllDevices", message);
         }
         [None] => {}
         names => {
             let names = text::list(names.iter().flatten().map(|name| quote(name)));
-            findings.add(
-                &NO_DEVICES,
-                "spec.storage.nodes",
-                fix(format!("no disk is selected on {names}"), advice),
-            );
+            let message = fix(format!("no disk is selected on {names}"), advice);
+            findings.add(&NO_DEVICES, "spec.storage.nodes", message);
         }
     }
 }

@@ -3,10 +3,8 @@
 use super::{RuleContext, api::Device, running, selection};
 use crate::{
     kinds::shared::cluster::{STORAGE_NO_NODES, STORAGE_NODES_IGNORED},
-    object::Path,
-    policy::{Findings, rules},
+    policy::prelude::*,
     syntax::regexp,
-    text::{fix, quote},
 };
 
 const STORAGE: Path<'_> = Path::new("spec.storage");

@@ -9,9 +9,8 @@ use crate::{
         age::Age,
         names::{self, is_external_store, is_on_shared_pools},
     },
-    object::{Document, Meta, Path, Resource, Stored, WatchSpec},
-    policy::{Facts, Findings, Holding, RuleContext, Severity, Stake, rules},
-    text::{Message, fix},
+    object::{Document, Meta, Resource, Stored, WatchSpec},
+    policy::{Holding, Stake, prelude::*},
 };
 
 rules! {
@@ -121,11 +120,9 @@ impl Deletion<'_> {
             } else {
                 ", and a deletion cannot be taken back, even while Rook holds it"
             };
-            findings.add(
-                &IN_USE,
-                NAME,
-                fix(format!("it is in use by {}{fate}", stake.used_by()), "move or delete them first"),
-            );
+            let message =
+                fix(format!("it is in use by {}{fate}", stake.used_by()), "move or delete them first");
+            findings.add(&IN_USE, NAME, message);
         } else if let Some(unread) = stake.users.unread.filter(|_| facts.connected) {
             let problem = format!("Stowgate cannot read {unread}, and so cannot tell what uses it");
             findings.add(&IN_USE, NAME, fix(problem, "try again, or see its log"));

@@ -6,9 +6,8 @@ use super::{
 };
 use crate::{
     ceph::{CLUSTER, FILESYSTEM, FORCE_DELETION, STORE, ZONE},
-    object::{Document, Path},
-    policy::{Findings, Rule, RuleContext, Severity, rules},
-    text::fix,
+    object::Document,
+    policy::prelude::*,
 };
 
 rules! {
@@ -135,10 +134,7 @@ fn stays_preserved<S>(cx: &RuleContext<'_, S>, findings: &mut Findings) {
     if let Some(field) =
         fields.into_iter().find(|field| is_set(old.object.value(field)) && !is_set(cx.object.value(field)))
     {
-        findings.add(
-            &PRESERVE_DROPPED,
-            Path::new(field),
-            fix("a deletion now destroys the data", "keep it true"),
-        );
+        let message = fix("a deletion now destroys the data", "keep it true");
+        findings.add(&PRESERVE_DROPPED, Path::new(field), message);
     }
 }

@@ -3,8 +3,7 @@
 use crate::{
     ceph::{BLOCK_POOL, CLUSTER, CLUSTERS, RADOS_NAMESPACE, age::Age, users::Users},
     object::{Document, Resource},
-    policy::{Facts, RuleContext, Severity},
-    text::count,
+    policy::prelude::*,
 };
 
 pub struct AtStake<'a> {

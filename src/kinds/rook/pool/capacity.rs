@@ -12,8 +12,7 @@ use crate::{
         loss::stake::AtStake,
     },
     object::{Objects, Snapshot, Stored, WatchSpec},
-    policy::{Findings, RuleContext, Severity, rules},
-    text::{count, fix},
+    policy::prelude::*,
 };
 
 rules! {

@@ -1,11 +1,7 @@
 //! Edits that Ceph cannot follow on a pool that exists.
 
 use super::{Pool, PoolContext, Scheme};
-use crate::{
-    policy::{Findings, Severity, rules},
-    syntax::quantity::Quantity,
-    text::fix,
-};
+use crate::{policy::prelude::*, syntax::quantity::Quantity};
 
 const MOST_COPIES: u64 = 10;
 

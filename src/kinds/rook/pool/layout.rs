@@ -1,11 +1,7 @@
 //! How a pool spreads its data: copies or chunks, and how many.
 
 use super::{PoolContext, Role, STRETCH_SIZE, Scheme};
-use crate::{
-    ceph::CLUSTERS,
-    policy::{Findings, Severity, rules},
-    text::{fix, quote},
-};
+use crate::{ceph::CLUSTERS, policy::prelude::*};
 
 const BUILT_IN: [&str; 3] = [".mgr", ".nfs", ".rgw.root"];
 

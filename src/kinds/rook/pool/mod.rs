@@ -11,11 +11,7 @@ use api::Scheme;
 pub use capacity::ClusterInfo;
 
 use super::would_deny;
-use crate::{
-    object::Path,
-    policy::{Findings, Rule, Severity},
-    text::{Message, quote},
-};
+use crate::policy::prelude::*;
 
 /// Rook keeps two copies in each data zone of a stretch cluster.
 const STRETCH_SIZE: u64 = 4;

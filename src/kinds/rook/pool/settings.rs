@@ -1,10 +1,7 @@
 //! A pool's other settings, which Rook validates whether or not it builds the pool.
 
 use super::{PoolContext, Scheme};
-use crate::{
-    policy::{Findings, rules},
-    text::{closest, fix, quote},
-};
+use crate::policy::prelude::*;
 
 const CRUSH_TYPES: [&str; 12] =
     ["osd", "host", "chassis", "rack", "row", "pdu", "pod", "room", "datacenter", "zone", "region", "root"];

@@ -6,10 +6,8 @@ use crate::{
         pod::resources::{check_memory, shortfalls},
         rook::kms::Purpose,
     },
-    object::Path,
-    policy::{Findings, Severity, rules},
+    policy::prelude::*,
     syntax::names::is_dns_subdomain,
-    text::{fix, quote},
 };
 
 /// What a ConfigMap's name, `rook-ceph-rgw-<name>-mime-types`, leaves of a label's 63 characters.
@@ -107,11 +105,8 @@ fn certificate(cx: &RuleContext<'_>, findings: &mut Findings) {
         );
         findings.add(&CERTIFICATE, FIELD, message);
     } else {
-        findings.warn(
-            &CERTIFICATE,
-            FIELD,
-            fix("securePort needs a certificate, so only HTTP is served", "name a TLS Secret"),
-        );
+        let message = fix("securePort needs a certificate, so only HTTP is served", "name a TLS Secret");
+        findings.warn(&CERTIFICATE, FIELD, message);
     }
 }
 

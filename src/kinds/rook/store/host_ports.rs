@@ -7,8 +7,7 @@ use crate::{
     ceph::{CLUSTERS, DAEMON_SETS, lookup},
     kinds::rook::cluster::{self, NetworkMode},
     object::{Stored, decode},
-    policy::{Findings, rules},
-    text::{fix, quote},
+    policy::prelude::*,
 };
 
 rules! {

@@ -6,9 +6,7 @@ use crate::{
         pool::{ClusterInfo, check_pair},
         repeats, shown,
     },
-    object::Path,
-    policy::{Findings, rules},
-    text::{fix, quote},
+    policy::prelude::*,
 };
 
 const PLACEMENTS: Path<'_> = Path::new("spec.sharedPools.poolPlacements");
@@ -88,11 +86,8 @@ fn placements(cx: &RuleContext<'_>, findings: &mut Findings) {
     let placements = &cx.spec.shared_pools.pool_placements;
     for (path, _) in PLACEMENTS.entries(placements).filter(|(_, placement)| placement.default).skip(1) {
         // Unnamed, since reordering the list would make the other one the second.
-        findings.add(
-            &PLACEMENT,
-            path.field("default"),
-            fix("Rook rejects a second default placement", "keep one"),
-        );
+        let message = fix("Rook rejects a second default placement", "keep one");
+        findings.add(&PLACEMENT, path.field("default"), message);
     }
     for (path, name) in repeats(&PLACEMENTS, placements.iter().map(|placement| placement.name.as_str())) {
         let message = fix(format!("Rook rejects two placements named {}", quote(name)), "rename one");

@@ -166,7 +166,11 @@ impl Api {
         namespace: &str,
         mut visit: impl FnMut(&Stored),
     ) -> Result<(), Error> {
-        self.pages(&WatchSpec::all(resource), namespace, |object| Ok(visit(&object))).await.map(drop)
+        let visit = |object| {
+            visit(&object);
+            Ok(())
+        };
+        self.pages(&WatchSpec::all(resource), namespace, visit).await.map(drop)
     }
 
     /// Hands each object of `source` to `take`, and returns the resource version of the list.

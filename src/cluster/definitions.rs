@@ -30,7 +30,10 @@ pub(super) async fn follow(
 ) -> Result<Infallible, Error> {
     let wanted: HashMap<_, _> = wanted.iter().map(|resource| (resource.to_string(), *resource)).collect();
     let (mut definitions, mut changed) = (Definitions::new(), Vec::new());
-    let note = |crd: Stored| Ok(changed.extend(wanted.get(&crd.meta.name).copied()));
+    let note = |crd: Stored| {
+        changed.extend(wanted.get(&crd.meta.name).copied());
+        Ok(())
+    };
     let mut version = api.pages(&CRD_NAMES, "", note).await?;
     for resource in changed {
         read(api, resource, &mut definitions).await?;

@@ -137,9 +137,10 @@ impl Input {
         match error {
             ignore::Error::WithDepth { err, .. } => self.tell(err, excludes),
             ignore::Error::WithPath { path, .. } if path.is_symlink() && !path.exists() => {
-                if is_wanted(path) && !is_hidden(path) && !excludes.cover(path, false) {
-                    self.notes.push(InputError::about(path, None, "is a link to nothing".to_owned()));
-                }
+                let is_missed = is_wanted(path) && !is_hidden(path) && !excludes.cover(path, false);
+                self.notes.extend(
+                    is_missed.then(|| InputError::about(path, None, "is a link to nothing".to_owned())),
+                );
             }
             ignore::Error::WithPath { path, err } => {
                 let cause = err.io_error().map(|cause| format!("cannot be read: {}", cause.kind()));

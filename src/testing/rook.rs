@@ -24,7 +24,7 @@ pub const STORE: Sample = Sample {
     sound: "gateway: {port: 80}, metadataPool: {replicated: {size: 3}}, dataPool: {replicated: {size: 3}}",
 };
 pub const CLUSTER: Sample = Sample {
-    policy: &crate::kinds::rook::cluster::POLICY,
+    policy: &crate::kinds::rook::CLUSTER_POLICY,
     sound: "dataDirHostPath: /var/lib/rook, cephVersion: {image: 'ceph:v20.2.0'}, storage: {useAllNodes: true, deviceFilter: ^vd}",
 };
 

@@ -196,7 +196,10 @@ fn no_value_loosens_authorisation() {
         let closed = webhooks.filter(|it| it["failurePolicy"] == "Fail" && it["namespaceSelector"].is_null());
         Vec::from_iter(closed.map(|it| it["name"].as_str().unwrap().replace(".stowgate.dev", ""))).join(" ")
     };
-    assert_eq!(closed("replicas=2"), "validate authorise protect protect-crds protect-namespaces");
+    assert_eq!(
+        closed("replicas=2"),
+        "validate update.validate authorise protect protect-crds protect-namespaces"
+    );
     for looser in ["enforcement=warn", "failurePolicy=Ignore", "namespaceSelector.matchLabels.a=b"] {
         assert_eq!(closed(&format!("protectData=true,{looser}")), "authorise");
     }

@@ -36,7 +36,7 @@ use crate::{
 pub static FAMILY: Family = Family {
     name: "rook",
     policies: &[
-        &cluster::POLICY,
+        &CLUSTER_POLICY,
         &block_pool::POLICY,
         &filesystem::POLICY,
         &store::POLICY,
@@ -57,6 +57,12 @@ pub static FAMILY: Family = Family {
     examples: include_str!("examples.md"),
     holdings: loss::deletion::HOLDINGS,
     crds: &[],
+};
+
+pub static CLUSTER_POLICY: Policy<cluster::Spec> = Policy {
+    checks: &[cluster::as_written_by_hand, pool::capacity::room_after_edit],
+    calls: CLOSED,
+    ..cluster::CHART_POLICY
 };
 
 /// Rook, ocs-operator and its client, and the CSI provisioners of Rook, ceph-csi and its operator.

@@ -135,16 +135,16 @@ fn members_go_in_reverse_order_and_the_fleet_waits_for_them() {
 fn a_read_that_fails_uninstalls_nothing() {
     const ROLE: Type = Type("rbac.authorization.k8s.io/v1", "ClusterRole");
     let (cluster, mut server) = installed(&["a", "b"]);
-    let rules = cluster.get(ROLE, "stowgate-fleet")["rules"].take();
+    let rules = cluster.get(ROLE, "stowgate-reconcile-fleet")["rules"].take();
     let mut blind = rules.as_array().unwrap().clone();
     blind.retain(|rule| rule["apiGroups"] != json!(["cluster.kurator.dev"]));
-    cluster.patch(ROLE, "stowgate-fleet", json!({"rules": blind})).admitted();
+    cluster.patch(ROLE, "stowgate-reconcile-fleet", json!({"rules": blind})).admitted();
     server.restart();
     eventually("the watch to fail", || server.daemon.log().contains("cannot watch").then_some(()));
 
     edit(&cluster, &["b"], json!({CONSENT: "a,b"})).admitted();
     assert_eq!(deletions(&cluster), [""; 0]);
-    cluster.patch(ROLE, "stowgate-fleet", json!({"rules": rules})).admitted();
+    cluster.patch(ROLE, "stowgate-reconcile-fleet", json!({"rules": rules})).admitted();
     cluster.await_ready(FLEET, KEY, "True Reconciled");
     assert_eq!(deletions(&cluster), removal_of("a"));
 }

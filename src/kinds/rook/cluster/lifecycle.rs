@@ -5,7 +5,7 @@ use crate::{
     ceph::{OPERATORS, version::ceph_release},
     kinds::{
         pod::image::IMAGE_FORMAT,
-        rook::{loss::edits::CONFIRMED, would_deny},
+        rook::{loss::deletion::CONFIRMED, would_deny},
         shared::cluster::check_data_dir,
     },
     policy::prelude::*,

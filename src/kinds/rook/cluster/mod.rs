@@ -18,20 +18,13 @@ pub mod storage;
 
 pub use api::{NetworkMode, Spec, Storage};
 
-use super::{ceph_options, interval, kms, loss::stake::AtStake, pool::capacity};
+use super::{ceph_options, interval, kms, loss::stake::AtStake};
 use crate::{ceph::CLUSTER, kinds::shared::cluster::STORAGE_NODES_IGNORED, policy::prelude::*};
 
 pub type RuleContext<'a> = crate::policy::RuleContext<'a, Spec>;
 
-pub static POLICY: Policy<Spec> = Policy {
-    rules: RULES,
-    checks: &[as_written_by_hand, capacity::room_after_edit],
-    calls: super::CLOSED,
-    ..super::guarded(&CLUSTER)
-};
-
 /// For a cluster that a chart renders, whose defaults take every disk that the values leave open.
-pub static CHART_POLICY: Policy<Spec> = Policy { checks: &[all, capacity::room_after_edit], ..POLICY };
+pub static CHART_POLICY: Policy<Spec> = Policy { rules: RULES, checks: &[all], ..super::guarded(&CLUSTER) };
 
 static RULES: &[&[&Rule]] = &[
     lifecycle::RULES,
@@ -47,7 +40,6 @@ static RULES: &[&[&Rule]] = &[
     settings::RULES,
     edits::RULES,
     removals::RULES,
-    capacity::RULES,
     ceph_options::RULES,
     kms::RULES,
     interval::RULES,
@@ -70,7 +62,7 @@ const LOCAL_CHECKS: &[Check<Spec>] = &[
 
 /// Whoever writes `useAllNodes` or `useAllDevices` into a CephCluster may well mean it. But on the hosts of a
 /// cluster in service, every disk is too much to take by accident.
-fn as_written_by_hand(cx: &RuleContext<'_>, findings: &mut Findings) {
+pub(super) fn as_written_by_hand(cx: &RuleContext<'_>, findings: &mut Findings) {
     let takes_every_disk =
         running(cx).is_some_and(|old| selection::comes_to_take_every_disk(&old.storage, &cx.spec.storage));
     let widening = if takes_every_disk { AtStake::in_edit(cx).severity() } else { Severity::Warn };

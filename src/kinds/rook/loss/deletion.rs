@@ -58,6 +58,7 @@ rules! {
     SECRET = Deny "rook-secret-deletion", guards OwnData;
 }
 
+pub const CONFIRMED: &str = "yes-really-destroy-data";
 const NAME: Path<'_> = Path::new("metadata.name");
 
 const fn holding(source: &'static WatchSpec) -> Holding {
@@ -281,7 +282,7 @@ impl Deletion<'_> {
         const CONFIRMATION: &str = "spec.cleanupPolicy.confirmation";
         if self.is_external_cluster() {
             None
-        } else if self.object.text(CONFIRMATION) == super::edits::CONFIRMED {
+        } else if self.object.text(CONFIRMATION) == CONFIRMED {
             let problem =
                 "is set, so Rook wipes this cluster's disks and host data once nothing holds the deletion";
             Some((Path::new(CONFIRMATION), fix(problem, "to keep them, remove it first")))

@@ -1,7 +1,7 @@
 //! Edits that take away what would have kept a deletion from destroying data.
 
 use super::{
-    deletion::{can_be_forced, is_forced},
+    deletion::{CONFIRMED, can_be_forced, is_forced},
     stake::AtStake,
 };
 use crate::{
@@ -42,8 +42,6 @@ rules! {
     /// Delete the volumes first.
     FORCED = Deny "rook-force-deletion", guards OwnData;
 }
-
-pub const CONFIRMED: &str = "yes-really-destroy-data";
 
 pub fn check<S>(cx: &RuleContext<'_, S>, findings: &mut Findings) {
     if cx.resource == &CLUSTER {

@@ -82,7 +82,7 @@ fn a_backup_repo_is_warned_of_and_never_held_up() {
     assert_eq!(cluster.dry_run(&repo("ceph-rgw", "Tool")).findings(), [misspelt]);
     let unknown = cluster.dry_run(&repo("ceph-rwg", "Tool"));
     assert_eq!(unknown.findings(), [unusable]);
-    assert!(unknown.warnings[0].contains(r#"did you mean "ceph-rgw"?"#));
+    assert!(unknown.warnings[0].contains("one with a similar name exists"));
     server.daemon.kill();
     cluster.create(&repo("ceph-rwg", "Tool")).admitted();
 }

@@ -106,8 +106,8 @@ fn other_objects_are_seen_under_the_shipped_rights() {
     expect(
         &listed,
         &[
-            "warn cluster-too-few-nodes spec.mon.count",
             "warn cluster-node-unknown spec.storage.nodes[0].name",
+            "warn cluster-too-few-nodes spec.mon.count",
         ],
     );
     for number in 0..3 {

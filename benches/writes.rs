@@ -36,7 +36,6 @@ pub fn run() {
     register_guards(&cluster, &server, port);
 
     let ticket = ticket(48);
-    cluster.create(&offering("default/client", "provider:1", &ticket)).admitted();
     let update = |endpoint: &str, lacks_default: bool| {
         let mut spec = offering("default/client", endpoint, &ticket)["spec"].take();
         if lacks_default {
@@ -44,31 +43,26 @@ pub fn run() {
         }
         cluster.patch(OFFERING, "default/client", json!({"spec": spec}))
     };
-    // A namespace takes one offering, so none is stored.
-    cluster.namespace("new");
+    // A cluster takes one offering, so none is stored.
     let create = |endpoint: &str, lacks_default: bool| {
-        let mut offering = offering("new/client", endpoint, &ticket);
+        let mut offering = offering("default/client", endpoint, &ticket);
         if lacks_default {
             offering["spec"]["kind"] = Value::Null;
         }
         cluster.dry_run(&offering)
     };
-    measure(&cluster, &server, ("create, as a dry run", "new"), create);
+    measure(&cluster, &server, "create, as a dry run", create);
     println!();
-    measure(&cluster, &server, ("update", "default"), update);
+    cluster.create(&offering("default/client", "provider:1", &ticket)).admitted();
+    measure(&cluster, &server, "update", update);
 }
 
-fn measure(
-    cluster: &Cluster,
-    server: &Server,
-    (operation, namespace): (&str, &str),
-    write: impl Fn(&str, bool) -> Reply,
-) {
+fn measure(cluster: &Cluster, server: &Server, operation: &str, write: impl Fn(&str, bool) -> Reply) {
     let calls = || server.metric("stowgate_webhook_requests_total");
     let mut rows = ROWS.map(|_| (Vec::new(), 0.0));
     for _ in 0..ROUNDS {
         for ((_, guard, lacks_default), (milliseconds, called)) in ROWS.into_iter().zip(&mut rows) {
-            cluster.patch(NAMESPACE, namespace, json!({"metadata": {"labels": {"guard": guard}}})).admitted();
+            cluster.patch(NAMESPACE, "default", json!({"metadata": {"labels": {"guard": guard}}})).admitted();
             sleep(Duration::from_millis(50));
             // The guard's name is no endpoint.
             eventually_eq(|| write(guard, false).code >= 400, ["policy", "stowgate"].contains(&guard));

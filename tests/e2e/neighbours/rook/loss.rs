@@ -294,6 +294,7 @@ fn pools_are_held_or_destroyed(node: &Node) {
     let forced = json!({"metadata": {"annotations": {"rook.io/force-deletion": "true"}}});
     node.waived("rook-force-deletion", || node.patch(POOL, &key("images"), forced.clone()));
     node.await_pool_gone("images");
+    node.await_gone(POOL, &key("images"));
 }
 
 fn the_cluster_goes_despite_its_volume(node: &Node) {

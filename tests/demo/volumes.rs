@@ -19,7 +19,7 @@ pub fn scene(stage: &Stage) {
         .admitted();
     cluster.create(&rbd_class("block", "default", "replicapool")).admitted();
     let misspelt = rbd_class("fast", "default", "replicapol");
-    eventually_eq(|| cluster.dry_run(&misspelt).warnings.concat().contains("did you mean"), true);
+    eventually_eq(|| cluster.dry_run(&misspelt).warnings.concat().contains("similar name"), true);
     eventually_eq(|| cluster.dry_run(&parse_objects(SHARED)[0]).code, 422);
 
     stage.title("A class and a claim are checked against what they lead to");

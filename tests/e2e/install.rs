@@ -86,7 +86,10 @@ fn the_chart_spares_other_crds_and_its_uninstall_spares_every_resource() {
 
     helm("upgrade stowgate manifests/chart --reset-then-reuse-values --set enforcement=warn,reconcile=none");
     node.await_rollout("gate");
-    eventually_eq(|| node.dry_run(&bad).findings(), ["warn endpoint-format spec.config.providerEndpoint"]);
+    eventually_eq(
+        || node.dry_run(&bad).findings(),
+        ["warn endpoint-format spec.config.providerEndpoint", "warn object-unreconciled kind"],
+    );
 
     helm("uninstall stowgate");
     assert_uninstalled(&node);

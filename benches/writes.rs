@@ -41,7 +41,12 @@ pub fn run() {
         if lacks_default {
             spec["kind"] = Value::Null;
         }
-        cluster.patch(OFFERING, "default/client", json!({"spec": spec}))
+        cluster.request(
+            "PATCH",
+            &OFFERING.path("default/client"),
+            "application/merge-patch+json",
+            &json!({"spec": spec}),
+        )
     };
     // A cluster takes one offering, so none is stored.
     let create = |endpoint: &str, lacks_default: bool| {

@@ -178,14 +178,25 @@ impl Api {
         )
     }
 
+    /// The API server first tries an edit or a deletion on its cached copy. If that is stale it tries again, and
+    /// returns the warnings of both tries. So this lets the cache catch up first.
+    fn change(&self, method: &str, path: &str, query: &str, content_type: &str, body: &Value) -> Reply {
+        let read =
+            |query: &str| self.request("GET", &format!("{path}{query}"), "application/json", &Value::Null);
+        if let Some(version) = read("").body["metadata"]["resourceVersion"].as_str() {
+            read(&format!("?resourceVersion={version}"));
+        }
+        self.request(method, &format!("{path}{query}"), content_type, body)
+    }
+
     /// Server-side apply: creates the object, or makes what was applied before into this.
     pub fn apply(&self, object: &Value) -> Reply {
-        let path = Type::of(object).path(&key_of(object)) + "?fieldManager=test&force=true";
-        self.request("PATCH", &path, "application/apply-patch+yaml", object)
+        let path = Type::of(object).path(&key_of(object));
+        self.change("PATCH", &path, "?fieldManager=test&force=true", "application/apply-patch+yaml", object)
     }
 
     pub fn patch(&self, kind: Type<'_>, key: &str, patch: Value) -> Reply {
-        self.request("PATCH", &kind.path(key), "application/merge-patch+json", &patch)
+        self.change("PATCH", &kind.path(key), "", "application/merge-patch+json", &patch)
     }
 
     /// Plays the part of whichever controller owns the status.
@@ -196,16 +207,16 @@ impl Api {
     }
 
     pub fn delete(&self, kind: Type<'_>, key: &str) -> Reply {
-        self.request("DELETE", &kind.path(key), "application/json", &Value::Null)
+        self.change("DELETE", &kind.path(key), "", "application/json", &Value::Null)
     }
 
     pub fn rehearse_deletion(&self, kind: Type<'_>, key: &str) -> Reply {
-        self.request("DELETE", &(kind.path(key) + "?dryRun=All"), "application/json", &Value::Null)
+        self.change("DELETE", &kind.path(key), "?dryRun=All", "application/json", &Value::Null)
     }
 
     /// `policy` is `Background`, `Foreground` or `Orphan`.
     pub fn delete_with(&self, policy: &str, kind: Type<'_>, key: &str) -> Reply {
-        self.request("DELETE", &kind.path(key), "application/json", &json!({"propagationPolicy": policy}))
+        self.change("DELETE", &kind.path(key), "", "application/json", &json!({"propagationPolicy": policy}))
     }
 
     /// The object's uid, or null where it is gone or being deleted.

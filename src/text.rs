@@ -25,6 +25,11 @@ pub fn fix(problem: impl Into<String>, help: impl Into<String>) -> Message {
     Message { help: Some(help.into()), ..Message::from(problem.into()) }
 }
 
+/// For a deletion that waits because `unread` would tell `what`.
+pub fn cannot_tell(unread: impl Display, what: &str) -> Message {
+    fix(format!("Stowgate cannot read {unread}, and so cannot tell {what}"), "try again, or see its log")
+}
+
 impl Message {
     /// Puts `context` in front of the problem.
     pub fn after(self, context: impl Display) -> Self {

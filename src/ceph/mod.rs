@@ -65,7 +65,7 @@ pub static SNAPSHOT_CONTENT: Resource =
         .cluster_scoped();
 pub static CLIENT_PROFILE: Resource =
     Resource::custom("csi.ceph.io", "v1", "ClientProfile", "clientprofiles");
-static DEPLOYMENT: Resource = Resource::built_in("apps", "v1", "Deployment", "deployments");
+pub static DEPLOYMENT: Resource = Resource::built_in("apps", "v1", "Deployment", "deployments");
 pub static BUCKET_CLAIM: Resource =
     Resource::custom("objectbucket.io", "v1alpha1", "ObjectBucketClaim", "objectbucketclaims");
 

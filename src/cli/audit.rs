@@ -17,9 +17,10 @@ use super::{
 };
 use crate::{
     audit::{Audit as Run, Scope},
+    ceph::DEPLOYMENT,
     cluster::Api,
     kinds::{Judge, Selection},
-    object::{Resource, WatchSpec},
+    object::WatchSpec,
     syntax::names,
 };
 
@@ -91,7 +92,6 @@ impl Audit {
 
 /// What the cluster's Stowgate reconciles, if there is exactly one and it can be read.
 async fn installed_selection(api: &Api) -> Option<Selection> {
-    static DEPLOYMENT: Resource = Resource::built_in("apps", "v1", "Deployment", "deployments");
     let ours = WatchSpec::all(&DEPLOYMENT).with_labels("app.kubernetes.io/name=stowgate");
     let found = api.list(&ours, "", WatchSpec::trim).await.ok()?;
     let [deployment] = Vec::from_iter(found.iter())[..] else { return None };

@@ -109,6 +109,11 @@ impl<Raw: Deref<Target = RawValue>> Object<Raw> {
 }
 
 impl Stored {
+    /// `None` where its metadata cannot be read.
+    pub fn of(object: &impl serde::Serialize) -> Option<Self> {
+        serde_json::from_str(raw::of(object).get()).ok()
+    }
+
     pub fn document(&self) -> Document<'_> {
         let fields = self.fields().map(|(name, raw)| (name.to_owned(), raw)).collect();
         Document {
@@ -122,7 +127,7 @@ impl Stored {
 
     /// A copy with `changes` laid over it. Of the metadata they may set what defaults do.
     pub fn merged(&self, changes: &Value) -> Self {
-        let Ok(changes) = serde_json::from_str::<Self>(&changes.to_string()) else { return self.clone() };
+        let Some(changes) = Self::of(changes) else { return self.clone() };
         let mut merged = self.with_content(&raw::overlay(&self.content(), &changes.content()));
         merged.meta.merge(changes.meta);
         merged

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     object::{Document, Meta, Resource, Stored, WatchSpec},
-    text::{count, fix},
+    text::{cannot_tell, count, fix},
 };
 
 /// A kind whose objects may stand for data.
@@ -118,10 +118,7 @@ impl Container {
                 format!("deleting it endangers the data of {}", lost.join(", ")),
                 "move the data, and delete those first",
             ),
-            Some(unread) => fix(
-                format!("Stowgate cannot read {unread}, and so cannot tell what would be lost"),
-                "try again, or see its log",
-            ),
+            Some(unread) => cannot_tell(unread, "what would be lost"),
             None => return,
         };
         let severity = Severity::denying_if(is_evident || (unread.is_some() && is_storages));

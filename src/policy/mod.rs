@@ -35,7 +35,7 @@ pub mod prelude {
     };
     pub use crate::{
         object::Path,
-        text::{Message, closest, count, fix, list, quote, suggest},
+        text::{Message, cannot_tell, closest, count, fix, list, quote, suggest},
     };
 }
 

@@ -199,7 +199,7 @@ impl<'a> Rendered<'_, 'a> {
         }
         let mut faults = Some(Findings::of(|findings| chart::values::check(&chart, findings)));
         for mut object in objects {
-            let stored = serde_json::from_str::<Stored>(raw::of(&object.value).get()).unwrap_or_default();
+            let stored = Stored::of(&object.value).unwrap_or_default();
             let left_out = chart::secrets_left_out(&stored.document());
             if !left_out.is_empty() {
                 let message = format!(

@@ -102,7 +102,7 @@ impl Installation {
         let rendered = |Made { object, origins }| {
             let policy = policies()
                 .find(|policy| object.get("kind").is_some_and(|it| it == policy.resource().kind))?;
-            let object = stored(&object)?;
+            let object = Stored::of(&object)?;
             Some(((policy.resource().kind, object.meta.name.clone()), Rendered { policy, object, origins }))
         };
         self.others.get_or_init(|| {
@@ -115,7 +115,7 @@ impl Installation {
         if self.is_large() {
             return snapshot;
         }
-        let operator = self.version.operator(self.namespace).as_ref().and_then(stored);
+        let operator = self.version.operator(self.namespace).as_ref().and_then(Stored::of);
         let mut all = vec![&self.rendering.cluster];
         if !self.is_cluster_alone() {
             all.extend(self.rendering.listed.values().chain(self.others().values()));
@@ -153,10 +153,6 @@ impl Installation {
             findings.push(finding);
         }
     }
-}
-
-fn stored(object: &Value) -> Option<Stored> {
-    serde_json::from_str(raw::of(object).get()).ok()
 }
 
 #[cfg(test)]

@@ -143,5 +143,5 @@ fn text_at(parent: &RawValue, key: &str) -> Option<String> {
 fn object(namespace: &str, name: &str, spec: Option<&RawValue>) -> Stored {
     let metadata = raw::of(&json!({"name": name, "namespace": namespace}));
     let fields = BTreeMap::from([("metadata", Some(&*metadata)), ("spec", spec)]);
-    serde_json::from_str(raw::of(&fields).get()).unwrap_or_default()
+    Stored::of(&fields).unwrap_or_default()
 }

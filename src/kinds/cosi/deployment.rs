@@ -7,11 +7,11 @@ use super::{
     options::driver_namespace,
 };
 use crate::{
-    object::{Key, Resource, Stored, WatchSpec},
+    ceph::DEPLOYMENT,
+    object::{Key, Stored, WatchSpec},
     reconcile::{Child, OWNED},
 };
 
-pub static DEPLOYMENT: Resource = Resource::built_in("apps", "v1", "Deployment", "deployments");
 pub static DEPLOYMENTS: WatchSpec =
     WatchSpec::all(&DEPLOYMENT).with_labels(OWNED).in_namespace(driver_namespace);
 

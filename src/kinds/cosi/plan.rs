@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use super::{
     api::{DEFAULT_NAME, DRIVER_NAMESPACE, DRIVERS, LIVE, Spec, Strategy},
-    deployment::{DEPLOYMENT, DEPLOYMENTS, REQUESTED_BY, deployment},
+    deployment::{DEPLOYMENTS, REQUESTED_BY, deployment},
     options::{NamespaceRole, default_strategy, driver_namespace},
     readiness,
 };
 use crate::{
+    ceph::DEPLOYMENT,
     object::{Keep, Key, Meta, Resource, Stored, Truth, WatchSpec},
     policy::Facts,
     reconcile::{Owner, Plan, Reason, Step, Subject},

@@ -1,11 +1,11 @@
 //! The upstream operators, by the Deployments that their own charts and manifests make.
 
 use crate::{
-    object::{Keep, Resource, Stored, WatchSpec},
+    ceph::DEPLOYMENT,
+    object::{Keep, Stored, WatchSpec},
     policy::Upstream,
 };
 
-static DEPLOYMENT: Resource = Resource::built_in("apps", "v1", "Deployment", "deployments");
 const DEPLOYMENTS: WatchSpec =
     WatchSpec::all(&DEPLOYMENT).keeping(Keep::Bare(&[])).indexed_by(unless_stopped);
 

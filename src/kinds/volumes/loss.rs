@@ -69,10 +69,7 @@ pub fn driver_deletion<S>(cx: &RuleContext<'_, S>, findings: &mut Findings) {
             format!("it is in use by {users}, which could no longer be mounted"),
             "move or delete them first",
         ),
-        (_, Some(unread)) => fix(
-            format!("Stowgate cannot read {unread}, and so cannot tell what uses it"),
-            "try again, or see its log",
-        ),
+        (_, Some(unread)) => cannot_tell(unread, "what uses it"),
         _ => return,
     };
     findings.add_as(Severity::denying_if(!has_twin), &DRIVER_IN_USE, "metadata.name", message);

@@ -18,10 +18,7 @@ pub fn deletion<S>(cx: &RuleContext<'_, S>, findings: &mut Findings) {
             "an OSD's Deployment mounts it, and it goes with the OSD's data when that pod next stops",
             "purge the OSD first, as Rook's manual says",
         ),
-        None if is_osds && cx.facts.connected => fix(
-            format!("Stowgate cannot read {}, and so cannot tell whether an OSD mounts it", OSDS.resource),
-            "try again, or see its log",
-        ),
+        None if is_osds && cx.facts.connected => cannot_tell(OSDS.resource, "whether an OSD mounts it"),
         _ => return,
     };
     findings.add(&OSD_CLAIM, "metadata.name", message);

@@ -125,8 +125,7 @@ impl Deletion<'_> {
                 fix(format!("it is in use by {}{fate}", stake.used_by()), "move or delete them first");
             findings.add(&IN_USE, NAME, message);
         } else if let Some(unread) = stake.users.unread.filter(|_| facts.connected) {
-            let problem = format!("Stowgate cannot read {unread}, and so cannot tell what uses it");
-            findings.add(&IN_USE, NAME, fix(problem, "try again, or see its log"));
+            findings.add(&IN_USE, NAME, cannot_tell(unread, "what uses it"));
         }
         match (stopped, holders) {
             (Some(stopped), holders) if holders.is_some() || stake.is_evident() => {

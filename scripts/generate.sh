@@ -31,6 +31,12 @@ patches:
     patch: |-
       - {op: add, path: /spec/template/spec/containers/0/args/-, value: --reconcile=$family}
 YAML
+  local webhook
+  webhook=$(render webhooks --set "reconcile=$family" | sed -n "/- name: $family.authorise/,\$p")
+  [[ -n $webhook ]] || return 0
+  printf '%s\n' "$notice" '- op: add' '  path: /webhooks/-' '  value:' "${webhook/- /  }" >"$folder/webhook.yaml"
+  printf '%s\n' '  - target: {kind: ValidatingWebhookConfiguration, name: stowgate}' '    path: webhook.yaml' \
+    >>"$folder/kustomization.yaml"
 }
 
 rm -f docs/rules/*.md manifests/chart/kinds/*.yaml

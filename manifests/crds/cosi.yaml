@@ -33,12 +33,15 @@ spec:
         description: Says whether and how the cluster's Ceph COSI driver runs.
         properties:
           apiVersion:
+            description: The group and version of this schema.
             type: string
           kind:
+            description: The name of this type.
             type: string
           metadata:
             type: object
           spec:
+            description: What you ask for.
             properties:
               deploymentStrategy:
                 description: "`Always` runs the driver, `Auto` does so once there is a CephObjectStore, and `Never` removes it."
@@ -57,20 +60,27 @@ spec:
                 description: Where the pods may run. Each field is the pod spec's field of that name.
                 properties:
                   nodeAffinity:
+                    description: The nodes that the pod must or should run on.
                     properties:
                       preferredDuringSchedulingIgnoredDuringExecution:
+                        description: What the scheduler tries to meet. A running pod is not moved for it.
                         items:
                           properties:
                             preference:
+                              description: The nodes that are preferred.
                               properties:
                                 matchExpressions:
+                                  description: Conditions on labels, all of which must hold.
                                   items:
                                     properties:
                                       key:
+                                        description: The label, the field or the taint that is meant.
                                         type: string
                                       operator:
+                                        description: How the key is compared, such as `Exists`.
                                         type: string
                                       values:
+                                        description: What the key is compared with.
                                         items:
                                           type: string
                                         type: array
@@ -80,13 +90,17 @@ spec:
                                     type: object
                                   type: array
                                 matchFields:
+                                  description: Conditions on the node's fields, all of which must hold.
                                   items:
                                     properties:
                                       key:
+                                        description: The label, the field or the taint that is meant.
                                         type: string
                                       operator:
+                                        description: How the key is compared, such as `Exists`.
                                         type: string
                                       values:
+                                        description: What the key is compared with.
                                         items:
                                           type: string
                                         type: array
@@ -97,6 +111,7 @@ spec:
                                   type: array
                               type: object
                             weight:
+                              description: How much this counts against other preferences, from 1 to 100.
                               format: int32
                               type: integer
                           required:
@@ -105,18 +120,24 @@ spec:
                           type: object
                         type: array
                       requiredDuringSchedulingIgnoredDuringExecution:
+                        description: What the scheduler must meet. A running pod is not moved for it.
                         properties:
                           nodeSelectorTerms:
+                            description: Alternatives, of which a node must fit one.
                             items:
                               properties:
                                 matchExpressions:
+                                  description: Conditions on labels, all of which must hold.
                                   items:
                                     properties:
                                       key:
+                                        description: The label, the field or the taint that is meant.
                                         type: string
                                       operator:
+                                        description: How the key is compared, such as `Exists`.
                                         type: string
                                       values:
+                                        description: What the key is compared with.
                                         items:
                                           type: string
                                         type: array
@@ -126,13 +147,17 @@ spec:
                                     type: object
                                   type: array
                                 matchFields:
+                                  description: Conditions on the node's fields, all of which must hold.
                                   items:
                                     properties:
                                       key:
+                                        description: The label, the field or the taint that is meant.
                                         type: string
                                       operator:
+                                        description: How the key is compared, such as `Exists`.
                                         type: string
                                       values:
+                                        description: What the key is compared with.
                                         items:
                                           type: string
                                         type: array
@@ -148,22 +173,30 @@ spec:
                         type: object
                     type: object
                   podAffinity:
+                    description: The pods that this one must or should run beside.
                     properties:
                       preferredDuringSchedulingIgnoredDuringExecution:
+                        description: What the scheduler tries to meet. A running pod is not moved for it.
                         items:
                           properties:
                             podAffinityTerm:
+                              description: Which pods are meant, and what counts as beside them.
                               properties:
                                 labelSelector:
+                                  description: Picks the pods that count, by their labels.
                                   properties:
                                     matchExpressions:
+                                      description: Conditions on labels, all of which must hold.
                                       items:
                                         properties:
                                           key:
+                                            description: The label, the field or the taint that is meant.
                                             type: string
                                           operator:
+                                            description: How the key is compared, such as `Exists`.
                                             type: string
                                           values:
+                                            description: What the key is compared with.
                                             items:
                                               type: string
                                             type: array
@@ -175,26 +208,34 @@ spec:
                                     matchLabels:
                                       additionalProperties:
                                         type: string
+                                      description: Labels that must all be there, with these values.
                                       type: object
                                   type: object
                                 matchLabelKeys:
+                                  description: Labels whose values the pods that count must share with this one.
                                   items:
                                     type: string
                                   type: array
                                 mismatchLabelKeys:
+                                  description: Labels whose values the pods that count must not share with this one.
                                   items:
                                     type: string
                                   type: array
                                 namespaceSelector:
+                                  description: Picks the namespaces in which pods count, by their labels.
                                   properties:
                                     matchExpressions:
+                                      description: Conditions on labels, all of which must hold.
                                       items:
                                         properties:
                                           key:
+                                            description: The label, the field or the taint that is meant.
                                             type: string
                                           operator:
+                                            description: How the key is compared, such as `Exists`.
                                             type: string
                                           values:
+                                            description: What the key is compared with.
                                             items:
                                               type: string
                                             type: array
@@ -206,18 +247,24 @@ spec:
                                     matchLabels:
                                       additionalProperties:
                                         type: string
+                                      description: Labels that must all be there, with these values.
                                       type: object
                                   type: object
                                 namespaces:
+                                  description: The namespaces in which pods count.
                                   items:
                                     type: string
                                   type: array
                                 topologyKey:
+                                  description: >-
+                                    The label of nodes whose values are the domains, such as
+                                    `topology.kubernetes.io/zone`.
                                   type: string
                               required:
                               - topologyKey
                               type: object
                             weight:
+                              description: How much this counts against other preferences, from 1 to 100.
                               format: int32
                               type: integer
                           required:
@@ -226,18 +273,24 @@ spec:
                           type: object
                         type: array
                       requiredDuringSchedulingIgnoredDuringExecution:
+                        description: What the scheduler must meet. A running pod is not moved for it.
                         items:
                           properties:
                             labelSelector:
+                              description: Picks the pods that count, by their labels.
                               properties:
                                 matchExpressions:
+                                  description: Conditions on labels, all of which must hold.
                                   items:
                                     properties:
                                       key:
+                                        description: The label, the field or the taint that is meant.
                                         type: string
                                       operator:
+                                        description: How the key is compared, such as `Exists`.
                                         type: string
                                       values:
+                                        description: What the key is compared with.
                                         items:
                                           type: string
                                         type: array
@@ -249,26 +302,34 @@ spec:
                                 matchLabels:
                                   additionalProperties:
                                     type: string
+                                  description: Labels that must all be there, with these values.
                                   type: object
                               type: object
                             matchLabelKeys:
+                              description: Labels whose values the pods that count must share with this one.
                               items:
                                 type: string
                               type: array
                             mismatchLabelKeys:
+                              description: Labels whose values the pods that count must not share with this one.
                               items:
                                 type: string
                               type: array
                             namespaceSelector:
+                              description: Picks the namespaces in which pods count, by their labels.
                               properties:
                                 matchExpressions:
+                                  description: Conditions on labels, all of which must hold.
                                   items:
                                     properties:
                                       key:
+                                        description: The label, the field or the taint that is meant.
                                         type: string
                                       operator:
+                                        description: How the key is compared, such as `Exists`.
                                         type: string
                                       values:
+                                        description: What the key is compared with.
                                         items:
                                           type: string
                                         type: array
@@ -280,13 +341,18 @@ spec:
                                 matchLabels:
                                   additionalProperties:
                                     type: string
+                                  description: Labels that must all be there, with these values.
                                   type: object
                               type: object
                             namespaces:
+                              description: The namespaces in which pods count.
                               items:
                                 type: string
                               type: array
                             topologyKey:
+                              description: >-
+                                The label of nodes whose values are the domains, such as
+                                `topology.kubernetes.io/zone`.
                               type: string
                           required:
                           - topologyKey
@@ -294,22 +360,30 @@ spec:
                         type: array
                     type: object
                   podAntiAffinity:
+                    description: The pods that this one must or should keep away from.
                     properties:
                       preferredDuringSchedulingIgnoredDuringExecution:
+                        description: What the scheduler tries to meet. A running pod is not moved for it.
                         items:
                           properties:
                             podAffinityTerm:
+                              description: Which pods are meant, and what counts as beside them.
                               properties:
                                 labelSelector:
+                                  description: Picks the pods that count, by their labels.
                                   properties:
                                     matchExpressions:
+                                      description: Conditions on labels, all of which must hold.
                                       items:
                                         properties:
                                           key:
+                                            description: The label, the field or the taint that is meant.
                                             type: string
                                           operator:
+                                            description: How the key is compared, such as `Exists`.
                                             type: string
                                           values:
+                                            description: What the key is compared with.
                                             items:
                                               type: string
                                             type: array
@@ -321,26 +395,34 @@ spec:
                                     matchLabels:
                                       additionalProperties:
                                         type: string
+                                      description: Labels that must all be there, with these values.
                                       type: object
                                   type: object
                                 matchLabelKeys:
+                                  description: Labels whose values the pods that count must share with this one.
                                   items:
                                     type: string
                                   type: array
                                 mismatchLabelKeys:
+                                  description: Labels whose values the pods that count must not share with this one.
                                   items:
                                     type: string
                                   type: array
                                 namespaceSelector:
+                                  description: Picks the namespaces in which pods count, by their labels.
                                   properties:
                                     matchExpressions:
+                                      description: Conditions on labels, all of which must hold.
                                       items:
                                         properties:
                                           key:
+                                            description: The label, the field or the taint that is meant.
                                             type: string
                                           operator:
+                                            description: How the key is compared, such as `Exists`.
                                             type: string
                                           values:
+                                            description: What the key is compared with.
                                             items:
                                               type: string
                                             type: array
@@ -352,18 +434,24 @@ spec:
                                     matchLabels:
                                       additionalProperties:
                                         type: string
+                                      description: Labels that must all be there, with these values.
                                       type: object
                                   type: object
                                 namespaces:
+                                  description: The namespaces in which pods count.
                                   items:
                                     type: string
                                   type: array
                                 topologyKey:
+                                  description: >-
+                                    The label of nodes whose values are the domains, such as
+                                    `topology.kubernetes.io/zone`.
                                   type: string
                               required:
                               - topologyKey
                               type: object
                             weight:
+                              description: How much this counts against other preferences, from 1 to 100.
                               format: int32
                               type: integer
                           required:
@@ -372,18 +460,24 @@ spec:
                           type: object
                         type: array
                       requiredDuringSchedulingIgnoredDuringExecution:
+                        description: What the scheduler must meet. A running pod is not moved for it.
                         items:
                           properties:
                             labelSelector:
+                              description: Picks the pods that count, by their labels.
                               properties:
                                 matchExpressions:
+                                  description: Conditions on labels, all of which must hold.
                                   items:
                                     properties:
                                       key:
+                                        description: The label, the field or the taint that is meant.
                                         type: string
                                       operator:
+                                        description: How the key is compared, such as `Exists`.
                                         type: string
                                       values:
+                                        description: What the key is compared with.
                                         items:
                                           type: string
                                         type: array
@@ -395,26 +489,34 @@ spec:
                                 matchLabels:
                                   additionalProperties:
                                     type: string
+                                  description: Labels that must all be there, with these values.
                                   type: object
                               type: object
                             matchLabelKeys:
+                              description: Labels whose values the pods that count must share with this one.
                               items:
                                 type: string
                               type: array
                             mismatchLabelKeys:
+                              description: Labels whose values the pods that count must not share with this one.
                               items:
                                 type: string
                               type: array
                             namespaceSelector:
+                              description: Picks the namespaces in which pods count, by their labels.
                               properties:
                                 matchExpressions:
+                                  description: Conditions on labels, all of which must hold.
                                   items:
                                     properties:
                                       key:
+                                        description: The label, the field or the taint that is meant.
                                         type: string
                                       operator:
+                                        description: How the key is compared, such as `Exists`.
                                         type: string
                                       values:
+                                        description: What the key is compared with.
                                         items:
                                           type: string
                                         type: array
@@ -426,13 +528,18 @@ spec:
                                 matchLabels:
                                   additionalProperties:
                                     type: string
+                                  description: Labels that must all be there, with these values.
                                   type: object
                               type: object
                             namespaces:
+                              description: The namespaces in which pods count.
                               items:
                                 type: string
                               type: array
                             topologyKey:
+                              description: >-
+                                The label of nodes whose values are the domains, such as
+                                `topology.kubernetes.io/zone`.
                               type: string
                           required:
                           - topologyKey
@@ -440,34 +547,46 @@ spec:
                         type: array
                     type: object
                   tolerations:
+                    description: The taints that do not keep the pod away.
                     items:
                       properties:
                         effect:
+                          description: "The effect of the taints to tolerate: `NoSchedule`, `PreferNoSchedule` or `NoExecute`. Empty for all."
                           type: string
                         key:
+                          description: The label, the field or the taint that is meant.
                           type: string
                         operator:
+                          description: How the key is compared, such as `Exists`.
                           type: string
                         tolerationSeconds:
+                          description: How long the pod stays after a `NoExecute` taint appears. Unset for ever.
                           format: int64
                           type: integer
                         value:
+                          description: The value of the taints to tolerate.
                           type: string
                       type: object
                     type: array
                   topologySpreadConstraints:
+                    description: How evenly the pods are spread over domains.
                     items:
                       properties:
                         labelSelector:
+                          description: Picks the pods that count, by their labels.
                           properties:
                             matchExpressions:
+                              description: Conditions on labels, all of which must hold.
                               items:
                                 properties:
                                   key:
+                                    description: The label, the field or the taint that is meant.
                                     type: string
                                   operator:
+                                    description: How the key is compared, such as `Exists`.
                                     type: string
                                   values:
+                                    description: What the key is compared with.
                                     items:
                                       type: string
                                     type: array
@@ -479,25 +598,35 @@ spec:
                             matchLabels:
                               additionalProperties:
                                 type: string
+                              description: Labels that must all be there, with these values.
                               type: object
                           type: object
                         matchLabelKeys:
+                          description: Labels whose values the pods that count must share with this one.
                           items:
                             type: string
                           type: array
                         maxSkew:
+                          description: By how many pods two domains may differ.
                           format: int32
                           type: integer
                         minDomains:
+                          description: With fewer domains than this, the emptiest counts as having no pod.
                           format: int32
                           type: integer
                         nodeAffinityPolicy:
+                          description: "Whether only nodes that fit the pod's affinity count: `Honor` or `Ignore`."
                           type: string
                         nodeTaintsPolicy:
+                          description: "Whether only nodes whose taints the pod tolerates count: `Honor` or `Ignore`."
                           type: string
                         topologyKey:
+                          description: >-
+                            The label of nodes whose values are the domains, such as
+                            `topology.kubernetes.io/zone`.
                           type: string
                         whenUnsatisfiable:
+                          description: "What happens if no node fits: `DoNotSchedule` or `ScheduleAnyway`."
                           type: string
                       required:
                       - maxSkew
@@ -510,11 +639,14 @@ spec:
                 description: Requests and limits of the driver's container.
                 properties:
                   claims:
+                    description: Not supported here.
                     items:
                       properties:
                         name:
+                          description: The name of the claim.
                           type: string
                         request:
+                          description: One request within the claim.
                           type: string
                       required:
                       - name
@@ -523,16 +655,20 @@ spec:
                   limits:
                     additionalProperties:
                       x-kubernetes-int-or-string: true
+                    description: The most that the container may use, by resource.
                     type: object
                   requests:
                     additionalProperties:
                       x-kubernetes-int-or-string: true
+                    description: What is set aside for the container, by resource.
                     type: object
                 type: object
             type: object
           status:
+            description: What Stowgate last saw.
             properties:
               conditions:
+                description: Whether the object is ready, and what stands in the way.
                 items:
                   properties:
                     lastTransitionTime:
@@ -540,6 +676,7 @@ spec:
                       format: date-time
                       type: string
                     message:
+                      description: The cause in full, and what to do about it.
                       type: string
                     observedGeneration:
                       description: The generation that it speaks of.
@@ -549,12 +686,14 @@ spec:
                       description: One word that names the cause.
                       type: string
                     status:
+                      description: Whether that holds.
                       enum:
                       - "True"
                       - "False"
                       - Unknown
                       type: string
                     type:
+                      description: What it speaks of, such as `Ready`.
                       type: string
                   required:
                   - type

@@ -33,12 +33,15 @@ spec:
         description: A group of clusters, on each of which Rook is installed.
         properties:
           apiVersion:
+            description: The group and version of this schema.
             type: string
           kind:
+            description: The name of this type.
             type: string
           metadata:
             type: object
           spec:
+            description: What you ask for.
             properties:
               clusters:
                 description: The members, which live in the Fleet's namespace.
@@ -48,6 +51,7 @@ spec:
                       description: "`AttachedCluster`, or `Cluster` if left out."
                       type: string
                     name:
+                      description: The name of that object.
                       type: string
                     namespace:
                       description: Has no effect.
@@ -63,6 +67,7 @@ spec:
                     description: Installs Rook and a Ceph cluster on every member.
                     properties:
                       chart:
+                        description: Which of Rook's charts are installed.
                         properties:
                           name:
                             description: The operator's chart. Cannot change.
@@ -116,6 +121,7 @@ spec:
                               items:
                                 properties:
                                   devices:
+                                    description: Its disks, in place of those for every node.
                                     items:
                                       properties:
                                         config:
@@ -148,10 +154,12 @@ spec:
                             pattern: ^/(\S+)
                             type: string
                           manager:
+                            description: Ceph's managers, 2 by default.
                             properties:
                               annotations:
                                 additionalProperties:
                                   type: string
+                                description: Further annotations of their pods.
                                 type: object
                               count:
                                 description: How many run.
@@ -162,25 +170,33 @@ spec:
                               labels:
                                 additionalProperties:
                                   type: string
+                                description: Further labels of their pods.
                                 type: object
                               placement:
                                 description: Where the pods may run. Each field is the pod spec's field of that name.
                                 properties:
                                   nodeAffinity:
+                                    description: The nodes that the pod must or should run on.
                                     properties:
                                       preferredDuringSchedulingIgnoredDuringExecution:
+                                        description: What the scheduler tries to meet. A running pod is not moved for it.
                                         items:
                                           properties:
                                             preference:
+                                              description: The nodes that are preferred.
                                               properties:
                                                 matchExpressions:
+                                                  description: Conditions on labels, all of which must hold.
                                                   items:
                                                     properties:
                                                       key:
+                                                        description: The label, the field or the taint that is meant.
                                                         type: string
                                                       operator:
+                                                        description: How the key is compared, such as `Exists`.
                                                         type: string
                                                       values:
+                                                        description: What the key is compared with.
                                                         items:
                                                           type: string
                                                         type: array
@@ -190,13 +206,17 @@ spec:
                                                     type: object
                                                   type: array
                                                 matchFields:
+                                                  description: Conditions on the node's fields, all of which must hold.
                                                   items:
                                                     properties:
                                                       key:
+                                                        description: The label, the field or the taint that is meant.
                                                         type: string
                                                       operator:
+                                                        description: How the key is compared, such as `Exists`.
                                                         type: string
                                                       values:
+                                                        description: What the key is compared with.
                                                         items:
                                                           type: string
                                                         type: array
@@ -207,6 +227,7 @@ spec:
                                                   type: array
                                               type: object
                                             weight:
+                                              description: How much this counts against other preferences, from 1 to 100.
                                               format: int32
                                               type: integer
                                           required:
@@ -215,18 +236,24 @@ spec:
                                           type: object
                                         type: array
                                       requiredDuringSchedulingIgnoredDuringExecution:
+                                        description: What the scheduler must meet. A running pod is not moved for it.
                                         properties:
                                           nodeSelectorTerms:
+                                            description: Alternatives, of which a node must fit one.
                                             items:
                                               properties:
                                                 matchExpressions:
+                                                  description: Conditions on labels, all of which must hold.
                                                   items:
                                                     properties:
                                                       key:
+                                                        description: The label, the field or the taint that is meant.
                                                         type: string
                                                       operator:
+                                                        description: How the key is compared, such as `Exists`.
                                                         type: string
                                                       values:
+                                                        description: What the key is compared with.
                                                         items:
                                                           type: string
                                                         type: array
@@ -236,13 +263,17 @@ spec:
                                                     type: object
                                                   type: array
                                                 matchFields:
+                                                  description: Conditions on the node's fields, all of which must hold.
                                                   items:
                                                     properties:
                                                       key:
+                                                        description: The label, the field or the taint that is meant.
                                                         type: string
                                                       operator:
+                                                        description: How the key is compared, such as `Exists`.
                                                         type: string
                                                       values:
+                                                        description: What the key is compared with.
                                                         items:
                                                           type: string
                                                         type: array
@@ -258,22 +289,30 @@ spec:
                                         type: object
                                     type: object
                                   podAffinity:
+                                    description: The pods that this one must or should run beside.
                                     properties:
                                       preferredDuringSchedulingIgnoredDuringExecution:
+                                        description: What the scheduler tries to meet. A running pod is not moved for it.
                                         items:
                                           properties:
                                             podAffinityTerm:
+                                              description: Which pods are meant, and what counts as beside them.
                                               properties:
                                                 labelSelector:
+                                                  description: Picks the pods that count, by their labels.
                                                   properties:
                                                     matchExpressions:
+                                                      description: Conditions on labels, all of which must hold.
                                                       items:
                                                         properties:
                                                           key:
+                                                            description: The label, the field or the taint that is meant.
                                                             type: string
                                                           operator:
+                                                            description: How the key is compared, such as `Exists`.
                                                             type: string
                                                           values:
+                                                            description: What the key is compared with.
                                                             items:
                                                               type: string
                                                             type: array
@@ -285,26 +324,34 @@ spec:
                                                     matchLabels:
                                                       additionalProperties:
                                                         type: string
+                                                      description: Labels that must all be there, with these values.
                                                       type: object
                                                   type: object
                                                 matchLabelKeys:
+                                                  description: Labels whose values the pods that count must share with this one.
                                                   items:
                                                     type: string
                                                   type: array
                                                 mismatchLabelKeys:
+                                                  description: Labels whose values the pods that count must not share with this one.
                                                   items:
                                                     type: string
                                                   type: array
                                                 namespaceSelector:
+                                                  description: Picks the namespaces in which pods count, by their labels.
                                                   properties:
                                                     matchExpressions:
+                                                      description: Conditions on labels, all of which must hold.
                                                       items:
                                                         properties:
                                                           key:
+                                                            description: The label, the field or the taint that is meant.
                                                             type: string
                                                           operator:
+                                                            description: How the key is compared, such as `Exists`.
                                                             type: string
                                                           values:
+                                                            description: What the key is compared with.
                                                             items:
                                                               type: string
                                                             type: array
@@ -316,18 +363,24 @@ spec:
                                                     matchLabels:
                                                       additionalProperties:
                                                         type: string
+                                                      description: Labels that must all be there, with these values.
                                                       type: object
                                                   type: object
                                                 namespaces:
+                                                  description: The namespaces in which pods count.
                                                   items:
                                                     type: string
                                                   type: array
                                                 topologyKey:
+                                                  description: >-
+                                                    The label of nodes whose values are the domains, such as
+                                                    `topology.kubernetes.io/zone`.
                                                   type: string
                                               required:
                                               - topologyKey
                                               type: object
                                             weight:
+                                              description: How much this counts against other preferences, from 1 to 100.
                                               format: int32
                                               type: integer
                                           required:
@@ -336,18 +389,24 @@ spec:
                                           type: object
                                         type: array
                                       requiredDuringSchedulingIgnoredDuringExecution:
+                                        description: What the scheduler must meet. A running pod is not moved for it.
                                         items:
                                           properties:
                                             labelSelector:
+                                              description: Picks the pods that count, by their labels.
                                               properties:
                                                 matchExpressions:
+                                                  description: Conditions on labels, all of which must hold.
                                                   items:
                                                     properties:
                                                       key:
+                                                        description: The label, the field or the taint that is meant.
                                                         type: string
                                                       operator:
+                                                        description: How the key is compared, such as `Exists`.
                                                         type: string
                                                       values:
+                                                        description: What the key is compared with.
                                                         items:
                                                           type: string
                                                         type: array
@@ -359,26 +418,34 @@ spec:
                                                 matchLabels:
                                                   additionalProperties:
                                                     type: string
+                                                  description: Labels that must all be there, with these values.
                                                   type: object
                                               type: object
                                             matchLabelKeys:
+                                              description: Labels whose values the pods that count must share with this one.
                                               items:
                                                 type: string
                                               type: array
                                             mismatchLabelKeys:
+                                              description: Labels whose values the pods that count must not share with this one.
                                               items:
                                                 type: string
                                               type: array
                                             namespaceSelector:
+                                              description: Picks the namespaces in which pods count, by their labels.
                                               properties:
                                                 matchExpressions:
+                                                  description: Conditions on labels, all of which must hold.
                                                   items:
                                                     properties:
                                                       key:
+                                                        description: The label, the field or the taint that is meant.
                                                         type: string
                                                       operator:
+                                                        description: How the key is compared, such as `Exists`.
                                                         type: string
                                                       values:
+                                                        description: What the key is compared with.
                                                         items:
                                                           type: string
                                                         type: array
@@ -390,13 +457,18 @@ spec:
                                                 matchLabels:
                                                   additionalProperties:
                                                     type: string
+                                                  description: Labels that must all be there, with these values.
                                                   type: object
                                               type: object
                                             namespaces:
+                                              description: The namespaces in which pods count.
                                               items:
                                                 type: string
                                               type: array
                                             topologyKey:
+                                              description: >-
+                                                The label of nodes whose values are the domains, such as
+                                                `topology.kubernetes.io/zone`.
                                               type: string
                                           required:
                                           - topologyKey
@@ -404,22 +476,30 @@ spec:
                                         type: array
                                     type: object
                                   podAntiAffinity:
+                                    description: The pods that this one must or should keep away from.
                                     properties:
                                       preferredDuringSchedulingIgnoredDuringExecution:
+                                        description: What the scheduler tries to meet. A running pod is not moved for it.
                                         items:
                                           properties:
                                             podAffinityTerm:
+                                              description: Which pods are meant, and what counts as beside them.
                                               properties:
                                                 labelSelector:
+                                                  description: Picks the pods that count, by their labels.
                                                   properties:
                                                     matchExpressions:
+                                                      description: Conditions on labels, all of which must hold.
                                                       items:
                                                         properties:
                                                           key:
+                                                            description: The label, the field or the taint that is meant.
                                                             type: string
                                                           operator:
+                                                            description: How the key is compared, such as `Exists`.
                                                             type: string
                                                           values:
+                                                            description: What the key is compared with.
                                                             items:
                                                               type: string
                                                             type: array
@@ -431,26 +511,34 @@ spec:
                                                     matchLabels:
                                                       additionalProperties:
                                                         type: string
+                                                      description: Labels that must all be there, with these values.
                                                       type: object
                                                   type: object
                                                 matchLabelKeys:
+                                                  description: Labels whose values the pods that count must share with this one.
                                                   items:
                                                     type: string
                                                   type: array
                                                 mismatchLabelKeys:
+                                                  description: Labels whose values the pods that count must not share with this one.
                                                   items:
                                                     type: string
                                                   type: array
                                                 namespaceSelector:
+                                                  description: Picks the namespaces in which pods count, by their labels.
                                                   properties:
                                                     matchExpressions:
+                                                      description: Conditions on labels, all of which must hold.
                                                       items:
                                                         properties:
                                                           key:
+                                                            description: The label, the field or the taint that is meant.
                                                             type: string
                                                           operator:
+                                                            description: How the key is compared, such as `Exists`.
                                                             type: string
                                                           values:
+                                                            description: What the key is compared with.
                                                             items:
                                                               type: string
                                                             type: array
@@ -462,18 +550,24 @@ spec:
                                                     matchLabels:
                                                       additionalProperties:
                                                         type: string
+                                                      description: Labels that must all be there, with these values.
                                                       type: object
                                                   type: object
                                                 namespaces:
+                                                  description: The namespaces in which pods count.
                                                   items:
                                                     type: string
                                                   type: array
                                                 topologyKey:
+                                                  description: >-
+                                                    The label of nodes whose values are the domains, such as
+                                                    `topology.kubernetes.io/zone`.
                                                   type: string
                                               required:
                                               - topologyKey
                                               type: object
                                             weight:
+                                              description: How much this counts against other preferences, from 1 to 100.
                                               format: int32
                                               type: integer
                                           required:
@@ -482,18 +576,24 @@ spec:
                                           type: object
                                         type: array
                                       requiredDuringSchedulingIgnoredDuringExecution:
+                                        description: What the scheduler must meet. A running pod is not moved for it.
                                         items:
                                           properties:
                                             labelSelector:
+                                              description: Picks the pods that count, by their labels.
                                               properties:
                                                 matchExpressions:
+                                                  description: Conditions on labels, all of which must hold.
                                                   items:
                                                     properties:
                                                       key:
+                                                        description: The label, the field or the taint that is meant.
                                                         type: string
                                                       operator:
+                                                        description: How the key is compared, such as `Exists`.
                                                         type: string
                                                       values:
+                                                        description: What the key is compared with.
                                                         items:
                                                           type: string
                                                         type: array
@@ -505,26 +605,34 @@ spec:
                                                 matchLabels:
                                                   additionalProperties:
                                                     type: string
+                                                  description: Labels that must all be there, with these values.
                                                   type: object
                                               type: object
                                             matchLabelKeys:
+                                              description: Labels whose values the pods that count must share with this one.
                                               items:
                                                 type: string
                                               type: array
                                             mismatchLabelKeys:
+                                              description: Labels whose values the pods that count must not share with this one.
                                               items:
                                                 type: string
                                               type: array
                                             namespaceSelector:
+                                              description: Picks the namespaces in which pods count, by their labels.
                                               properties:
                                                 matchExpressions:
+                                                  description: Conditions on labels, all of which must hold.
                                                   items:
                                                     properties:
                                                       key:
+                                                        description: The label, the field or the taint that is meant.
                                                         type: string
                                                       operator:
+                                                        description: How the key is compared, such as `Exists`.
                                                         type: string
                                                       values:
+                                                        description: What the key is compared with.
                                                         items:
                                                           type: string
                                                         type: array
@@ -536,13 +644,18 @@ spec:
                                                 matchLabels:
                                                   additionalProperties:
                                                     type: string
+                                                  description: Labels that must all be there, with these values.
                                                   type: object
                                               type: object
                                             namespaces:
+                                              description: The namespaces in which pods count.
                                               items:
                                                 type: string
                                               type: array
                                             topologyKey:
+                                              description: >-
+                                                The label of nodes whose values are the domains, such as
+                                                `topology.kubernetes.io/zone`.
                                               type: string
                                           required:
                                           - topologyKey
@@ -550,34 +663,46 @@ spec:
                                         type: array
                                     type: object
                                   tolerations:
+                                    description: The taints that do not keep the pod away.
                                     items:
                                       properties:
                                         effect:
+                                          description: "The effect of the taints to tolerate: `NoSchedule`, `PreferNoSchedule` or `NoExecute`. Empty for all."
                                           type: string
                                         key:
+                                          description: The label, the field or the taint that is meant.
                                           type: string
                                         operator:
+                                          description: How the key is compared, such as `Exists`.
                                           type: string
                                         tolerationSeconds:
+                                          description: How long the pod stays after a `NoExecute` taint appears. Unset for ever.
                                           format: int64
                                           type: integer
                                         value:
+                                          description: The value of the taints to tolerate.
                                           type: string
                                       type: object
                                     type: array
                                   topologySpreadConstraints:
+                                    description: How evenly the pods are spread over domains.
                                     items:
                                       properties:
                                         labelSelector:
+                                          description: Picks the pods that count, by their labels.
                                           properties:
                                             matchExpressions:
+                                              description: Conditions on labels, all of which must hold.
                                               items:
                                                 properties:
                                                   key:
+                                                    description: The label, the field or the taint that is meant.
                                                     type: string
                                                   operator:
+                                                    description: How the key is compared, such as `Exists`.
                                                     type: string
                                                   values:
+                                                    description: What the key is compared with.
                                                     items:
                                                       type: string
                                                     type: array
@@ -589,25 +714,35 @@ spec:
                                             matchLabels:
                                               additionalProperties:
                                                 type: string
+                                              description: Labels that must all be there, with these values.
                                               type: object
                                           type: object
                                         matchLabelKeys:
+                                          description: Labels whose values the pods that count must share with this one.
                                           items:
                                             type: string
                                           type: array
                                         maxSkew:
+                                          description: By how many pods two domains may differ.
                                           format: int32
                                           type: integer
                                         minDomains:
+                                          description: With fewer domains than this, the emptiest counts as having no pod.
                                           format: int32
                                           type: integer
                                         nodeAffinityPolicy:
+                                          description: "Whether only nodes that fit the pod's affinity count: `Honor` or `Ignore`."
                                           type: string
                                         nodeTaintsPolicy:
+                                          description: "Whether only nodes whose taints the pod tolerates count: `Honor` or `Ignore`."
                                           type: string
                                         topologyKey:
+                                          description: >-
+                                            The label of nodes whose values are the domains, such as
+                                            `topology.kubernetes.io/zone`.
                                           type: string
                                         whenUnsatisfiable:
+                                          description: "What happens if no node fits: `DoNotSchedule` or `ScheduleAnyway`."
                                           type: string
                                       required:
                                       - maxSkew
@@ -619,10 +754,12 @@ spec:
                                 x-kubernetes-preserve-unknown-fields: true
                             type: object
                           monitor:
+                            description: Ceph's monitors, 3 by default.
                             properties:
                               annotations:
                                 additionalProperties:
                                   type: string
+                                description: Further annotations of their pods.
                                 type: object
                               count:
                                 description: How many run.
@@ -633,25 +770,33 @@ spec:
                               labels:
                                 additionalProperties:
                                   type: string
+                                description: Further labels of their pods.
                                 type: object
                               placement:
                                 description: Where the pods may run. Each field is the pod spec's field of that name.
                                 properties:
                                   nodeAffinity:
+                                    description: The nodes that the pod must or should run on.
                                     properties:
                                       preferredDuringSchedulingIgnoredDuringExecution:
+                                        description: What the scheduler tries to meet. A running pod is not moved for it.
                                         items:
                                           properties:
                                             preference:
+                                              description: The nodes that are preferred.
                                               properties:
                                                 matchExpressions:
+                                                  description: Conditions on labels, all of which must hold.
                                                   items:
                                                     properties:
                                                       key:
+                                                        description: The label, the field or the taint that is meant.
                                                         type: string
                                                       operator:
+                                                        description: How the key is compared, such as `Exists`.
                                                         type: string
                                                       values:
+                                                        description: What the key is compared with.
                                                         items:
                                                           type: string
                                                         type: array
@@ -661,13 +806,17 @@ spec:
                                                     type: object
                                                   type: array
                                                 matchFields:
+                                                  description: Conditions on the node's fields, all of which must hold.
                                                   items:
                                                     properties:
                                                       key:
+                                                        description: The label, the field or the taint that is meant.
                                                         type: string
                                                       operator:
+                                                        description: How the key is compared, such as `Exists`.
                                                         type: string
                                                       values:
+                                                        description: What the key is compared with.
                                                         items:
                                                           type: string
                                                         type: array
@@ -678,6 +827,7 @@ spec:
                                                   type: array
                                               type: object
                                             weight:
+                                              description: How much this counts against other preferences, from 1 to 100.
                                               format: int32
                                               type: integer
                                           required:
@@ -686,18 +836,24 @@ spec:
                                           type: object
                                         type: array
                                       requiredDuringSchedulingIgnoredDuringExecution:
+                                        description: What the scheduler must meet. A running pod is not moved for it.
                                         properties:
                                           nodeSelectorTerms:
+                                            description: Alternatives, of which a node must fit one.
                                             items:
                                               properties:
                                                 matchExpressions:
+                                                  description: Conditions on labels, all of which must hold.
                                                   items:
                                                     properties:
                                                       key:
+                                                        description: The label, the field or the taint that is meant.
                                                         type: string
                                                       operator:
+                                                        description: How the key is compared, such as `Exists`.
                                                         type: string
                                                       values:
+                                                        description: What the key is compared with.
                                                         items:
                                                           type: string
                                                         type: array
@@ -707,13 +863,17 @@ spec:
                                                     type: object
                                                   type: array
                                                 matchFields:
+                                                  description: Conditions on the node's fields, all of which must hold.
                                                   items:
                                                     properties:
                                                       key:
+                                                        description: The label, the field or the taint that is meant.
                                                         type: string
                                                       operator:
+                                                        description: How the key is compared, such as `Exists`.
                                                         type: string
                                                       values:
+                                                        description: What the key is compared with.
                                                         items:
                                                           type: string
                                                         type: array
@@ -729,22 +889,30 @@ spec:
                                         type: object
                                     type: object
                                   podAffinity:
+                                    description: The pods that this one must or should run beside.
                                     properties:
                                       preferredDuringSchedulingIgnoredDuringExecution:
+                                        description: What the scheduler tries to meet. A running pod is not moved for it.
                                         items:
                                           properties:
                                             podAffinityTerm:
+                                              description: Which pods are meant, and what counts as beside them.
                                               properties:
                                                 labelSelector:
+                                                  description: Picks the pods that count, by their labels.
                                                   properties:
                                                     matchExpressions:
+                                                      description: Conditions on labels, all of which must hold.
                                                       items:
                                                         properties:
                                                           key:
+                                                            description: The label, the field or the taint that is meant.
                                                             type: string
                                                           operator:
+                                                            description: How the key is compared, such as `Exists`.
                                                             type: string
                                                           values:
+                                                            description: What the key is compared with.
                                                             items:
                                                               type: string
                                                             type: array
@@ -756,26 +924,34 @@ spec:
                                                     matchLabels:
                                                       additionalProperties:
                                                         type: string
+                                                      description: Labels that must all be there, with these values.
                                                       type: object
                                                   type: object
                                                 matchLabelKeys:
+                                                  description: Labels whose values the pods that count must share with this one.
                                                   items:
                                                     type: string
                                                   type: array
                                                 mismatchLabelKeys:
+                                                  description: Labels whose values the pods that count must not share with this one.
                                                   items:
                                                     type: string
                                                   type: array
                                                 namespaceSelector:
+                                                  description: Picks the namespaces in which pods count, by their labels.
                                                   properties:
                                                     matchExpressions:
+                                                      description: Conditions on labels, all of which must hold.
                                                       items:
                                                         properties:
                                                           key:
+                                                            description: The label, the field or the taint that is meant.
                                                             type: string
                                                           operator:
+                                                            description: How the key is compared, such as `Exists`.
                                                             type: string
                                                           values:
+                                                            description: What the key is compared with.
                                                             items:
                                                               type: string
                                                             type: array
@@ -787,18 +963,24 @@ spec:
                                                     matchLabels:
                                                       additionalProperties:
                                                         type: string
+                                                      description: Labels that must all be there, with these values.
                                                       type: object
                                                   type: object
                                                 namespaces:
+                                                  description: The namespaces in which pods count.
                                                   items:
                                                     type: string
                                                   type: array
                                                 topologyKey:
+                                                  description: >-
+                                                    The label of nodes whose values are the domains, such as
+                                                    `topology.kubernetes.io/zone`.
                                                   type: string
                                               required:
                                               - topologyKey
                                               type: object
                                             weight:
+                                              description: How much this counts against other preferences, from 1 to 100.
                                               format: int32
                                               type: integer
                                           required:
@@ -807,18 +989,24 @@ spec:
                                           type: object
                                         type: array
                                       requiredDuringSchedulingIgnoredDuringExecution:
+                                        description: What the scheduler must meet. A running pod is not moved for it.
                                         items:
                                           properties:
                                             labelSelector:
+                                              description: Picks the pods that count, by their labels.
                                               properties:
                                                 matchExpressions:
+                                                  description: Conditions on labels, all of which must hold.
                                                   items:
                                                     properties:
                                                       key:
+                                                        description: The label, the field or the taint that is meant.
                                                         type: string
                                                       operator:
+                                                        description: How the key is compared, such as `Exists`.
                                                         type: string
                                                       values:
+                                                        description: What the key is compared with.
                                                         items:
                                                           type: string
                                                         type: array
@@ -830,26 +1018,34 @@ spec:
                                                 matchLabels:
                                                   additionalProperties:
                                                     type: string
+                                                  description: Labels that must all be there, with these values.
                                                   type: object
                                               type: object
                                             matchLabelKeys:
+                                              description: Labels whose values the pods that count must share with this one.
                                               items:
                                                 type: string
                                               type: array
                                             mismatchLabelKeys:
+                                              description: Labels whose values the pods that count must not share with this one.
                                               items:
                                                 type: string
                                               type: array
                                             namespaceSelector:
+                                              description: Picks the namespaces in which pods count, by their labels.
                                               properties:
                                                 matchExpressions:
+                                                  description: Conditions on labels, all of which must hold.
                                                   items:
                                                     properties:
                                                       key:
+                                                        description: The label, the field or the taint that is meant.
                                                         type: string
                                                       operator:
+                                                        description: How the key is compared, such as `Exists`.
                                                         type: string
                                                       values:
+                                                        description: What the key is compared with.
                                                         items:
                                                           type: string
                                                         type: array
@@ -861,13 +1057,18 @@ spec:
                                                 matchLabels:
                                                   additionalProperties:
                                                     type: string
+                                                  description: Labels that must all be there, with these values.
                                                   type: object
                                               type: object
                                             namespaces:
+                                              description: The namespaces in which pods count.
                                               items:
                                                 type: string
                                               type: array
                                             topologyKey:
+                                              description: >-
+                                                The label of nodes whose values are the domains, such as
+                                                `topology.kubernetes.io/zone`.
                                               type: string
                                           required:
                                           - topologyKey
@@ -875,22 +1076,30 @@ spec:
                                         type: array
                                     type: object
                                   podAntiAffinity:
+                                    description: The pods that this one must or should keep away from.
                                     properties:
                                       preferredDuringSchedulingIgnoredDuringExecution:
+                                        description: What the scheduler tries to meet. A running pod is not moved for it.
                                         items:
                                           properties:
                                             podAffinityTerm:
+                                              description: Which pods are meant, and what counts as beside them.
                                               properties:
                                                 labelSelector:
+                                                  description: Picks the pods that count, by their labels.
                                                   properties:
                                                     matchExpressions:
+                                                      description: Conditions on labels, all of which must hold.
                                                       items:
                                                         properties:
                                                           key:
+                                                            description: The label, the field or the taint that is meant.
                                                             type: string
                                                           operator:
+                                                            description: How the key is compared, such as `Exists`.
                                                             type: string
                                                           values:
+                                                            description: What the key is compared with.
                                                             items:
                                                               type: string
                                                             type: array
@@ -902,26 +1111,34 @@ spec:
                                                     matchLabels:
                                                       additionalProperties:
                                                         type: string
+                                                      description: Labels that must all be there, with these values.
                                                       type: object
                                                   type: object
                                                 matchLabelKeys:
+                                                  description: Labels whose values the pods that count must share with this one.
                                                   items:
                                                     type: string
                                                   type: array
                                                 mismatchLabelKeys:
+                                                  description: Labels whose values the pods that count must not share with this one.
                                                   items:
                                                     type: string
                                                   type: array
                                                 namespaceSelector:
+                                                  description: Picks the namespaces in which pods count, by their labels.
                                                   properties:
                                                     matchExpressions:
+                                                      description: Conditions on labels, all of which must hold.
                                                       items:
                                                         properties:
                                                           key:
+                                                            description: The label, the field or the taint that is meant.
                                                             type: string
                                                           operator:
+                                                            description: How the key is compared, such as `Exists`.
                                                             type: string
                                                           values:
+                                                            description: What the key is compared with.
                                                             items:
                                                               type: string
                                                             type: array
@@ -933,18 +1150,24 @@ spec:
                                                     matchLabels:
                                                       additionalProperties:
                                                         type: string
+                                                      description: Labels that must all be there, with these values.
                                                       type: object
                                                   type: object
                                                 namespaces:
+                                                  description: The namespaces in which pods count.
                                                   items:
                                                     type: string
                                                   type: array
                                                 topologyKey:
+                                                  description: >-
+                                                    The label of nodes whose values are the domains, such as
+                                                    `topology.kubernetes.io/zone`.
                                                   type: string
                                               required:
                                               - topologyKey
                                               type: object
                                             weight:
+                                              description: How much this counts against other preferences, from 1 to 100.
                                               format: int32
                                               type: integer
                                           required:
@@ -953,18 +1176,24 @@ spec:
                                           type: object
                                         type: array
                                       requiredDuringSchedulingIgnoredDuringExecution:
+                                        description: What the scheduler must meet. A running pod is not moved for it.
                                         items:
                                           properties:
                                             labelSelector:
+                                              description: Picks the pods that count, by their labels.
                                               properties:
                                                 matchExpressions:
+                                                  description: Conditions on labels, all of which must hold.
                                                   items:
                                                     properties:
                                                       key:
+                                                        description: The label, the field or the taint that is meant.
                                                         type: string
                                                       operator:
+                                                        description: How the key is compared, such as `Exists`.
                                                         type: string
                                                       values:
+                                                        description: What the key is compared with.
                                                         items:
                                                           type: string
                                                         type: array
@@ -976,26 +1205,34 @@ spec:
                                                 matchLabels:
                                                   additionalProperties:
                                                     type: string
+                                                  description: Labels that must all be there, with these values.
                                                   type: object
                                               type: object
                                             matchLabelKeys:
+                                              description: Labels whose values the pods that count must share with this one.
                                               items:
                                                 type: string
                                               type: array
                                             mismatchLabelKeys:
+                                              description: Labels whose values the pods that count must not share with this one.
                                               items:
                                                 type: string
                                               type: array
                                             namespaceSelector:
+                                              description: Picks the namespaces in which pods count, by their labels.
                                               properties:
                                                 matchExpressions:
+                                                  description: Conditions on labels, all of which must hold.
                                                   items:
                                                     properties:
                                                       key:
+                                                        description: The label, the field or the taint that is meant.
                                                         type: string
                                                       operator:
+                                                        description: How the key is compared, such as `Exists`.
                                                         type: string
                                                       values:
+                                                        description: What the key is compared with.
                                                         items:
                                                           type: string
                                                         type: array
@@ -1007,13 +1244,18 @@ spec:
                                                 matchLabels:
                                                   additionalProperties:
                                                     type: string
+                                                  description: Labels that must all be there, with these values.
                                                   type: object
                                               type: object
                                             namespaces:
+                                              description: The namespaces in which pods count.
                                               items:
                                                 type: string
                                               type: array
                                             topologyKey:
+                                              description: >-
+                                                The label of nodes whose values are the domains, such as
+                                                `topology.kubernetes.io/zone`.
                                               type: string
                                           required:
                                           - topologyKey
@@ -1021,34 +1263,46 @@ spec:
                                         type: array
                                     type: object
                                   tolerations:
+                                    description: The taints that do not keep the pod away.
                                     items:
                                       properties:
                                         effect:
+                                          description: "The effect of the taints to tolerate: `NoSchedule`, `PreferNoSchedule` or `NoExecute`. Empty for all."
                                           type: string
                                         key:
+                                          description: The label, the field or the taint that is meant.
                                           type: string
                                         operator:
+                                          description: How the key is compared, such as `Exists`.
                                           type: string
                                         tolerationSeconds:
+                                          description: How long the pod stays after a `NoExecute` taint appears. Unset for ever.
                                           format: int64
                                           type: integer
                                         value:
+                                          description: The value of the taints to tolerate.
                                           type: string
                                       type: object
                                     type: array
                                   topologySpreadConstraints:
+                                    description: How evenly the pods are spread over domains.
                                     items:
                                       properties:
                                         labelSelector:
+                                          description: Picks the pods that count, by their labels.
                                           properties:
                                             matchExpressions:
+                                              description: Conditions on labels, all of which must hold.
                                               items:
                                                 properties:
                                                   key:
+                                                    description: The label, the field or the taint that is meant.
                                                     type: string
                                                   operator:
+                                                    description: How the key is compared, such as `Exists`.
                                                     type: string
                                                   values:
+                                                    description: What the key is compared with.
                                                     items:
                                                       type: string
                                                     type: array
@@ -1060,25 +1314,35 @@ spec:
                                             matchLabels:
                                               additionalProperties:
                                                 type: string
+                                              description: Labels that must all be there, with these values.
                                               type: object
                                           type: object
                                         matchLabelKeys:
+                                          description: Labels whose values the pods that count must share with this one.
                                           items:
                                             type: string
                                           type: array
                                         maxSkew:
+                                          description: By how many pods two domains may differ.
                                           format: int32
                                           type: integer
                                         minDomains:
+                                          description: With fewer domains than this, the emptiest counts as having no pod.
                                           format: int32
                                           type: integer
                                         nodeAffinityPolicy:
+                                          description: "Whether only nodes that fit the pod's affinity count: `Honor` or `Ignore`."
                                           type: string
                                         nodeTaintsPolicy:
+                                          description: "Whether only nodes whose taints the pod tolerates count: `Honor` or `Ignore`."
                                           type: string
                                         topologyKey:
+                                          description: >-
+                                            The label of nodes whose values are the domains, such as
+                                            `topology.kubernetes.io/zone`.
                                           type: string
                                         whenUnsatisfiable:
+                                          description: "What happens if no node fits: `DoNotSchedule` or `ScheduleAnyway`."
                                           type: string
                                       required:
                                       - maxSkew
@@ -1108,9 +1372,11 @@ spec:
                                   x-kubernetes-preserve-unknown-fields: true
                                 type: array
                               nodes:
+                                description: The storage nodes.
                                 items:
                                   properties:
                                     devices:
+                                      description: Its disks, in place of those for every node.
                                       items:
                                         properties:
                                           config:
@@ -1142,8 +1408,10 @@ spec:
                 x-kubernetes-preserve-unknown-fields: true
             type: object
           status:
+            description: What Stowgate last saw.
             properties:
               conditions:
+                description: Whether the object is ready, and what stands in the way.
                 items:
                   properties:
                     lastTransitionTime:
@@ -1151,6 +1419,7 @@ spec:
                       format: date-time
                       type: string
                     message:
+                      description: The cause in full, and what to do about it.
                       type: string
                     observedGeneration:
                       description: The generation that it speaks of.
@@ -1160,12 +1429,14 @@ spec:
                       description: One word that names the cause.
                       type: string
                     status:
+                      description: Whether that holds.
                       enum:
                       - "True"
                       - "False"
                       - Unknown
                       type: string
                     type:
+                      description: What it speaks of, such as `Ready`.
                       type: string
                   required:
                   - type
@@ -1184,10 +1455,13 @@ spec:
                 items:
                   properties:
                     message:
+                      description: The same in full, with any error of Flux's.
                       type: string
                     name:
+                      description: As the Fleet lists it.
                       type: string
                     reason:
+                      description: One word for where it stands, such as `Installed`.
                       type: string
                   required:
                   - name
@@ -1253,12 +1527,15 @@ spec:
         description: An existing cluster that a Fleet may name as a member.
         properties:
           apiVersion:
+            description: The group and version of this schema.
             type: string
           kind:
+            description: The name of this type.
             type: string
           metadata:
             type: object
           spec:
+            description: What you ask for.
             properties:
               kubeconfig:
                 description: >-
@@ -1267,8 +1544,10 @@ spec:
                 properties:
                   key:
                     default: value
+                    description: The key under which it holds the kubeconfig.
                     type: string
                   name:
+                    description: The Secret's name.
                     type: string
                 required:
                 - key
@@ -1276,8 +1555,10 @@ spec:
                 type: object
             type: object
           status:
+            description: What Stowgate last saw.
             properties:
               conditions:
+                description: Whether the object is ready, and what stands in the way.
                 items:
                   properties:
                     lastTransitionTime:
@@ -1285,6 +1566,7 @@ spec:
                       format: date-time
                       type: string
                     message:
+                      description: The cause in full, and what to do about it.
                       type: string
                     observedGeneration:
                       description: The generation that it speaks of.
@@ -1294,12 +1576,14 @@ spec:
                       description: One word that names the cause.
                       type: string
                     status:
+                      description: Whether that holds.
                       enum:
                       - "True"
                       - "False"
                       - Unknown
                       type: string
                     type:
+                      description: What it speaks of, such as `Ready`.
                       type: string
                   required:
                   - type

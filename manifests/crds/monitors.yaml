@@ -34,12 +34,15 @@ spec:
         description: A Ceph cluster's identity and configuration. Its monitors are CephMons.
         properties:
           apiVersion:
+            description: The group and version of this schema.
             type: string
           kind:
+            description: The name of this type.
             type: string
           metadata:
             type: object
           spec:
+            description: What you ask for.
             properties:
               clusterDomain:
                 description: Has no effect.
@@ -102,8 +105,10 @@ spec:
                 type: object
             type: object
           status:
+            description: What Stowgate last saw.
             properties:
               conditions:
+                description: Whether the object is ready, and what stands in the way.
                 items:
                   properties:
                     lastTransitionTime:
@@ -111,6 +116,7 @@ spec:
                       format: date-time
                       type: string
                     message:
+                      description: The cause in full, and what to do about it.
                       type: string
                     observedGeneration:
                       description: The generation that it speaks of.
@@ -120,12 +126,14 @@ spec:
                       description: One word that names the cause.
                       type: string
                     status:
+                      description: Whether that holds.
                       enum:
                       - "True"
                       - "False"
                       - Unknown
                       type: string
                     type:
+                      description: What it speaks of, such as `Ready`.
                       type: string
                   required:
                   - type
@@ -136,6 +144,7 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               monClusterName:
+                description: The CephMonCluster that it has made.
                 type: string
               observedGeneration:
                 description: The generation that this status speaks of.
@@ -190,12 +199,15 @@ spec:
         description: The quorum of a CephCluster's monitors. The CephCluster creates it.
         properties:
           apiVersion:
+            description: The group and version of this schema.
             type: string
           kind:
+            description: The name of this type.
             type: string
           metadata:
             type: object
           spec:
+            description: What you ask for.
             properties:
               cephConfConfigMapName:
                 description: The ConfigMap that holds `ceph.conf`.
@@ -204,6 +216,7 @@ spec:
                 description: The CephCluster, whose name is also this object's.
                 type: string
               image:
+                description: The Ceph image that the monitors run.
                 properties:
                   registry:
                     description: The whole repository, such as `quay.io/ceph/ceph`.
@@ -214,8 +227,10 @@ spec:
                 type: object
             type: object
           status:
+            description: What Stowgate last saw.
             properties:
               conditions:
+                description: Whether the object is ready, and what stands in the way.
                 items:
                   properties:
                     lastTransitionTime:
@@ -223,6 +238,7 @@ spec:
                       format: date-time
                       type: string
                     message:
+                      description: The cause in full, and what to do about it.
                       type: string
                     observedGeneration:
                       description: The generation that it speaks of.
@@ -232,12 +248,14 @@ spec:
                       description: One word that names the cause.
                       type: string
                     status:
+                      description: Whether that holds.
                       enum:
                       - "True"
                       - "False"
                       - Unknown
                       type: string
                     type:
+                      description: What it speaks of, such as `Ready`.
                       type: string
                   required:
                   - type
@@ -309,12 +327,15 @@ spec:
         description: One Ceph monitor, with its address, its store and its pod.
         properties:
           apiVersion:
+            description: The group and version of this schema.
             type: string
           kind:
+            description: The name of this type.
             type: string
           metadata:
             type: object
           spec:
+            description: What you ask for.
             properties:
               clusterName:
                 description: The CephCluster, in the same namespace. Never changed.
@@ -329,20 +350,27 @@ spec:
                 description: Where the pods may run. Each field is the pod spec's field of that name.
                 properties:
                   nodeAffinity:
+                    description: The nodes that the pod must or should run on.
                     properties:
                       preferredDuringSchedulingIgnoredDuringExecution:
+                        description: What the scheduler tries to meet. A running pod is not moved for it.
                         items:
                           properties:
                             preference:
+                              description: The nodes that are preferred.
                               properties:
                                 matchExpressions:
+                                  description: Conditions on labels, all of which must hold.
                                   items:
                                     properties:
                                       key:
+                                        description: The label, the field or the taint that is meant.
                                         type: string
                                       operator:
+                                        description: How the key is compared, such as `Exists`.
                                         type: string
                                       values:
+                                        description: What the key is compared with.
                                         items:
                                           type: string
                                         type: array
@@ -352,13 +380,17 @@ spec:
                                     type: object
                                   type: array
                                 matchFields:
+                                  description: Conditions on the node's fields, all of which must hold.
                                   items:
                                     properties:
                                       key:
+                                        description: The label, the field or the taint that is meant.
                                         type: string
                                       operator:
+                                        description: How the key is compared, such as `Exists`.
                                         type: string
                                       values:
+                                        description: What the key is compared with.
                                         items:
                                           type: string
                                         type: array
@@ -369,6 +401,7 @@ spec:
                                   type: array
                               type: object
                             weight:
+                              description: How much this counts against other preferences, from 1 to 100.
                               format: int32
                               type: integer
                           required:
@@ -377,18 +410,24 @@ spec:
                           type: object
                         type: array
                       requiredDuringSchedulingIgnoredDuringExecution:
+                        description: What the scheduler must meet. A running pod is not moved for it.
                         properties:
                           nodeSelectorTerms:
+                            description: Alternatives, of which a node must fit one.
                             items:
                               properties:
                                 matchExpressions:
+                                  description: Conditions on labels, all of which must hold.
                                   items:
                                     properties:
                                       key:
+                                        description: The label, the field or the taint that is meant.
                                         type: string
                                       operator:
+                                        description: How the key is compared, such as `Exists`.
                                         type: string
                                       values:
+                                        description: What the key is compared with.
                                         items:
                                           type: string
                                         type: array
@@ -398,13 +437,17 @@ spec:
                                     type: object
                                   type: array
                                 matchFields:
+                                  description: Conditions on the node's fields, all of which must hold.
                                   items:
                                     properties:
                                       key:
+                                        description: The label, the field or the taint that is meant.
                                         type: string
                                       operator:
+                                        description: How the key is compared, such as `Exists`.
                                         type: string
                                       values:
+                                        description: What the key is compared with.
                                         items:
                                           type: string
                                         type: array
@@ -420,22 +463,30 @@ spec:
                         type: object
                     type: object
                   podAffinity:
+                    description: The pods that this one must or should run beside.
                     properties:
                       preferredDuringSchedulingIgnoredDuringExecution:
+                        description: What the scheduler tries to meet. A running pod is not moved for it.
                         items:
                           properties:
                             podAffinityTerm:
+                              description: Which pods are meant, and what counts as beside them.
                               properties:
                                 labelSelector:
+                                  description: Picks the pods that count, by their labels.
                                   properties:
                                     matchExpressions:
+                                      description: Conditions on labels, all of which must hold.
                                       items:
                                         properties:
                                           key:
+                                            description: The label, the field or the taint that is meant.
                                             type: string
                                           operator:
+                                            description: How the key is compared, such as `Exists`.
                                             type: string
                                           values:
+                                            description: What the key is compared with.
                                             items:
                                               type: string
                                             type: array
@@ -447,26 +498,34 @@ spec:
                                     matchLabels:
                                       additionalProperties:
                                         type: string
+                                      description: Labels that must all be there, with these values.
                                       type: object
                                   type: object
                                 matchLabelKeys:
+                                  description: Labels whose values the pods that count must share with this one.
                                   items:
                                     type: string
                                   type: array
                                 mismatchLabelKeys:
+                                  description: Labels whose values the pods that count must not share with this one.
                                   items:
                                     type: string
                                   type: array
                                 namespaceSelector:
+                                  description: Picks the namespaces in which pods count, by their labels.
                                   properties:
                                     matchExpressions:
+                                      description: Conditions on labels, all of which must hold.
                                       items:
                                         properties:
                                           key:
+                                            description: The label, the field or the taint that is meant.
                                             type: string
                                           operator:
+                                            description: How the key is compared, such as `Exists`.
                                             type: string
                                           values:
+                                            description: What the key is compared with.
                                             items:
                                               type: string
                                             type: array
@@ -478,18 +537,24 @@ spec:
                                     matchLabels:
                                       additionalProperties:
                                         type: string
+                                      description: Labels that must all be there, with these values.
                                       type: object
                                   type: object
                                 namespaces:
+                                  description: The namespaces in which pods count.
                                   items:
                                     type: string
                                   type: array
                                 topologyKey:
+                                  description: >-
+                                    The label of nodes whose values are the domains, such as
+                                    `topology.kubernetes.io/zone`.
                                   type: string
                               required:
                               - topologyKey
                               type: object
                             weight:
+                              description: How much this counts against other preferences, from 1 to 100.
                               format: int32
                               type: integer
                           required:
@@ -498,18 +563,24 @@ spec:
                           type: object
                         type: array
                       requiredDuringSchedulingIgnoredDuringExecution:
+                        description: What the scheduler must meet. A running pod is not moved for it.
                         items:
                           properties:
                             labelSelector:
+                              description: Picks the pods that count, by their labels.
                               properties:
                                 matchExpressions:
+                                  description: Conditions on labels, all of which must hold.
                                   items:
                                     properties:
                                       key:
+                                        description: The label, the field or the taint that is meant.
                                         type: string
                                       operator:
+                                        description: How the key is compared, such as `Exists`.
                                         type: string
                                       values:
+                                        description: What the key is compared with.
                                         items:
                                           type: string
                                         type: array
@@ -521,26 +592,34 @@ spec:
                                 matchLabels:
                                   additionalProperties:
                                     type: string
+                                  description: Labels that must all be there, with these values.
                                   type: object
                               type: object
                             matchLabelKeys:
+                              description: Labels whose values the pods that count must share with this one.
                               items:
                                 type: string
                               type: array
                             mismatchLabelKeys:
+                              description: Labels whose values the pods that count must not share with this one.
                               items:
                                 type: string
                               type: array
                             namespaceSelector:
+                              description: Picks the namespaces in which pods count, by their labels.
                               properties:
                                 matchExpressions:
+                                  description: Conditions on labels, all of which must hold.
                                   items:
                                     properties:
                                       key:
+                                        description: The label, the field or the taint that is meant.
                                         type: string
                                       operator:
+                                        description: How the key is compared, such as `Exists`.
                                         type: string
                                       values:
+                                        description: What the key is compared with.
                                         items:
                                           type: string
                                         type: array
@@ -552,13 +631,18 @@ spec:
                                 matchLabels:
                                   additionalProperties:
                                     type: string
+                                  description: Labels that must all be there, with these values.
                                   type: object
                               type: object
                             namespaces:
+                              description: The namespaces in which pods count.
                               items:
                                 type: string
                               type: array
                             topologyKey:
+                              description: >-
+                                The label of nodes whose values are the domains, such as
+                                `topology.kubernetes.io/zone`.
                               type: string
                           required:
                           - topologyKey
@@ -566,22 +650,30 @@ spec:
                         type: array
                     type: object
                   podAntiAffinity:
+                    description: The pods that this one must or should keep away from.
                     properties:
                       preferredDuringSchedulingIgnoredDuringExecution:
+                        description: What the scheduler tries to meet. A running pod is not moved for it.
                         items:
                           properties:
                             podAffinityTerm:
+                              description: Which pods are meant, and what counts as beside them.
                               properties:
                                 labelSelector:
+                                  description: Picks the pods that count, by their labels.
                                   properties:
                                     matchExpressions:
+                                      description: Conditions on labels, all of which must hold.
                                       items:
                                         properties:
                                           key:
+                                            description: The label, the field or the taint that is meant.
                                             type: string
                                           operator:
+                                            description: How the key is compared, such as `Exists`.
                                             type: string
                                           values:
+                                            description: What the key is compared with.
                                             items:
                                               type: string
                                             type: array
@@ -593,26 +685,34 @@ spec:
                                     matchLabels:
                                       additionalProperties:
                                         type: string
+                                      description: Labels that must all be there, with these values.
                                       type: object
                                   type: object
                                 matchLabelKeys:
+                                  description: Labels whose values the pods that count must share with this one.
                                   items:
                                     type: string
                                   type: array
                                 mismatchLabelKeys:
+                                  description: Labels whose values the pods that count must not share with this one.
                                   items:
                                     type: string
                                   type: array
                                 namespaceSelector:
+                                  description: Picks the namespaces in which pods count, by their labels.
                                   properties:
                                     matchExpressions:
+                                      description: Conditions on labels, all of which must hold.
                                       items:
                                         properties:
                                           key:
+                                            description: The label, the field or the taint that is meant.
                                             type: string
                                           operator:
+                                            description: How the key is compared, such as `Exists`.
                                             type: string
                                           values:
+                                            description: What the key is compared with.
                                             items:
                                               type: string
                                             type: array
@@ -624,18 +724,24 @@ spec:
                                     matchLabels:
                                       additionalProperties:
                                         type: string
+                                      description: Labels that must all be there, with these values.
                                       type: object
                                   type: object
                                 namespaces:
+                                  description: The namespaces in which pods count.
                                   items:
                                     type: string
                                   type: array
                                 topologyKey:
+                                  description: >-
+                                    The label of nodes whose values are the domains, such as
+                                    `topology.kubernetes.io/zone`.
                                   type: string
                               required:
                               - topologyKey
                               type: object
                             weight:
+                              description: How much this counts against other preferences, from 1 to 100.
                               format: int32
                               type: integer
                           required:
@@ -644,18 +750,24 @@ spec:
                           type: object
                         type: array
                       requiredDuringSchedulingIgnoredDuringExecution:
+                        description: What the scheduler must meet. A running pod is not moved for it.
                         items:
                           properties:
                             labelSelector:
+                              description: Picks the pods that count, by their labels.
                               properties:
                                 matchExpressions:
+                                  description: Conditions on labels, all of which must hold.
                                   items:
                                     properties:
                                       key:
+                                        description: The label, the field or the taint that is meant.
                                         type: string
                                       operator:
+                                        description: How the key is compared, such as `Exists`.
                                         type: string
                                       values:
+                                        description: What the key is compared with.
                                         items:
                                           type: string
                                         type: array
@@ -667,26 +779,34 @@ spec:
                                 matchLabels:
                                   additionalProperties:
                                     type: string
+                                  description: Labels that must all be there, with these values.
                                   type: object
                               type: object
                             matchLabelKeys:
+                              description: Labels whose values the pods that count must share with this one.
                               items:
                                 type: string
                               type: array
                             mismatchLabelKeys:
+                              description: Labels whose values the pods that count must not share with this one.
                               items:
                                 type: string
                               type: array
                             namespaceSelector:
+                              description: Picks the namespaces in which pods count, by their labels.
                               properties:
                                 matchExpressions:
+                                  description: Conditions on labels, all of which must hold.
                                   items:
                                     properties:
                                       key:
+                                        description: The label, the field or the taint that is meant.
                                         type: string
                                       operator:
+                                        description: How the key is compared, such as `Exists`.
                                         type: string
                                       values:
+                                        description: What the key is compared with.
                                         items:
                                           type: string
                                         type: array
@@ -698,13 +818,18 @@ spec:
                                 matchLabels:
                                   additionalProperties:
                                     type: string
+                                  description: Labels that must all be there, with these values.
                                   type: object
                               type: object
                             namespaces:
+                              description: The namespaces in which pods count.
                               items:
                                 type: string
                               type: array
                             topologyKey:
+                              description: >-
+                                The label of nodes whose values are the domains, such as
+                                `topology.kubernetes.io/zone`.
                               type: string
                           required:
                           - topologyKey
@@ -712,34 +837,46 @@ spec:
                         type: array
                     type: object
                   tolerations:
+                    description: The taints that do not keep the pod away.
                     items:
                       properties:
                         effect:
+                          description: "The effect of the taints to tolerate: `NoSchedule`, `PreferNoSchedule` or `NoExecute`. Empty for all."
                           type: string
                         key:
+                          description: The label, the field or the taint that is meant.
                           type: string
                         operator:
+                          description: How the key is compared, such as `Exists`.
                           type: string
                         tolerationSeconds:
+                          description: How long the pod stays after a `NoExecute` taint appears. Unset for ever.
                           format: int64
                           type: integer
                         value:
+                          description: The value of the taints to tolerate.
                           type: string
                       type: object
                     type: array
                   topologySpreadConstraints:
+                    description: How evenly the pods are spread over domains.
                     items:
                       properties:
                         labelSelector:
+                          description: Picks the pods that count, by their labels.
                           properties:
                             matchExpressions:
+                              description: Conditions on labels, all of which must hold.
                               items:
                                 properties:
                                   key:
+                                    description: The label, the field or the taint that is meant.
                                     type: string
                                   operator:
+                                    description: How the key is compared, such as `Exists`.
                                     type: string
                                   values:
+                                    description: What the key is compared with.
                                     items:
                                       type: string
                                     type: array
@@ -751,25 +888,35 @@ spec:
                             matchLabels:
                               additionalProperties:
                                 type: string
+                              description: Labels that must all be there, with these values.
                               type: object
                           type: object
                         matchLabelKeys:
+                          description: Labels whose values the pods that count must share with this one.
                           items:
                             type: string
                           type: array
                         maxSkew:
+                          description: By how many pods two domains may differ.
                           format: int32
                           type: integer
                         minDomains:
+                          description: With fewer domains than this, the emptiest counts as having no pod.
                           format: int32
                           type: integer
                         nodeAffinityPolicy:
+                          description: "Whether only nodes that fit the pod's affinity count: `Honor` or `Ignore`."
                           type: string
                         nodeTaintsPolicy:
+                          description: "Whether only nodes whose taints the pod tolerates count: `Honor` or `Ignore`."
                           type: string
                         topologyKey:
+                          description: >-
+                            The label of nodes whose values are the domains, such as
+                            `topology.kubernetes.io/zone`.
                           type: string
                         whenUnsatisfiable:
+                          description: "What happens if no node fits: `DoNotSchedule` or `ScheduleAnyway`."
                           type: string
                       required:
                       - maxSkew
@@ -789,11 +936,14 @@ spec:
                 description: Requests and limits of the monitor's container.
                 properties:
                   claims:
+                    description: Not supported here.
                     items:
                       properties:
                         name:
+                          description: The name of the claim.
                           type: string
                         request:
+                          description: One request within the claim.
                           type: string
                       required:
                       - name
@@ -802,10 +952,12 @@ spec:
                   limits:
                     additionalProperties:
                       x-kubernetes-int-or-string: true
+                    description: The most that the container may use, by resource.
                     type: object
                   requests:
                     additionalProperties:
                       x-kubernetes-int-or-string: true
+                    description: What is set aside for the container, by resource.
                     type: object
                 type: object
               storage:
@@ -822,8 +974,10 @@ spec:
                 type: object
             type: object
           status:
+            description: What Stowgate last saw.
             properties:
               conditions:
+                description: Whether the object is ready, and what stands in the way.
                 items:
                   properties:
                     lastTransitionTime:
@@ -831,6 +985,7 @@ spec:
                       format: date-time
                       type: string
                     message:
+                      description: The cause in full, and what to do about it.
                       type: string
                     observedGeneration:
                       description: The generation that it speaks of.
@@ -840,12 +995,14 @@ spec:
                       description: One word that names the cause.
                       type: string
                     status:
+                      description: Whether that holds.
                       enum:
                       - "True"
                       - "False"
                       - Unknown
                       type: string
                     type:
+                      description: What it speaks of, such as `Ready`.
                       type: string
                   required:
                   - type
@@ -869,6 +1026,7 @@ spec:
                 format: int64
                 type: integer
               podIP:
+                description: The address of the monitor's pod.
                 type: string
               serviceIP:
                 description: The monitor's address in Ceph's map.

@@ -34,12 +34,15 @@ spec:
         description: Connects this cluster, as a client, to a Data Foundation storage provider.
         properties:
           apiVersion:
+            description: The group and version of this schema.
             type: string
           kind:
+            description: The name of this type.
             type: string
           metadata:
             type: object
           spec:
+            description: What you ask for.
             properties:
               config:
                 description: A YAML mapping with the keys `onboardingTicket` and `providerEndpoint`.
@@ -59,7 +62,9 @@ spec:
                 - DFC
                 type: string
               release:
-                description: The client operator's version, such as "4.12".
+                description: >-
+                  The client operator's version, such as "4.22". A provider takes only clients of
+                  its own version.
                 type: string
               ticketFromSecret:
                 description: >-
@@ -72,8 +77,10 @@ spec:
             - release
             type: object
           status:
+            description: What Stowgate last saw.
             properties:
               conditions:
+                description: Whether the object is ready, and what stands in the way.
                 items:
                   properties:
                     lastTransitionTime:
@@ -81,6 +88,7 @@ spec:
                       format: date-time
                       type: string
                     message:
+                      description: The cause in full, and what to do about it.
                       type: string
                     observedGeneration:
                       description: The generation that it speaks of.
@@ -90,12 +98,14 @@ spec:
                       description: One word that names the cause.
                       type: string
                     status:
+                      description: Whether that holds.
                       enum:
                       - "True"
                       - "False"
                       - Unknown
                       type: string
                     type:
+                      description: What it speaks of, such as `Ready`.
                       type: string
                   required:
                   - type

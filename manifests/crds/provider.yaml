@@ -33,12 +33,15 @@ spec:
         description: Tells a KubeBlocks BackupRepo how to reach one type of storage.
         properties:
           apiVersion:
+            description: The group and version of this schema.
             type: string
           kind:
+            description: The name of this type.
             type: string
           metadata:
             type: object
           spec:
+            description: What you ask for.
             properties:
               csiDriverName:
                 description: >-
@@ -72,8 +75,10 @@ spec:
                 type: string
             type: object
           status:
+            description: What Stowgate last saw.
             properties:
               conditions:
+                description: Whether the object is ready, and what stands in the way.
                 items:
                   properties:
                     lastTransitionTime:
@@ -81,6 +86,7 @@ spec:
                       format: date-time
                       type: string
                     message:
+                      description: The cause in full, and what to do about it.
                       type: string
                     observedGeneration:
                       description: The generation that it speaks of.
@@ -90,12 +96,14 @@ spec:
                       description: One word that names the cause.
                       type: string
                     status:
+                      description: Whether that holds.
                       enum:
                       - "True"
                       - "False"
                       - Unknown
                       type: string
                     type:
+                      description: What it speaks of, such as `Ready`.
                       type: string
                   required:
                   - type
@@ -157,12 +165,15 @@ spec:
         description: Tells a KubeBlocks BackupRepo how to reach one type of storage.
         properties:
           apiVersion:
+            description: The group and version of this schema.
             type: string
           kind:
+            description: The name of this type.
             type: string
           metadata:
             type: object
           spec:
+            description: What you ask for.
             properties:
               csiDriverName:
                 description: >-
@@ -196,8 +207,10 @@ spec:
                 type: string
             type: object
           status:
+            description: What Stowgate last saw.
             properties:
               conditions:
+                description: Whether the object is ready, and what stands in the way.
                 items:
                   properties:
                     lastTransitionTime:
@@ -205,6 +218,7 @@ spec:
                       format: date-time
                       type: string
                     message:
+                      description: The cause in full, and what to do about it.
                       type: string
                     observedGeneration:
                       description: The generation that it speaks of.
@@ -214,12 +228,14 @@ spec:
                       description: One word that names the cause.
                       type: string
                     status:
+                      description: Whether that holds.
                       enum:
                       - "True"
                       - "False"
                       - Unknown
                       type: string
                     type:
+                      description: What it speaks of, such as `Ready`.
                       type: string
                   required:
                   - type

@@ -39,6 +39,7 @@ metadata:
   name: stowgate-fleet
 rules:
   - {"apiGroups": ["apps"], "resourceNames": ["kurator-fleet-manager"], "resources": ["deployments"], "verbs": ["list", "watch"]}
+  - {"apiGroups": ["cluster.kurator.dev"], "resources": ["attachedclusters"], "verbs": ["list"]}
   - {"apiGroups": ["fleet.kurator.dev"], "resources": ["fleets"], "verbs": ["list", "watch"]}
   - {"apiGroups": ["helm.toolkit.fluxcd.io"], "resources": ["helmreleases"], "verbs": ["list", "watch"]}
 ---
@@ -73,8 +74,7 @@ metadata:
   name: stowgate-provider
 rules:
   - {"apiGroups": ["apps"], "resources": ["deployments"], "verbs": ["list", "watch"]}
-  - {"apiGroups": ["dataprotection.kubeblocks.io"], "resources": ["backuprepos"], "verbs": ["list"]}
-  - {"apiGroups": ["dataprotection.kubeblocks.io"], "resources": ["storageproviders"], "verbs": ["list", "watch"]}
+  - {"apiGroups": ["dataprotection.kubeblocks.io"], "resources": ["backuprepos", "storageproviders"], "verbs": ["list", "watch"]}
   - {"apiGroups": ["storage.kubeblocks.io"], "resources": ["storageproviders"], "verbs": ["list", "watch"]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -237,6 +237,16 @@ webhooks:
     clientConfig:
       service: {namespace: "stowgate-system", name: stowgate, port: 443, path: /validate}
     rules:
+      - apiGroups: [cluster.kurator.dev]
+        apiVersions: [v1alpha1]
+        resources: [attachedclusters]
+        operations: [CREATE]
+        scope: Namespaced
+      - apiGroups: [ocs.openshift.io]
+        apiVersions: [v1alpha1]
+        resources: [storageclients]
+        operations: [CREATE]
+        scope: "*"
       - apiGroups: [dataprotection.kubeblocks.io]
         apiVersions: [v1alpha1]
         resources: [backuprepos]
@@ -327,6 +337,16 @@ webhooks:
     clientConfig:
       service: {namespace: "stowgate-system", name: stowgate, port: 443, path: /validate}
     rules:
+      - apiGroups: [cluster.kurator.dev]
+        apiVersions: [v1alpha1]
+        resources: [attachedclusters]
+        operations: [UPDATE]
+        scope: Namespaced
+      - apiGroups: [ocs.openshift.io]
+        apiVersions: [v1alpha1]
+        resources: [storageclients]
+        operations: [UPDATE]
+        scope: "*"
       - apiGroups: [dataprotection.kubeblocks.io]
         apiVersions: [v1alpha1]
         resources: [backuprepos]
@@ -547,6 +567,11 @@ webhooks:
     clientConfig:
       service: {namespace: "stowgate-system", name: stowgate, port: 443, path: /validate}
     rules:
+      - apiGroups: [ceph.rook.io]
+        apiVersions: [v1]
+        resources: [cephcosidrivers]
+        operations: [DELETE]
+        scope: Namespaced
       - apiGroups: [fleet.kurator.dev]
         apiVersions: [v1alpha1]
         resources: [fleets]
@@ -562,6 +587,11 @@ webhooks:
         resources: [managedfusionofferings]
         operations: [DELETE]
         scope: Namespaced
+      - apiGroups: [dataprotection.kubeblocks.io]
+        apiVersions: [v1alpha1]
+        resources: [storageproviders]
+        operations: [DELETE]
+        scope: Cluster
       - apiGroups: [csi.ceph.io]
         apiVersions: [v1]
         resources: [drivers]
@@ -570,6 +600,21 @@ webhooks:
       - apiGroups: [csi.ceph.io]
         apiVersions: [v1]
         resources: [clientprofiles]
+        operations: [DELETE]
+        scope: Namespaced
+  - name: helmreleases.delete.stowgate.dev
+    admissionReviewVersions: [v1]
+    failurePolicy: Ignore
+    matchPolicy: Equivalent
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 5
+    objectSelector: {"matchExpressions":[{"key":"fleet.kurator.dev/plugin","operator":"Exists"}]}
+    clientConfig:
+      service: {namespace: "stowgate-system", name: stowgate, port: 443, path: /validate}
+    rules:
+      - apiGroups: [helm.toolkit.fluxcd.io]
+        apiVersions: [v2]
+        resources: [helmreleases]
         operations: [DELETE]
         scope: Namespaced
   - name: persistentvolumeclaims.delete.stowgate.dev

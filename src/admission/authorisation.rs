@@ -1,7 +1,8 @@
-//! Asks the API server whether the requester holds a right.
+//! Asks the API server whether the requester holds the rights that a write takes.
 
 use std::time::Duration;
 
+use futures::future::try_join_all;
 use k8s_openapi::api::{
     authentication::v1::UserInfo,
     authorization::v1::{ResourceAttributes, SubjectAccessReview, SubjectAccessReviewSpec},
@@ -9,10 +10,10 @@ use k8s_openapi::api::{
 use serde_json::value::RawValue;
 
 use crate::{
-    cluster::{Api, Client},
+    cluster::{Api, Client, Error},
     object::{Resource, raw},
-    policy::{Access, Findings},
-    text::{Message, fix},
+    policy::{Access, Findings, Right},
+    text::fix,
 };
 
 /// Within the review's own.
@@ -25,11 +26,26 @@ static REVIEW: Resource =
 /// Fails closed: without a clear yes there is a denial.
 pub async fn check(api: &Api, access: &Access, user: Option<&RawValue>) -> Findings {
     let user: UserInfo = user.and_then(|user| serde_json::from_str(user.get()).ok()).unwrap_or_default();
+    let answers = try_join_all(access.rights.iter().map(|right| is_held(api, right, user.clone())));
+    let refusal = match tokio::time::timeout(DEADLINE, answers).await {
+        Ok(Ok(answers)) => {
+            let lacking = access.rights.iter().zip(answers).filter(|(_, is_held)| !is_held);
+            let lacking = Vec::from_iter(lacking.map(|(right, _)| right));
+            (!lacking.is_empty()).then(|| access.refusal(&lacking))
+        }
+        Ok(Err(error)) => Some(fix(format!("your rights could not be checked ({error})"), "try again")),
+        Err(_) => Some(fix("your rights could not be checked in time", "try again")),
+    };
+    Findings::of(|findings| refusal.into_iter().for_each(|it| findings.add(access.rule, access.field, it)))
+}
+
+async fn is_held(api: &Api, right: &Right, user: UserInfo) -> Result<bool, Error> {
     let attributes = ResourceAttributes {
-        verb: Some(access.verb.to_owned()),
-        group: Some(access.resource.group.to_owned()),
-        resource: Some(access.resource.plural.to_owned()),
-        namespace: Some(access.namespace.clone()),
+        verb: Some(right.verb.to_owned()),
+        group: Some(right.resource.group.to_owned()),
+        resource: Some(right.resource.plural.to_owned()),
+        namespace: Some(right.namespace.clone()),
+        name: Some(right.name.to_owned()),
         ..ResourceAttributes::default()
     };
     let spec = SubjectAccessReviewSpec {
@@ -41,13 +57,5 @@ pub async fn check(api: &Api, access: &Access, user: Option<&RawValue>) -> Findi
         non_resource_attributes: None,
     };
     let review = raw::of(&SubjectAccessReview { spec, ..SubjectAccessReview::default() });
-    let mut findings = Findings::default();
-    let mut deny = |message: Message| findings.add(access.rule, access.field, message);
-    match tokio::time::timeout(DEADLINE, api.create(&REVIEW, "", &review)).await {
-        Ok(Ok(review)) if review.value("status.allowed") == true => {}
-        Ok(Ok(_)) => deny(access.refusal.clone()),
-        Ok(Err(error)) => deny(fix(format!("your rights could not be checked ({error})"), "try again")),
-        Err(_) => deny(fix("your rights could not be checked in time", "try again")),
-    }
-    findings
+    Ok(api.create(&REVIEW, "", &review).await?.value("status.allowed") == true)
 }

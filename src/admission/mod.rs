@@ -9,7 +9,7 @@ mod review;
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use notice::Notices;
-use requester::{NAMESPACE_CONTROLLER, is_operator};
+use requester::{NAMESPACE_CONTROLLER, is_operator, is_stowgate};
 pub use response::{Response, ReviewError};
 pub use review::salvage;
 use review::{Operation, Request};
@@ -153,8 +153,9 @@ impl Reviewer {
         mut facts: Facts<'_>,
     ) -> Verdict {
         let (user, meta) = (request.username(), &object.meta);
-        let is_exempt =
-            user == NAMESPACE_CONTROLLER || is_operator(&user, policy, meta, true, &self.settings);
+        let is_exempt = user == NAMESPACE_CONTROLLER
+            || is_stowgate(&user, &self.settings)
+            || is_operator(&user, policy, meta, true, &self.settings);
         let cluster = self.cluster.as_ref().filter(|_| !is_exempt && !meta.is_deleting());
         if let Some(cluster) = cluster {
             let (deadline, mut confirmed) = (Instant::now() + CONFIRMATION, Vec::new());
@@ -234,7 +235,9 @@ impl Reviewer {
         old: Option<&Document<'_>>,
         facts: &Facts<'_>,
     ) -> Vec<Finding> {
-        let Some((cluster, access)) = self.cluster.as_ref().zip(policy.access(object, old, facts)) else {
+        let access = policy.access(object, old, facts);
+        let access = access.filter(|_| !is_stowgate(&request.username(), &self.settings));
+        let Some((cluster, access)) = self.cluster.as_ref().zip(access) else {
             return Vec::new();
         };
         Box::pin(authorisation::check(&cluster.cache.api, &access, request.user_info))

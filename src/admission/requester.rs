@@ -6,6 +6,11 @@ pub const NAMESPACE_CONTROLLER: &str = "system:serviceaccount:kube-system:namesp
 /// Where only an administrator makes a ServiceAccount: Kubernetes' own, and those of OpenShift's storage.
 const TRUSTED_NAMESPACES: [&str; 3] = ["kube-system", "openshift-storage", "openshift-storage-client"];
 
+pub fn is_stowgate(username: &str, settings: &Settings) -> bool {
+    let account = username.strip_prefix("system:serviceaccount:").and_then(|it| it.split_once(':'));
+    account == Some((settings.namespace(), "stowgate"))
+}
+
 /// Anyone can give a ServiceAccount an operator's name, so its namespace must vouch for it.
 pub fn is_operator(
     username: &str,

@@ -209,6 +209,7 @@ impl<'a> Audit<'a> {
         let policies = self
             .judge
             .policies()
+            .filter(|policy| stored::is_audited(*policy))
             .filter(|policy| policy.resource().namespaced || self.scope.has_cluster_scoped);
         let probes = policies.map(async |policy| {
             let found = CancellationToken::new();

@@ -35,7 +35,7 @@ impl Found {
 
 /// There may be tens of thousands of claims and volumes, too many to list every few minutes.
 pub fn lists(policy: &dyn DynPolicy) -> bool {
-    !policy.resource().kind.starts_with("PersistentVolume")
+    stored::is_audited(policy) && !policy.resource().kind.starts_with("PersistentVolume")
 }
 
 pub async fn run(

@@ -48,3 +48,8 @@ fn terminating(meta: &Meta, findings: &mut Findings) {
     let message = fix(problem, "if that was a mistake, keep what depends on it, and restore it");
     findings.add(&TERMINATING, "metadata.deletionTimestamp", message);
 }
+
+/// Of another project's kind whose deletions alone are judged, no stored object has a finding.
+pub fn is_audited(policy: &dyn DynPolicy) -> bool {
+    policy.foreign().is_none() || !policy.calls().operations.is_empty()
+}

@@ -276,8 +276,12 @@ impl Client for Api {
         mut patch: Value,
     ) -> Result<Stored, Error> {
         json_patch::merge(&mut patch, &json!({"metadata": {"resourceVersion": seen.resource_version}}));
-        let api = self.of::<false>(resource, &seen.namespace);
-        Ok(in_time(api.patch(&seen.name, &as_us(), &Patch::Merge(&patch))).await?.object)
+        let (api, params) = (self.of::<false>(resource, &seen.namespace), as_us());
+        let patched = match patch.get("status") {
+            Some(_) => in_time(api.patch_status(&seen.name, &params, &Patch::Merge(&patch))).await,
+            None => in_time(api.patch(&seen.name, &params, &Patch::Merge(&patch))).await,
+        };
+        Ok(patched?.object)
     }
 
     async fn delete(&self, resource: &'static Resource, seen: &Meta) -> Result<(), Error> {

@@ -4,7 +4,7 @@ mod install;
 mod schema;
 
 pub use install::{Installed, install};
-pub use schema::{any_json, borrowed, schema_of};
+pub use schema::{any_json, borrowed, describe_fields, schema_of};
 use serde_json::{Value, json};
 
 use crate::{
@@ -88,22 +88,29 @@ impl Crd {
                 "format": "int64",
             },
             "conditions": {
+                "description": "Whether the object is ready, and what stands in the way.",
                 "type": "array",
                 "items": schema_of::<Condition>(),
                 "x-kubernetes-list-type": "map",
                 "x-kubernetes-list-map-keys": ["type"],
             },
         });
-        json_patch::merge(&mut status, &json!({"properties": common}));
+        json_patch::merge(
+            &mut status,
+            &json!({"description": "What Stowgate last saw.", "properties": common}),
+        );
+        let mut spec = (self.spec)();
+        json_patch::merge(&mut spec, &json!({"description": "What you ask for."}));
         let mut schema = json!({
             "title": MARK,
             "description": self.description,
             "type": "object",
             "properties": {
-                "apiVersion": {"type": "string"},
-                "kind": {"type": "string"},
+                "apiVersion": {"description": "The group and version of this schema.", "type": "string"},
+                "kind": {"description": "The name of this type.", "type": "string"},
+                // The API server describes it itself, and refuses any other word.
                 "metadata": {"type": "object"},
-                "spec": (self.spec)(),
+                "spec": spec,
                 "status": status,
             },
         });

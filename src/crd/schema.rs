@@ -8,6 +8,8 @@ use schemars::{
 };
 use serde_json::Value;
 
+use crate::text;
+
 pub fn schema_of<T: JsonSchema>() -> Value {
     let settings = SchemaSettings::draft07().with(|settings| {
         settings.inline_subschemas = true;
@@ -18,11 +20,22 @@ pub fn schema_of<T: JsonSchema>() -> Value {
     schema.to_value()
 }
 
-/// For `#[schemars(schema_with)]`: a type of Kubernetes' own, without its long descriptions.
+/// For `#[schemars(schema_with)]`: a type of Kubernetes' own, with short descriptions in place of its long ones.
 pub fn borrowed<T: JsonSchema>(generator: &mut SchemaGenerator) -> Schema {
     let mut schema = generator.subschema_for::<T>();
     RecursiveTransform(|schema: &mut Schema| drop(schema.remove("description"))).transform(&mut schema);
+    RecursiveTransform(describe_fields).transform(&mut schema);
     schema
+}
+
+/// For `#[schemars(transform)]`: a struct whose fields have the names and meanings of Kubernetes' own.
+pub fn describe_fields(schema: &mut Schema) {
+    let table = text::table(include_str!("descriptions.txt")).filter_map(|line| line.split_once(' '));
+    for (name, description) in table {
+        if let Some(Value::Object(field)) = schema.pointer_mut(&format!("/properties/{name}")) {
+            field.insert("description".into(), description.into());
+        }
+    }
 }
 
 /// For `#[schemars(schema_with)]`: anything at all, stored as it is.

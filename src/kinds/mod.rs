@@ -81,6 +81,7 @@ pub fn catalogue() -> impl Iterator<Item = (&'static str, &'static Rule)> {
     use pod::{image, placement, resources};
     let shared = [
         shared::unreconciled::RULES,
+        shared::access::RULES,
         image::RULES,
         resources::RULES,
         placement::RULES,
@@ -123,6 +124,21 @@ pub fn example(rule: &Rule) -> Option<Example> {
 mod tests {
     use super::*;
     use crate::syntax::names::is_dns_label;
+
+    #[test]
+    fn every_field_of_our_crds_has_a_description() {
+        fn assert_described(schema: &serde_json::Value, path: &str) {
+            for (name, field) in schema["properties"].as_object().into_iter().flatten() {
+                assert!(field["description"].is_string() || name == "metadata", "{path}.{name}");
+                assert_described(field, &format!("{path}.{name}"));
+            }
+            let inner = ["items", "additionalProperties"].into_iter().filter_map(|it| schema.get(it));
+            inner.for_each(|inner| assert_described(inner, path));
+        }
+        for crd in FAMILIES.iter().flat_map(|family| family.crds) {
+            assert_described(&crd.schema(), crd.resource.kind);
+        }
+    }
 
     #[test]
     fn every_rule_has_an_id_of_its_own_and_an_explanation() {

@@ -6,12 +6,15 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema, PartialEq)]
 #[serde(rename_all = "camelCase")]
 pub struct Condition {
+    /// What it speaks of, such as `Ready`.
     #[serde(rename = "type")]
     pub kind: String,
+    /// Whether that holds.
     pub status: Truth,
     /// One word that names the cause.
     #[serde(default)]
     pub reason: String,
+    /// The cause in full, and what to do about it.
     #[serde(default)]
     pub message: String,
     /// The generation that it speaks of.

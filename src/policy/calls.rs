@@ -20,6 +20,12 @@ pub struct Calls {
     /// Only the deletion of an object with this label is judged.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub deletion_label: Option<&'static str>,
+    /// Where it is not the resource's own, as for a kind whose releases differ in it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scope: Option<&'static str>,
+    /// Its rights are checked even where its family is not reconciled.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub always_authorised: bool,
 }
 
 impl Calls {
@@ -30,6 +36,8 @@ impl Calls {
         only_if: None,
         mutate_if: None,
         deletion_label: None,
+        scope: None,
+        always_authorised: false,
     };
     pub const CLOSED: Self = Self { writes_fail_closed: true, ..Self::OPEN };
 

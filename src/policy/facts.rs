@@ -47,10 +47,13 @@ impl<'a> Facts<'a> {
         Self { objects, connected: true, ..Self::offline(settings) }
     }
 
+    pub fn is_restored(object: &Meta) -> bool {
+        object.label(RESTORED).is_some()
+    }
+
     /// Whether what `object` stands for may be over a day old.
     pub fn is_established(&self, object: &Meta) -> bool {
-        object.label(RESTORED).is_some()
-            || object.created().is_some_and(|it| self.now.duration_since(it) > TRIAL)
+        Self::is_restored(object) || object.created().is_some_and(|it| self.now.duration_since(it) > TRIAL)
     }
 
     /// Whether a message may name an object that the judged one does not. Whoever reaches the webhook's

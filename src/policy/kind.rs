@@ -3,15 +3,12 @@
 use serde::de::DeserializeOwned;
 
 use super::{
-    Calls, Defaulted, Draft, Facts, Finding, Findings, Rule, Severity,
+    Access, Calls, Defaulted, Draft, Facts, Finding, Findings, Rule, Severity,
     disposable::{Disposable, LABELLED},
     general::FIELD_TYPE,
 };
-use crate::{
-    object::{
-        Document, FieldPath, Lenient, Meta, Path, Resource, Stored, Undecodable, WatchSpec, decode_leniently,
-    },
-    text::Message,
+use crate::object::{
+    Document, FieldPath, Lenient, Meta, Resource, Stored, Undecodable, WatchSpec, decode_leniently,
 };
 
 /// An object with its spec decoded.
@@ -49,17 +46,6 @@ impl<'a, S> RuleContext<'a, S> {
 }
 
 pub type Check<S> = fn(&RuleContext<'_, S>, &mut Findings);
-
-/// A right that the requester must hold.
-pub struct Access {
-    pub verb: &'static str,
-    pub resource: &'static Resource,
-    pub namespace: String,
-    pub rule: &'static Rule,
-    pub field: Path<'static>,
-    /// What to tell a requester who lacks it.
-    pub refusal: Message,
-}
 
 type AccessCheck = fn(&Document<'_>, Option<&Document<'_>>, &Facts<'_>) -> Option<Access>;
 

@@ -3,6 +3,7 @@
 //! A kind declares a [`Policy`]: its defaults and its checks. The webhook, the reconciler and the
 //! command line all see it as a [`DynPolicy`], and turn its [`Findings`] into a [`Verdict`].
 
+mod access;
 mod calls;
 mod cascade;
 mod disposable;
@@ -15,13 +16,14 @@ mod rule;
 mod verdict;
 mod waiver;
 
+pub use access::{Access, Right};
 pub use calls::Calls;
 pub use cascade::{Container, Holding, Stake};
 pub use disposable::NAMESPACE;
 pub use draft::{Defaulted, Draft};
 pub use facts::{Facts, Request};
 pub use finding::{Finding, Findings};
-pub use kind::{Access, Check, Decoding, DynPolicy, Foreign, Policy, Root, RuleContext};
+pub use kind::{Check, Decoding, DynPolicy, Foreign, Policy, Root, RuleContext};
 pub use operator::{Operator, Reconciled, Upstream};
 pub(crate) use rule::rules;
 pub use rule::{Basis, Guards, Rule, Severity};

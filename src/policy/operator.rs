@@ -65,6 +65,13 @@ impl Reconciled {
 }
 
 impl Facts<'_> {
+    /// Whether this Stowgate acts on the kind, or may turn out to.
+    pub fn may_reconcile(&self, resource: &Resource) -> bool {
+        self.connected
+            && Reconciled::may_include(self.settings, resource)
+            && self.operator_of(resource) != Operator::Upstream
+    }
+
     /// Whose behaviour an object of this kind will meet, provided that anyone reconciles it.
     pub fn operator_of(&self, resource: &Resource) -> Operator {
         if !self.connected {

@@ -21,7 +21,8 @@ const MOST_READ: usize = 100;
 const GRACE: SignedDuration = SignedDuration::from_hours(1);
 
 /// A waiver is stored data, so one under a rule's former id goes on working. The last three still name a rule too.
-const FORMER_IDS: [(&str, &str); 8] = [
+const FORMER_IDS: [(&str, &str); 9] = [
+    ("fleet-pool-removed", "chart-pool-removed"),
     ("fleet-chart-key-repeated", "chart-value-ignored"),
     ("fleet-data-dir-format", "cluster-data-dir-format"),
     ("fleet-data-dir-immutable", "cluster-data-dir-immutable"),

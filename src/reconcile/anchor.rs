@@ -11,7 +11,7 @@ use super::{Child, Step};
 use crate::object::{Key, Meta, Resource, Snapshot, Stored, WatchSpec};
 
 /// On the owner, its own uid once its anchor exists. After a restore it no longer matches.
-const ANCHORED: &str = "stowgate.dev/anchored";
+pub const ANCHORED: &str = "stowgate.dev/anchored";
 
 pub struct Anchor {
     pub owner: &'static Resource,

@@ -87,10 +87,10 @@ impl Child {
             None if self.adopts.as_ref().is_some_and(|adopts| adopts(existing)) => return Ok(()),
             None => "was not made by Stowgate".to_owned(),
             // A cluster-scoped object's owner may be in a namespace that the reader cannot see.
-            Some(_) if self.key.namespace.is_empty() => format!("belongs to another {}", owner.kind()),
+            Some(_) if self.key.namespace.is_empty() => format!("belongs to another {}", owner.kind),
             Some(other) => format!("belongs to {other}"),
         };
-        Err(Reason::new("NameTaken", format!("{self} {holder}, so it is left alone")))
+        Err(Reason::new("NameTaken", format!("{self} {holder}, so it is left alone; {}", owner.way_on())))
     }
 
     /// The whole object, as it is sent.

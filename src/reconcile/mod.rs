@@ -20,7 +20,7 @@ mod runner;
 mod status;
 mod throttle;
 
-pub use anchor::{Anchor, Cascade};
+pub use anchor::{ANCHORED, Anchor, Cascade};
 pub use child::{Child, Entropy};
 pub use controller::Context;
 pub use outcome::{Outcome, Progress, Reason};

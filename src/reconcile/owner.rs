@@ -14,8 +14,8 @@ const KIND: &str = "stowgate.dev/owner-kind";
 
 #[derive(Clone, Debug)]
 pub struct Owner {
-    kind: &'static str,
-    id: String,
+    pub kind: &'static str,
+    pub id: String,
 }
 
 impl Owner {
@@ -30,12 +30,12 @@ impl Owner {
         Self { kind: resource.kind, id: "cluster".to_owned() }
     }
 
-    pub fn kind(&self) -> &'static str {
-        self.kind
-    }
-
-    pub fn id(&self) -> &str {
-        &self.id
+    /// What to do about an object that is in the way.
+    pub fn way_on(&self) -> String {
+        format!(
+            "delete it if nothing needs it, or hand it over with the labels {KIND}={} {OWNED}={}",
+            self.kind, self.id
+        )
     }
 
     pub fn owns(&self, object: &Stored) -> bool {

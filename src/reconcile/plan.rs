@@ -39,7 +39,7 @@ impl Step {
     /// its references to owners of that kind. `None` if that is so already.
     pub fn adopt(resource: &'static Resource, object: &Arc<Stored>, owner: &Owner) -> Option<Self> {
         let references = &object.meta.owner_references;
-        let others: Vec<_> = references.iter().filter(|reference| reference.kind != owner.kind()).collect();
+        let others: Vec<_> = references.iter().filter(|reference| reference.kind != owner.kind).collect();
         (!owner.owns(object) || others.len() < references.len()).then(|| {
             let metadata = json!({"labels": Value::from_iter(owner.labels()), "ownerReferences": others});
             Self::Patch(resource, Arc::clone(object), json!({"metadata": metadata}))

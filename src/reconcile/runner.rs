@@ -248,7 +248,9 @@ fn being_deleted(kind: &str, object: &Stored) -> Progress {
 
 /// A failure and not a halt, since no watch may report that the object has gone.
 fn in_the_way(target: &impl std::fmt::Display) -> Progress {
-    let message = format!("{target} exists and is not marked as made for this purpose, so it is left alone");
+    let message = format!(
+        "{target} is not marked as made for this, so it is left alone; delete it if nothing needs it"
+    );
     Progress::Failed(Reason::new("NameTaken", message))
 }
 

@@ -22,6 +22,8 @@ const CLUSTER: &str = "In the cluster:";
 const FOREGROUND: &str = "Deleted in the foreground:";
 /// Only an API server can run these, which the suite has one do.
 const BY_POLICY: &str = "Deleted, which the API server's own policy judges:";
+/// A comment in an example of what holds only there.
+const RECONCILED: &str = "# Where Stowgate reconciles this kind.";
 const CRD: &str = "CustomResourceDefinition";
 
 #[derive(Clone, Copy, PartialEq, Debug)]
@@ -53,6 +55,7 @@ impl<'a> Example<'a> {
             "Checked with --crds:" => return checked(judge, &subject, &cluster, |request| &mut request.crds),
             _ => {}
         }
+        let is_administrators = subject.contains("# By an administrator.");
         let right = objects_in(&text_of(self.cluster.unwrap_or_default(), Side::Right))?;
         let cluster = objects_in(&cluster)?;
         let [subject] = <[Value; 1]>::try_from(objects_in(&subject)?).map_err(|_| "wants one object")?;
@@ -64,7 +67,11 @@ impl<'a> Example<'a> {
         let request = policy::Request { is_dry_run: false, is_foreground: self.label == FOREGROUND };
         let facts = if self.label == "Audited:" { facts } else { Facts { request: Some(request), ..facts } };
         let findings = match self.label {
-            "Applied:" => applied(enforcement, policy, &object, &cluster, &facts),
+            "Applied:" => {
+                let mut findings = applied(enforcement, policy, &object, &cluster, &facts);
+                findings.retain(|it| !(is_administrators && it.rule.basis == policy::Basis::Authorisation));
+                findings
+            }
             "Deleted:" | FOREGROUND => {
                 enforcement.judge_deletion(policy, &object.document(), &facts).findings
             }
@@ -159,7 +166,11 @@ fn applied(
     findings.extend(enforcement.judge_write(policy, &object.document(), old.as_ref(), facts).findings);
     if let Some(access) = policy.access(&object.document(), old.as_ref(), facts) {
         findings.extend(
-            Findings::of(|found| found.add(access.rule, access.field, access.refusal)).iter().cloned(),
+            Findings::of(|found| {
+                found.add(access.rule, access.field, access.refusal(&Vec::from_iter(&access.rights)))
+            })
+            .iter()
+            .cloned(),
         );
     }
     findings
@@ -190,11 +201,10 @@ fn judge_for(rule: &Rule) -> Judge {
     let catalogue = kinds::catalogue().map(|(_, rule)| rule).collect();
     let enforcement = Enforcement { catalogue, ..Enforcement::default() };
     let key = (rule.id == "ticket-signature").then(OfferingOptions::with_example_key);
-    Judge {
-        families: FAMILIES.to_vec(),
-        enforcement,
-        settings: Settings::default().with(key.unwrap_or_default()),
-    }
+    let settings = Settings::default().with(key.unwrap_or_default());
+    let is_reconciled = kinds::example(rule).is_some_and(|it| it.blocks.contains(RECONCILED));
+    let settings = if is_reconciled { settings.with(policy::Reconciled::Auto) } else { settings };
+    Judge { families: FAMILIES.to_vec(), enforcement, settings }
 }
 
 /// Adds what the wrong side is told to `messages`.

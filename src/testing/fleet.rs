@@ -4,13 +4,18 @@ use serde_json::{Value, json};
 
 use crate::kinds::fleet::stage::{FLEET_LABEL, PLUGIN_LABEL, Stage};
 
+/// A `storage` that takes one disk of every node.
+pub fn disks() -> Value {
+    json!({"storage": {"devices": [{"name": "sdb"}]}})
+}
+
 /// The Fleet `n/f`, with storage.
 pub fn fleet(members: &[&str]) -> Value {
     let clusters: Vec<_> =
         members.iter().map(|name| json!({"kind": "AttachedCluster", "name": name})).collect();
     json!({
         "metadata": {"namespace": "n", "name": "f", "uid": "f", "creationTimestamp": "2026-01-02T00:00:00Z"},
-        "spec": {"clusters": clusters, "plugin": {"distributedStorage": {"storage": {}}}},
+        "spec": {"clusters": clusters, "plugin": {"distributedStorage": {"storage": disks()}}},
     })
 }
 
@@ -22,7 +27,7 @@ pub fn with_plugin(plugin: Value) -> Value {
 }
 
 pub fn with_chart(chart: Value) -> Value {
-    with_plugin(json!({"storage": {}, "chart": chart}))
+    with_plugin(json!({"storage": disks(), "chart": chart}))
 }
 
 pub fn older_fleet(members: &[&str]) -> Value {

@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 
 use crate::{
     object::{Definition, Definitions, Document, Objects, Resource, Snapshot, Stored, WatchSpec, raw},
-    policy::{Access, Basis, DynPolicy, Enforcement, Facts, Finding, Findings, Request, Verdict},
+    policy::{Basis, DynPolicy, Enforcement, Facts, Finding, Findings, Reconciled, Request, Verdict},
     reconcile::{Owner, Plan, Reconciler, Step},
     settings::Settings,
 };
@@ -87,6 +87,11 @@ impl Fixture {
 
     pub fn installed(self, resource: &'static Resource) -> Self {
         self.defined(resource, true)
+    }
+
+    /// Under its own CRD, which Stowgate is told to reconcile.
+    pub fn reconciling(resource: &'static Resource) -> Self {
+        Self { settings: Settings::default().with(Reconciled::Auto), ..Self::cluster() }.installed(resource)
     }
 
     pub fn beside_upstream(self, resource: &'static Resource) -> Self {
@@ -172,8 +177,14 @@ impl Fixture {
         })
     }
 
-    pub fn access(&self, policy: &dyn DynPolicy, new: Value, old: Option<Value>) -> Option<Access> {
-        with_documents(&new, old.as_ref(), |new, old| policy.access(new, old, &self.facts()))
+    /// The rights that the write takes, as `verb plural namespace`.
+    pub fn rights(&self, policy: &dyn DynPolicy, new: Value, old: Option<Value>) -> Vec<String> {
+        let facts = self.facts_within(policy.sources());
+        let access = with_documents(&new, old.as_ref(), |new, old| policy.access(new, old, &facts));
+        let rights = access.iter().flat_map(|access| &access.rights);
+        rights
+            .map(|it| format!("{} {} {}", it.verb, it.resource.plural, it.namespace).trim_end().into())
+            .collect()
     }
 
     /// The defaulted object and the warnings. Asserts that a second pass changes nothing.

@@ -1,6 +1,7 @@
 # Generated from the family's policies by `make generate`.
 resources:
-  - {"authorisation":false,"deletion":true,"deletionsFailClosed":false,"group":"misf.ibm.com","mutateIf":"[object.?spec.?kind, object.?spec.?release].exists(it, it.orValue('') in [dyn(''), dyn(null)])","operations":["CREATE","UPDATE"],"plural":"managedfusionofferings","scope":"Namespaced","version":"v1alpha1","writesFailClosed":true}
+  - {"authorisation":true,"deletion":true,"deletionsFailClosed":false,"group":"misf.ibm.com","mutateIf":"[object.?spec.?kind, object.?spec.?release].exists(it, it.orValue('') in [dyn(''), dyn(null)])","operations":["CREATE","UPDATE"],"plural":"managedfusionofferings","scope":"Namespaced","version":"v1alpha1","writesFailClosed":true}
+  - {"authorisation":false,"deletion":false,"deletionsFailClosed":false,"group":"ocs.openshift.io","operations":["CREATE","UPDATE"],"plural":"storageclients","scope":"*","version":"v1alpha1","writesFailClosed":false}
 holdings:
   - "misf.ibm.com"
 crds:

@@ -1,5 +1,6 @@
 # What the family takes besides the rights to read that its policies declare.
 reconciler:
+  - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
   - {apiGroups: [fleet.kurator.dev], resources: [fleets], verbs: [get, patch]}
   - {apiGroups: [fleet.kurator.dev], resources: [fleets/status], verbs: [patch]}
   - {apiGroups: [cluster.kurator.dev], resources: [attachedclusters, clusters], verbs: [list, watch]}

@@ -1,6 +1,7 @@
 # What the family takes besides the rights to read that its policies declare.
 # Where owner references are enforced, as on OpenShift, changing them takes the right to delete.
 reconciler:
+  - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
   - {apiGroups: [ceph.k8s.pgc.umn.edu], resources: [cephclusters], verbs: [get, patch]}
   - {apiGroups: [ceph.k8s.pgc.umn.edu], resources: [cephmonclusters], verbs: [get, list, watch, create, patch, delete]}
   - {apiGroups: [ceph.k8s.pgc.umn.edu], resources: [cephmons], verbs: [get, patch]}

@@ -117,7 +117,7 @@ subjects:
 {{- $id := index . 1 }}
 {{- if not (has $id ((first .).Files.Lines "files/rules.txt")) }}
 {{- fail (printf "there is no rule %q; `stowgate rules` lists them" $id) }}
-{{- else if and (eq $id "cosi-namespace-forbidden") (ne (last .) "deny") }}
+{{- else if and (has $id (list "cosi-namespace-forbidden" "reconcile-forbidden")) (ne (last .) "deny") }}
 {{- fail (printf "%s is a rule of authorisation, and always denies" $id) }}
 {{- end }}
 {{- end }}

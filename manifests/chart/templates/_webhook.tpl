@@ -37,7 +37,7 @@ but for an empty namespaceSelector: AKS adds to it, and Helm would then refuse t
       apiVersions: [{{ .version }}]
       resources: [{{ .plural }}]
       operations: [{{ $.operations | default (join ", " .operations) }}]
-      scope: {{ .scope }}
+      scope: {{ .scope | replace "*" `"*"` }}
     {{- end }}
 {{- end }}
 

@@ -7,7 +7,7 @@
 {{- range .resources }}
 {{- if not .operations }}{{ else if .onlyIf }}{{ $foreign = append $foreign . }}{{ else if .writesFailClosed }}{{ $all = append $all . }}{{ else }}{{ $open = append $open . }}{{ end }}
 {{- if .mutateIf }}{{ $defaulted = append $defaulted . }}{{ end }}
-{{- if .authorisation }}{{ $authorised = append $authorised . }}{{ end }}
+{{- if .alwaysAuthorised }}{{ $authorised = append $authorised . }}{{ end }}
 {{- if .deletionsFailClosed }}{{ $protected = append $protected . }}{{ else if .deletionLabel }}{{ $labelled = append $labelled . }}{{ else if .deletion }}{{ $deleted = append $deleted . }}{{ end }}
 {{- end }}
 {{- end }}
@@ -96,6 +96,17 @@ webhooks:
     matchConditions:
       - name: is-not-the-end-of-a-deletion
         expression: {{ quote $isLive }}
+  {{- end }}
+  {{- end }}
+  {{- range $name, $family := include "stowgate.families" . | fromYaml }}
+  {{- $asking := list }}
+  {{- range $family.resources }}{{ if and .authorisation (not .alwaysAuthorised) }}{{ $asking = append $asking . }}{{ end }}{{ end }}
+  {{- if and $family.reconciled $asking }}
+  # Fails closed in every namespace, since Stowgate acts on what is stored.
+  {{- include "stowgate.webhook" (dict "root" $ "name" (print $name ".authorise") "path" "/authorise" "failurePolicy" "Fail" "everywhere" true "resources" $asking) | nindent 2 }}
+    matchConditions:
+      - name: changes-the-spec
+        expression: request.operation == 'CREATE' || object.?spec != oldObject.?spec
   {{- end }}
   {{- end }}
 {{- end }}

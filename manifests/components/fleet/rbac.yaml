@@ -7,6 +7,7 @@ metadata:
     app.kubernetes.io/name: stowgate
   name: stowgate-reconcile-fleet
 rules:
+  - {"apiGroups": ["authorization.k8s.io"], "resources": ["subjectaccessreviews"], "verbs": ["create"]}
   - {"apiGroups": ["fleet.kurator.dev"], "resources": ["fleets"], "verbs": ["get", "patch"]}
   - {"apiGroups": ["fleet.kurator.dev"], "resources": ["fleets/status"], "verbs": ["patch"]}
   - {"apiGroups": ["cluster.kurator.dev"], "resources": ["attachedclusters", "clusters"], "verbs": ["list", "watch"]}

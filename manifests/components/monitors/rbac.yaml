@@ -7,6 +7,7 @@ metadata:
     app.kubernetes.io/name: stowgate
   name: stowgate-reconcile-monitors
 rules:
+  - {"apiGroups": ["authorization.k8s.io"], "resources": ["subjectaccessreviews"], "verbs": ["create"]}
   - {"apiGroups": ["ceph.k8s.pgc.umn.edu"], "resources": ["cephclusters"], "verbs": ["get", "patch"]}
   - {"apiGroups": ["ceph.k8s.pgc.umn.edu"], "resources": ["cephmonclusters"], "verbs": ["get", "list", "watch", "create", "patch", "delete"]}
   - {"apiGroups": ["ceph.k8s.pgc.umn.edu"], "resources": ["cephmons"], "verbs": ["get", "patch"]}

@@ -8,3 +8,5 @@ patches:
   - target: {group: apps, kind: Deployment, name: stowgate}
     patch: |-
       - {op: add, path: /spec/template/spec/containers/0/args/-, value: --reconcile=offering}
+  - target: {kind: ValidatingWebhookConfiguration, name: stowgate}
+    path: webhook.yaml

@@ -7,6 +7,7 @@ metadata:
     app.kubernetes.io/name: stowgate
   name: stowgate-reconcile-offering
 rules:
+  - {"apiGroups": ["authorization.k8s.io"], "resources": ["subjectaccessreviews"], "verbs": ["create"]}
   - {"apiGroups": ["misf.ibm.com"], "resources": ["managedfusionofferings"], "verbs": ["get", "patch"]}
   - {"apiGroups": ["misf.ibm.com"], "resources": ["managedfusionofferings/status"], "verbs": ["patch"]}
   - {"apiGroups": ["operators.coreos.com"], "resources": ["operatorgroups", "catalogsources", "subscriptions"], "verbs": ["list", "watch"]}
@@ -14,6 +15,8 @@ rules:
   - {"apiGroups": ["operators.coreos.com"], "resources": ["clusterserviceversions"], "verbs": ["patch", "delete"]}
   - {"apiGroups": ["ocs.openshift.io"], "resources": ["storageclassclaims"], "verbs": ["list", "watch"]}
   - {"apiGroups": ["ocs.openshift.io"], "resourceNames": ["ocs-storageclient", "ocs-storagecluster-ceph-rbd", "ocs-storagecluster-cephfs"], "resources": ["storageclients", "storageclassclaims"], "verbs": ["get", "create", "patch", "delete"]}
+  - {"apiGroups": ["ocs.openshift.io"], "resourceNames": ["ocs-storageclient"], "resources": ["storageclients/status"], "verbs": ["patch"]}
+  - {"apiGroups": [""], "resourceNames": ["managed-fusion-offering-consumer"], "resources": ["secrets"], "verbs": ["get", "list", "watch", "create", "patch", "delete"]}
   - {"apiGroups": [""], "resourceNames": ["csi-kms-connection-details", "managed-fusion-offering-anchor"], "resources": ["configmaps"], "verbs": ["get", "list", "watch", "create", "patch", "delete"]}
   - {"apiGroups": [""], "resourceNames": ["managed-fusion-offering-ticket"], "resources": ["secrets"], "verbs": ["list", "watch"]}
   - {"apiGroups": [""], "resources": ["persistentvolumes"], "verbs": ["list", "watch"]}

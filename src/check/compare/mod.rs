@@ -3,3 +3,4 @@
 pub mod change;
 pub mod history;
 pub mod scope;
+pub mod upgrade;

@@ -8,10 +8,17 @@ use crate::{
         render::{manifest::Manifest, unknown},
         schema::Schema,
     },
-    kinds::Judge,
+    kinds::{
+        Judge,
+        chart::upgrade::UNINSTALL,
+        rook::cluster::{
+            lifecycle::{DOWNGRADE, IMAGE_VERSION},
+            selection::WIDENED,
+        },
+    },
     object::{Document, Resource, Stored},
     policy::{
-        DynPolicy, Facts, Finding, Findings, Verdict,
+        DynPolicy, Facts, Finding, Findings, Severity, Verdict,
         general::{FIELD_MISPLACED, FIELD_REQUIRED, FIELD_TYPE},
     },
     text::fix,
@@ -110,6 +117,10 @@ impl<'a> Admission<'a> {
         verdict
             .findings
             .retain(|it| it.denies() || it.rule.id != FIELD_TYPE.id || !denied.contains(&it.field));
+        // The CephCluster alone cannot tell that Helm has applied the later version.
+        if verdict.findings.iter().any(|it| it.rule.id == DOWNGRADE.id && it.rule.severity == it.severity) {
+            verdict.findings.retain(|it| it.rule.id != IMAGE_VERSION.id);
+        }
         unknown::apply(&mut verdict, &manifest.origin, old.as_ref().map(|(old, _)| &old.origin));
         Some(verdict)
     }
@@ -119,6 +130,10 @@ impl<'a> Admission<'a> {
         let policy = self.judge.policy_of(manifest.resource).filter(|policy| policy.judges_deletion())?;
         let facts = self.facts(policy, &manifest.stored, file_store);
         let mut verdict = self.judge.enforcement.judge_deletion(policy, &manifest.stored.document(), &facts);
+        let uninstall = manifest.faults.iter().filter(|fault| fault.rule.id == UNINSTALL.id);
+        let uninstall = Findings::of(|findings| uninstall.for_each(|fault| findings.push(fault.clone())));
+        let uninstall = self.judge.enforcement.judge(uninstall, &manifest.stored.meta).findings;
+        verdict.findings.splice(0..0, uninstall.into_iter().filter(|it| it.rule.id == UNINSTALL.id));
         for finding in &mut verdict.findings {
             finding.message = finding.message.clone().after("the change removes this: ");
             if let (true, Some(help)) = (finding.denies(), &mut finding.message.help) {
@@ -138,7 +153,14 @@ impl<'a> Admission<'a> {
         facts: &Facts<'_>,
         findings: &mut Findings,
     ) {
-        policy.validate(object, old, facts, findings);
+        // Nobody asked for every disk, and there is no way back.
+        let is_accident = manifest.release.as_ref().is_some_and(|release| release.takes_every_disk);
+        let raise = move |finding: &mut Finding| {
+            if is_accident && finding.rule.id == WIDENED.id {
+                finding.severity = Severity::Deny;
+            }
+        };
+        findings.rewriting(raise, |findings| policy.validate(object, old, facts, findings));
         let Some(schema) =
             self.schemas.get(manifest.resource).filter(|it| it.is_given || policy.foreign().is_none())
         else {

@@ -39,6 +39,12 @@ impl File {
         Self { path, text: decode(bytes), is_named, root_length }
     }
 
+    /// Whether the two have the same path below the folders that were named.
+    pub fn is_at_place_of(&self, other: &Self) -> bool {
+        let [own, others] = [self, other].map(|file| normal(&file.path));
+        own.iter().skip(self.root_length).eq(others.iter().skip(other.root_length))
+    }
+
     pub fn is_yaml(&self) -> bool {
         self.is_named || !has_extension(&self.path, &TEMPLATES)
     }

@@ -7,6 +7,7 @@ use serde_json::{Value, json, value::RawValue};
 use super::{origin::Origin, unknown};
 use crate::{
     check::{read::yaml::Node, schema},
+    kinds::chart::upgrade::Footprint,
     object::{FieldPath, Resource, Segment, Stored, has_too_many_values, raw},
     policy::{
         Findings,
@@ -25,6 +26,19 @@ pub struct Manifest<'a> {
     pub stored: Arc<Stored>,
     /// What is wrong with how it is written, which reading it has smoothed over.
     pub faults: Findings,
+    /// For a CephCluster that the chart renders from values that are all in sight.
+    pub release: Option<Box<Installed>>,
+}
+
+/// A release of Rook's cluster chart.
+pub struct Installed {
+    /// Of what declares it.
+    pub name: String,
+    pub footprint: Footprint,
+    /// Only because of the chart's defaults, which nothing out of sight can override.
+    pub takes_every_disk: bool,
+    /// Taking it out of the files has Flux uninstall a Ceph.
+    pub is_pruned: bool,
 }
 
 impl<'a> Manifest<'a> {
@@ -72,7 +86,7 @@ impl<'a> Manifest<'a> {
         let stored = serde_json::from_str(json.get()).map_err(|error| {
             format!("has metadata that cannot be read: {}", crate::object::explain(&error))
         })?;
-        Ok(Self { resource, origin, json, stored: Arc::new(stored), faults })
+        Ok(Self { resource, origin, json, stored: Arc::new(stored), faults, release: None })
     }
 
     /// `None` for an object too large to be held as a tree.

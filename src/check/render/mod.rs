@@ -209,7 +209,11 @@ impl<'a> Rendered<'_, 'a> {
                 self.notes.push(InputError::about(path, Some(line), message));
                 object.origin.unknown.extend(left_out);
             }
+            let (is_cluster, place) = (object.kind() == "CephCluster", self.manifests.len());
             self.add(object, faults.take().unwrap_or_default());
+            if let Some(cluster) = self.manifests.get_mut(place).filter(|_| is_cluster) {
+                cluster.release = release.installed(&values).map(Box::new);
+            }
         }
     }
 }

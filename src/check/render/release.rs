@@ -5,14 +5,15 @@ use serde_json::{Value, json};
 
 use super::{
     kustomize::HELM_CHART,
+    manifest::Installed,
     origin::Certainty,
     tree::{Object, Tree, first_in, folder_of, sources},
     unknown,
 };
 use crate::{
     check::read::input::File,
-    kinds::chart::{ChartVersion, values::are_values},
-    object::{FieldPath, Segment},
+    kinds::chart::{ChartVersion, upgrade::Footprint, values::are_values},
+    object::{FieldPath, Segment, raw},
 };
 
 const CLUSTER_CHART: &str = "rook-ceph-cluster";
@@ -278,6 +279,27 @@ pub fn bare(file: &File) -> Option<Release<'_>> {
 }
 
 impl<'a> Release<'a> {
+    /// `None` where values that we cannot see, or a post-renderer, may change what Helm applies.
+    pub fn installed(&self, values: &Object<'_>) -> Option<Installed> {
+        let (certainty, anchor) = (values.origin.certainty, &self.anchor);
+        if certainty == Certainty::Partial || !self.post_renderers.is_empty() {
+            return None;
+        }
+        let footprint = Footprint::of(self.version, &self.namespace, &raw::of(&values.value));
+        let is_kept = anchor.value.pointer("/spec/suspend").is_some_and(|it| it != false)
+            || ["labels", "annotations"].iter().any(|map| {
+                anchor.text(&format!("/metadata/{map}/kustomize.toolkit.fluxcd.io~1prune")) == "disabled"
+            });
+        Some(Installed {
+            name: anchor.name().to_owned(),
+            takes_every_disk: footprint.leaves_disks_open
+                && certainty == Certainty::Whole
+                && values.origin.unknown.is_empty(),
+            is_pruned: anchor.kind() == "HelmRelease" && !is_kept && !footprint.is_external,
+            footprint,
+        })
+    }
+
     /// The values as Helm merges them.
     pub fn values(&self) -> Object<'a> {
         let mut merged = Object { value: json!({}), origin: self.anchor.origin.clone() };

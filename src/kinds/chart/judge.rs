@@ -5,7 +5,7 @@ use std::{
     sync::{Arc, LazyLock, OnceLock},
 };
 
-use serde_json::{Value, value::RawValue};
+use serde_json::{Value, json, value::RawValue};
 
 use super::{CLUSTER_SPEC, ChartVersion, Made, Release, Rendered, Rendering, values};
 use crate::{
@@ -53,9 +53,8 @@ impl Installation {
         self.rendering.cluster.object.value("spec.external.enable") == true
     }
 
-    /// The list and the name of each pool, filesystem or store that Helm deletes on the way to `new`.
-    pub fn dropped_in<'a>(&'a self, new: &'a Self) -> impl Iterator<Item = &'a (&'static str, String)> {
-        self.rendering.listed.keys().filter(|key| !new.rendering.listed.contains_key(key))
+    pub fn values(&self) -> &RawValue {
+        &self.values
     }
 
     /// A finding's field is its path in the values.
@@ -66,14 +65,22 @@ impl Installation {
         findings.rewriting(without_root, |findings| {
             self.with_release(|release| values::check(release, findings))
         });
-        self.judge(&self.rendering.cluster, old.map(|old| &old.rendering.cluster), facts, findings);
+        // A change of image may come with the chart's version, so `upgrade` judges it.
+        let image = json!({"spec": {"cephVersion": {"image": self.rendering.cluster.object.value("spec.cephVersion.image")}}});
+        let old_cluster = old.map(|old| old.rendering.cluster.object.merged(&image));
+        self.judge(&self.rendering.cluster, old_cluster.as_ref(), facts, findings);
         for (key, rendered) in &self.rendering.listed {
-            self.judge(rendered, old.and_then(|old| old.rendering.listed.get(key)), facts, findings);
+            self.judge(
+                rendered,
+                old.and_then(|old| Some(&old.rendering.listed.get(key)?.object)),
+                facts,
+                findings,
+            );
         }
         // The chart's own classes are sound.
         let others = (!self.is_cluster_alone()).then(|| self.others()).into_iter().flatten();
         for (key, rendered) in others.filter(|(_, it)| self.is_written(it)) {
-            self.judge(rendered, old.and_then(|old| old.others().get(key)), facts, findings);
+            self.judge(rendered, old.and_then(|old| Some(&old.others().get(key)?.object)), facts, findings);
         }
     }
 
@@ -133,8 +140,8 @@ impl Installation {
         snapshot
     }
 
-    fn judge(&self, new: &Rendered, old: Option<&Rendered>, facts: &Facts<'_>, findings: &mut Findings) {
-        let (object, old) = (new.object.document(), old.map(|old| old.object.document()));
+    fn judge(&self, new: &Rendered, old: Option<&Stored>, facts: &Facts<'_>, findings: &mut Findings) {
+        let (object, old) = (new.object.document(), old.map(Stored::document));
         let mut found = Findings::of(|found| new.policy.validate(&object, old.as_ref(), facts, found));
         let told = Vec::from_iter(found.iter().map(|finding| finding.field.clone()));
         if self.is_written(new) {
@@ -157,8 +164,6 @@ impl Installation {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
     use crate::testing::{Fixture, assert_table};
 

@@ -5,6 +5,7 @@ mod against_helm;
 mod defaults;
 mod judge;
 mod release;
+pub mod upgrade;
 pub mod values;
 
 use std::collections::BTreeMap;

@@ -5,11 +5,12 @@ use clap::ValueEnum;
 use super::{
     api::{DEFAULT_NAME, DRIVER, DRIVER_NAMESPACE, Strategy},
     options::{NamespaceRole, default_strategy, driver_namespace},
-    rules::{NAMESPACE_REDIRECTED, STRATEGY_DEFAULTED},
+    rules::{NAMESPACE_REDIRECTED, STRATEGY_CASE, STRATEGY_DEFAULTED, is_rooks},
 };
 use crate::{
     object::Path,
     policy::{Draft, Facts, Operator},
+    text::{fix, quote},
 };
 
 /// Where the API server must ask for the defaults.
@@ -26,7 +27,7 @@ pub fn apply(draft: &mut Draft<'_>, facts: &Facts<'_>) {
         strategy(draft, facts);
     } else {
         // A default never changes what a stored object does.
-        draft.keep_stored(STRATEGY);
+        keep_strategy(draft, facts);
         draft.keep_stored(Path::annotation(DRIVER_NAMESPACE));
         if !draft.has("spec") {
             draft.set("spec", serde_json::Map::new());
@@ -46,11 +47,13 @@ fn name(draft: &mut Draft<'_>) {
 fn namespace(draft: &mut Draft<'_>, facts: &Facts<'_>) {
     let home = driver_namespace(facts.settings);
     draft.fill("metadata.namespace", home);
-    if facts.operator_of(&DRIVER) != Operator::Upstream
+    if !is_rooks(draft.meta(), facts)
         && NamespaceRole::of(draft.meta(), facts.settings) == NamespaceRole::NotRedirected
         && draft.set(Path::annotation(DRIVER_NAMESPACE), home)
     {
-        let message = format!("the driver will run in {home}, where its ServiceAccount is");
+        let is_certain = facts.may_reconcile(&DRIVER) && facts.operator_of(&DRIVER) == Operator::Stowgate;
+        let condition = if is_certain { "" } else { "if Stowgate runs it, " };
+        let message = format!("{condition}the driver will run in {home}, where its ServiceAccount is");
         draft.findings.add(&NAMESPACE_REDIRECTED, "metadata.namespace", message);
     }
 }
@@ -62,10 +65,24 @@ fn strategy(draft: &mut Draft<'_>, facts: &Facts<'_>) {
     }
 }
 
+fn keep_strategy(draft: &mut Draft<'_>, facts: &Facts<'_>) {
+    let (is_left_out, default) = (!draft.has(STRATEGY), default_strategy(facts.settings).as_str());
+    draft.keep_stored(STRATEGY);
+    if let Some(kept) = draft.get::<String>(STRATEGY).filter(|kept| is_left_out && kept != default) {
+        let message =
+            fix(format!("is left out, and stays {}", quote(&kept)), format!("write that, or {default}"));
+        draft.findings.add(&STRATEGY_DEFAULTED, STRATEGY, message);
+    }
+}
+
 fn repair_case(draft: &mut Draft<'_>) {
-    let written = draft.get::<String>(STRATEGY);
-    if let Some(strategy) = written.and_then(|written| Strategy::from_str(&written, true).ok()) {
-        draft.set(STRATEGY, strategy.as_str());
+    let Some(written) = draft.get::<String>(STRATEGY) else { return };
+    if let Some(right) =
+        Strategy::from_str(&written, true).ok().map(Strategy::as_str).filter(|it| *it != written)
+    {
+        draft.set(STRATEGY, right);
+        let problem = format!("{} is stored as {right}, which GitOps tools report as drift", quote(&written));
+        draft.findings.add(&STRATEGY_CASE, STRATEGY, fix(problem, format!("write {right}")));
     }
 }
 
@@ -100,8 +117,9 @@ mod tests {
 
     #[test]
     fn letter_case_is_repaired() {
-        let (driver, _) =
+        let (driver, warning) =
             Fixture::offline().default(&POLICY, json!({"spec": {"deploymentStrategy": "ALWAYS"}}), None);
+        assert_eq!(warning, "warn cosi-strategy-case spec.deploymentStrategy");
         assert_eq!(driver["spec"]["deploymentStrategy"], "Always");
     }
 
@@ -113,6 +131,8 @@ mod tests {
         };
         assert_eq!(target(Fixture::offline(), "default"), "stowgate-system");
         assert_eq!(target(Fixture::offline(), "tenant"), Value::Null);
+        assert_eq!(target(Fixture::offline(), "rook-ceph"), Value::Null);
+        assert_eq!(target(Fixture::reconciling(&DRIVER), "rook-ceph"), "stowgate-system");
         assert_eq!(target(Fixture::cluster().beside_upstream(&DRIVER), "default"), Value::Null);
     }
 
@@ -124,6 +144,7 @@ mod tests {
         let mut stored = bare.clone();
         stored["spec"]["deploymentStrategy"] = json!("Never");
         stored["metadata"]["annotations"] = json!({DRIVER_NAMESPACE: "stowgate-system"});
-        assert_eq!(Fixture::offline().default(&POLICY, bare, Some(stored.clone())).0, stored);
+        let warning = "warn cosi-strategy-defaulted spec.deploymentStrategy".to_owned();
+        assert_eq!(Fixture::offline().default(&POLICY, bare, Some(stored.clone())), (stored, warning));
     }
 }

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     ceph::DEPLOYMENT,
-    object::{Key, Stored, WatchSpec},
+    object::{Key, WatchSpec},
     reconcile::{Child, OWNED},
 };
 
@@ -24,7 +24,7 @@ const SIDECAR_IMAGE: &str = "registry.k8s.io/sig-storage/objectstorage-sidecar:v
 const USER: u32 = 65532;
 
 pub fn deployment(key: Key, spec: &Spec, requested_by: Option<&str>) -> Child {
-    // A selector is immutable, so only with Rook's exact labels can its Deployment be taken over.
+    // A selector is immutable, so only with Rook's exact labels can its Deployment be handed over.
     let selector = json!({
         "app": key.name,
         "rook_cluster": key.namespace,
@@ -46,8 +46,7 @@ pub fn deployment(key: Key, spec: &Spec, requested_by: Option<&str>) -> Child {
             "template": {"metadata": {"name": DEFAULT_NAME, "labels": selector}, "spec": pod(spec)},
         },
     });
-    let is_a_driver = move |existing: &Stored| existing.value("spec.selector.matchLabels") == selector;
-    Child::new(&DEPLOYMENTS, key, body).adopting(is_a_driver)
+    Child::new(&DEPLOYMENTS, key, body)
 }
 
 fn pod(spec: &Spec) -> Value {

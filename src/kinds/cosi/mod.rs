@@ -30,8 +30,9 @@ static POLICY: Policy<api::Spec> = Policy {
     defaults: Some(defaults::apply),
     checks: rules::CHECKS,
     access: Some(rules::access),
-    linked: [|_| vec![ROOK.deployments], |_| Vec::new()],
-    calls: Calls::mutate_if(defaults::MAY_APPLY),
+    deletion_checks: &[rules::deletion],
+    linked: [|_| vec![ROOK.deployments]; 2],
+    calls: Calls { always_authorised: true, ..Calls::mutate_if(defaults::MAY_APPLY) },
     ..Policy::of(&api::DRIVER)
 };
 

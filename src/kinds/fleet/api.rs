@@ -19,6 +19,7 @@ use crate::{
 pub static FLEET: Resource = Resource::custom("fleet.kurator.dev", "v1alpha1", "Fleet", "fleets");
 
 pub const FINALIZER: &str = "stowgate.dev/releases";
+pub const KURATORS_FINALIZER: &str = "fleet.kurator.dev";
 /// The annotation that names the members from which Ceph may be uninstalled.
 pub const UNINSTALL: &str = "stowgate.dev/uninstall";
 
@@ -74,6 +75,7 @@ impl Spec {
 pub struct Reference {
     /// `AttachedCluster`, or `Cluster` if left out.
     kind: Option<String>,
+    /// The name of that object.
     name: Option<String>,
     /// Has no effect.
     pub namespace: Option<String>,
@@ -102,6 +104,7 @@ struct Plugins {
 #[serde(rename_all = "camelCase")]
 #[schemars(extend("required" = ["storage"]))]
 pub struct Plugin {
+    /// Which of Rook's charts are installed.
     chart: Option<Chart>,
     pub storage: Option<Storage>,
     /// Helm values for the operator's chart and the cluster's. They win over `storage`.
@@ -200,9 +203,11 @@ pub struct Storage {
     /// Where each node keeps Ceph's configuration and the monitors' data. Cannot change.
     #[schemars(extend("pattern" = r"^/(\S+)"))]
     pub data_dir_host_path: Option<String>,
+    /// Ceph's monitors, 3 by default.
     #[schemars(schema_with = "daemons::<9>")]
     #[serde(default)]
     pub monitor: Option<Daemons>,
+    /// Ceph's managers, 2 by default.
     #[schemars(schema_with = "daemons::<2>")]
     #[serde(default)]
     pub manager: Option<Daemons>,
@@ -215,7 +220,9 @@ type StringMap = BTreeMap<String, String>;
 pub struct Daemons {
     /// How many run.
     pub count: Option<i64>,
+    /// Further labels of their pods.
     pub labels: Option<StringMap>,
+    /// Further annotations of their pods.
     pub annotations: Option<StringMap>,
     #[schemars(with = "Option<Placement>", extend("x-kubernetes-preserve-unknown-fields" = true))]
     pub placement: Option<BTreeMap<String, Box<RawValue>>>,
@@ -237,6 +244,7 @@ pub struct Disks {
     pub use_all_nodes: Option<bool>,
     /// For every node that lists none of its own.
     pub devices: Option<Vec<Device>>,
+    /// The storage nodes.
     pub nodes: Option<Vec<Option<Node>>>,
 }
 
@@ -245,6 +253,7 @@ pub struct Disks {
 pub struct Node {
     /// The node's `kubernetes.io/hostname` label.
     pub name: Option<String>,
+    /// Its disks, in place of those for every node.
     pub devices: Option<Vec<Device>>,
     #[serde(flatten, skip_serializing)]
     #[schemars(skip)]
@@ -283,7 +292,10 @@ pub struct Status {
 
 #[derive(Serialize, JsonSchema)]
 pub struct MemberStatus {
+    /// As the Fleet lists it.
     pub name: String,
+    /// One word for where it stands, such as `Installed`.
     pub reason: &'static str,
+    /// The same in full, with any error of Flux's.
     pub message: String,
 }

@@ -48,8 +48,8 @@ pub struct Installation<'a> {
     pub chart: &'a str,
     pub version: &'a str,
     pub values: Option<&'a Arc<RawValue>>,
-    /// Whether Helm is to wait for the CephCluster.
-    pub awaits_ceph: bool,
+    /// What Helm is to wait for in the CephCluster, in CEL.
+    pub ceph_check: Option<&'a str>,
 }
 
 impl Installation<'_> {
@@ -70,8 +70,8 @@ impl Installation<'_> {
             "storageNamespace": ROOK_NAMESPACE,
             "kubeConfig": {"secretRef": self.kubeconfig},
         });
-        if self.awaits_ceph {
-            json_patch::merge(&mut spec, &waiting_for_ceph());
+        if let Some(check) = self.ceph_check {
+            json_patch::merge(&mut spec, &waiting_for_ceph(check));
         }
         let release = self.child(&RELEASES, spec);
         match self.values.filter(|values| values.get() != "{}") {
@@ -94,10 +94,15 @@ impl Installation<'_> {
 
 const HEALTH_CHECKS: &str = "healthCheckExprs";
 
+/// Rook calls a cluster ready whatever Ceph's health. Most warnings are harmless, but with these two, volumes hang.
+/// There is no `status.ceph` where Rook is told not to look.
+pub const CEPH_SERVES: &str = "has(status.phase) && status.phase in ['Ready', 'Connected'] && (!has(status.ceph) || \
+    has(status.ceph.health) && status.ceph.health in ['HEALTH_OK', 'HEALTH_WARN'] && !(has(status.ceph.details) && \
+    ('PG_AVAILABILITY' in status.ceph.details || 'TOO_FEW_OSDS' in status.ceph.details)))";
+
 /// A Ceph that comes up after Helm's timeout is found by a retry. Flux's remediation would
 /// uninstall it or roll it back instead.
-fn waiting_for_ceph() -> Value {
-    let is_ready = "has(status.phase) && status.phase in ['Ready', 'Connected']";
+fn waiting_for_ceph(is_ready: &str) -> Value {
     let retrying = json!({"strategy": {"name": "RetryOnFailure", "retryInterval": "1m0s"}});
     json!({
         HEALTH_CHECKS: [{"apiVersion": "ceph.rook.io/v1", "kind": "CephCluster", "current": is_ready}],
@@ -112,8 +117,8 @@ pub fn can_await_ceph(objects: &Snapshot) -> bool {
     objects.definition(&RELEASE).is_some_and(|crd| crd.spec_fields.iter().any(|field| field == HEALTH_CHECKS))
 }
 
-pub fn awaits_ceph(release: &Stored) -> bool {
-    release.raw_at(&["spec", HEALTH_CHECKS]).is_some()
+pub fn ceph_check_of(release: &Stored) -> Option<String> {
+    release.value(&format!("spec.{HEALTH_CHECKS}")).pointer("/0/current")?.as_str().map(str::to_owned)
 }
 
 /// What we read of a HelmRelease's spec.

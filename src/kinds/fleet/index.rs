@@ -24,7 +24,7 @@ pub static FLEETS: WatchSpec = WatchSpec::all(&FLEET).indexed_by(|fleet| {
     let mut keys = member_keys(&fleet.meta.namespace, listed.chain(spec.storage_members()));
     keys.extend([
         format!("name/{}", fleet.meta.name),
-        format!("owner/{}", Owner::of(&FLEET, &fleet.meta).id()),
+        format!("owner/{}", Owner::of(&FLEET, &fleet.meta).id),
     ]);
     keys
 });
@@ -65,6 +65,16 @@ pub fn sharing<'a>(
         let shared: Vec<_> = members.iter().copied().filter(|name| theirs.contains(name)).collect();
         (!shared.is_empty()).then_some((&other.meta, shared))
     })
+}
+
+/// Whether a Fleet installs storage on `member`. One that is too large to be cached may.
+pub fn is_listed(member: &Meta, objects: &Snapshot) -> bool {
+    let keys = member_keys(&member.namespace, [&*member.name]);
+    let candidates = keys.iter().flat_map(|key| objects.all(&FLEETS).indexed(key));
+    let lists = |spec: Spec| spec.references().iter().any(|reference| reference.name() == member.name);
+    candidates
+        .filter(|it| it.meta.namespace == member.namespace)
+        .any(|it| it.is_stub || it.spec().is_ok_and(lists))
 }
 
 fn member_keys<'a>(namespace: &str, members: impl IntoIterator<Item = &'a str>) -> Vec<String> {

@@ -15,7 +15,7 @@ use crate::{
 const GROUP: &str = "cluster.kurator.dev";
 const DEFAULT_KEY: &str = "value";
 
-static ATTACHED_CLUSTER: Resource =
+pub static ATTACHED_CLUSTER: Resource =
     Resource::custom(GROUP, "v1alpha1", "AttachedCluster", "attachedclusters");
 static CLUSTER: Resource = Resource::custom(GROUP, "v1alpha1", "Cluster", "clusters");
 
@@ -38,15 +38,17 @@ pub static CRD: Crd = Crd {
 };
 
 #[derive(Default, Deserialize, JsonSchema)]
-struct AttachedSpec {
-    kubeconfig: Option<Kubeconfig>,
+pub struct AttachedSpec {
+    pub kubeconfig: Option<Kubeconfig>,
 }
 
 /// A Secret in this namespace that holds the cluster's kubeconfig. Flux reads it; Stowgate does not.
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[schemars(extend("required" = ["key", "name"]))]
 pub struct Kubeconfig {
+    /// The Secret's name.
     name: String,
+    /// The key under which it holds the kubeconfig.
     #[serde(default)]
     key: String,
 }

@@ -19,7 +19,7 @@ use crate::{
 
 pub static FAMILY: Family = Family {
     name: "fleet",
-    policies: &[&POLICY],
+    policies: &[&POLICY, &rules::attached::POLICY, &rules::release::POLICY],
     reconcilers: &[&RECONCILER],
     examples: include_str!("examples.md"),
     holdings: &[
@@ -44,11 +44,13 @@ static POLICY: Policy<api::Spec> = Policy {
         rules::chart::RULES,
         rules::cluster::RULES,
         rules::overrides::RULES,
+        super::chart::upgrade::RULES,
     ],
     defaults: Some(defaults::apply),
     checks: rules::CHECKS,
     deletion_checks: &[rules::consent::deletion],
-    linked: [|_| vec![KURATOR.deployments]; 2],
+    access: Some(rules::needed),
+    linked: [|_| vec![KURATOR.deployments, &flux::RELEASES]; 2],
     calls: Calls::mutate_if(defaults::MAY_APPLY),
     ..Policy::of(&api::FLEET)
 };

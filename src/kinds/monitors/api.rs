@@ -165,6 +165,7 @@ impl Image {
 pub struct ClusterStatus {
     /// `Idle`, `Start Mons`, `Running` or `Stop Mons`.
     pub state: String,
+    /// The CephMonCluster that it has made.
     pub mon_cluster_name: String,
     /// How many monitors are in quorum, of how many members.
     pub quorum: String,
@@ -177,6 +178,7 @@ pub struct MonClusterSpec {
     pub cluster_name: String,
     /// The ConfigMap that holds `ceph.conf`.
     pub ceph_conf_config_map_name: String,
+    /// The Ceph image that the monitors run.
     pub image: Image,
 }
 
@@ -228,6 +230,7 @@ pub struct MonStatus {
     pub mon_state: String,
     /// The cluster's start epoch when the pod last ran.
     pub start_epoch: i64,
+    /// The address of the monitor's pod.
     #[serde(rename = "podIP")]
     pub pod_ip: String,
     /// The monitor's address in Ceph's map.

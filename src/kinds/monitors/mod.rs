@@ -44,6 +44,7 @@ static CLUSTER_POLICY: Policy<api::ClusterSpec> = Policy {
     defaults: Some(defaults::cluster),
     checks: rules::cluster::CHECKS,
     linked: [|_| vec![PGC.deployments], |_| Vec::new()],
+    access: Some(|object, old, facts| rules::access(&api::CLUSTER, object, old, facts)),
     calls: Calls::mutate_if(defaults::MAY_APPLY_TO_CLUSTER),
     ..Policy::of(&api::CLUSTER)
 };
@@ -53,6 +54,7 @@ static MON_CLUSTER_POLICY: Policy<api::MonClusterSpec> = Policy {
     defaults: Some(defaults::mon_cluster),
     checks: &[rules::cluster::mon_cluster, |cx, findings| unreconciled::check(&PGC, cx, findings)],
     linked: [|_| vec![PGC.deployments], |_| Vec::new()],
+    access: Some(|object, old, facts| rules::access(&api::MON_CLUSTER, object, old, facts)),
     calls: Calls::mutate_if(defaults::MAY_APPLY_TO_MON_CLUSTER),
     ..Policy::of(&api::MON_CLUSTER)
 };
@@ -64,6 +66,7 @@ static MON_POLICY: Policy<api::MonSpec> = Policy {
     deletion_checks: &[rules::monitor::deletion],
     linked: [|_| vec![PGC.deployments], |_| Vec::new()],
     deletion_rules: &[rules::monitor::RULES],
+    access: Some(|object, old, facts| rules::access(&api::MON, object, old, facts)),
     calls: Calls::mutate_if(defaults::MAY_APPLY_TO_MONITOR),
     ..Policy::of(&api::MON)
 };

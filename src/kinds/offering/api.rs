@@ -39,7 +39,7 @@ pub static CRD: Crd = Crd {
 pub struct Spec {
     /// `DFC` is a client. `DF` is a provider, which Stowgate admits and does not reconcile.
     pub kind: Role,
-    /// The client operator's version, such as "4.12".
+    /// The client operator's version, such as "4.22". A provider takes only clients of its own version.
     pub release: String,
     /// A YAML mapping with the keys `onboardingTicket` and `providerEndpoint`.
     pub config: String,

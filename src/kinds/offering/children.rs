@@ -6,7 +6,6 @@
 
 use std::sync::Arc;
 
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use serde_json::{Map, Value, json};
 
 use super::{
@@ -16,7 +15,7 @@ use super::{
 };
 use crate::{
     object::{Keep, Key, Meta, Resource, Snapshot, Stored, WatchSpec},
-    reconcile::{Anchor, Child, OWNED, Owner, Step},
+    reconcile::{Anchor, Child, Owner, Step},
     settings::Settings,
 };
 
@@ -33,10 +32,10 @@ pub static CLAIM: Resource =
         .cluster_scoped();
 static CONFIG_MAP: Resource = Resource::built_in("", "v1", "ConfigMap", "configmaps");
 
-/// Anyone's, since a namespace may have only one.
+/// These are anyone's, since another's may be in the way or may need ours.
 pub static OPERATOR_GROUPS: WatchSpec = WatchSpec::all(&OPERATOR_GROUP);
-pub static CATALOGS: WatchSpec = WatchSpec::all(&CATALOG).with_labels(OWNED);
-pub static SUBSCRIPTIONS: WatchSpec = WatchSpec::all(&SUBSCRIPTION).with_labels(OWNED);
+pub static CATALOGS: WatchSpec = WatchSpec::all(&CATALOG);
+pub static SUBSCRIPTIONS: WatchSpec = WatchSpec::all(&SUBSCRIPTION);
 /// OLM copies each CSV into every namespace.
 pub static CSVS: WatchSpec = WatchSpec::all(&CSV)
     .with_labels("!olm.copiedFrom")
@@ -85,8 +84,7 @@ impl<'a> Children<'a> {
             "sourceNamespace": self.offering.namespace,
             "installPlanApproval": approval,
         });
-        let has_other_group =
-            self.in_namespace(&OPERATOR_GROUPS).any(|group| group.meta.name != OPERATOR_GROUP_NAME);
+        let has_other_group = self.in_namespace(&OPERATOR_GROUPS).any(|group| !self.owns(group));
         let group =
             (!has_other_group).then(|| self.namespaced(&OPERATOR_GROUPS, OPERATOR_GROUP_NAME, json!({})));
         let rest = [
@@ -106,12 +104,12 @@ impl<'a> Children<'a> {
     }
 
     pub fn stored_subscription(self) -> Option<&'a Arc<Stored>> {
-        self.objects.all(&SUBSCRIPTIONS).get(&Key::new(&self.offering.namespace, SUBSCRIPTION_NAME))
+        self.own(&SUBSCRIPTIONS, &Key::new(&self.offering.namespace, SUBSCRIPTION_NAME))
     }
 
     /// The client, once the provider has taken it on.
     pub fn onboarded_client(self) -> Option<&'a Arc<Stored>> {
-        self.stored_client().filter(|client| !client.text("status.id").is_empty())
+        self.stored_client().filter(|client| is_onboarded(client))
     }
 
     /// Only the installed CRD tells the client operator's two eras apart.
@@ -124,15 +122,12 @@ impl<'a> Children<'a> {
         if self.is_namespaced_era() {
             return self.namespaced(&CLIENTS, CLIENT_NAME, spec);
         }
-        // A namespaced offering cannot own it. Only the same ticket shows that an unmarked one is its.
-        let ticket = ticket.to_owned();
         Child::new(&CLIENTS, Key::cluster_scoped(CLIENT_NAME), json!({"spec": spec}))
-            .adopting(move |existing| existing.value("spec.onboardingTicket") == ticket)
     }
 
     pub fn stored_client(self) -> Option<&'a Arc<Stored>> {
         let namespace = if self.is_namespaced_era() { self.offering.namespace.as_str() } else { "" };
-        self.objects.all(&CLIENTS).get(&Key::new(namespace, CLIENT_NAME))
+        self.own(&CLIENTS, &Key::new(namespace, CLIENT_NAME))
     }
 
     /// How a claim refers to this offering's client.
@@ -140,7 +135,9 @@ impl<'a> Children<'a> {
         json!({"name": CLIENT_NAME, "namespace": self.offering.namespace})
     }
 
+    /// The upstream agent's have no owner, and are known by the client that they name.
     pub fn claims(self) -> [Child; 2] {
+        let has_client = self.stored_client().is_some();
         CLAIM_TYPES.map(|(name, kind)| {
             let client = self.client_reference();
             Child::new(
@@ -148,19 +145,20 @@ impl<'a> Children<'a> {
                 Key::cluster_scoped(name),
                 json!({"spec": {"type": kind, "storageClient": client}}),
             )
-            .adopting(move |existing| existing.value("spec.storageClient") == client)
+            .adopting(move |existing| has_client && existing.value("spec.storageClient") == client)
         })
     }
 
-    /// Our one key. The ConfigMap may hold others.
-    pub fn kms_config(self) -> Child {
+    /// Our one key, to which others may add theirs. The client works without it, so another's ConfigMap gets none.
+    pub fn kms_config(self) -> Option<Child> {
         let key = Key::new(&self.offering.namespace, KMS_NAME);
-        Child::new(&KMS_CONFIGS, key, json!({"data": {KMS_KEY: KMS_ENTRY}})).adopting(|_| true)
+        let is_free = self.objects.all(&KMS_CONFIGS).get(&key).is_none_or(|config| self.owns(config));
+        is_free.then(|| self.adopting(Child::new(&KMS_CONFIGS, key, json!({"data": {KMS_KEY: KMS_ENTRY}}))))
     }
 
     /// The ConfigMap, unless it holds others' keys and so must outlive the offering.
     pub fn unshared_kms_config(self) -> Option<&'a Arc<Stored>> {
-        self.objects.all(&KMS_CONFIGS).get(&Key::new(&self.offering.namespace, KMS_NAME)).filter(|config| {
+        self.own(&KMS_CONFIGS, &Key::new(&self.offering.namespace, KMS_NAME)).filter(|config| {
             let keys =
                 |field| config.field::<Map<_, _>>(field).unwrap_or_default().into_iter().map(|(key, _)| key);
             !config.is_stub && keys("data").chain(keys("binaryData")).all(|key| key == KMS_KEY)
@@ -191,9 +189,7 @@ impl<'a> Children<'a> {
         let all = named
             .chain(self.csvs().map(|csv| (&CSV, csv)))
             .chain(self.stored_client().map(|it| (&CLIENT, it)));
-        all.filter(move |(_, object)| {
-            object.meta.owner_references.iter().any(|owner| is_offering(owner, &self.offering.name))
-        })
+        all.filter(move |(_, object)| refers_to(object, &self.offering.key()))
     }
 
     /// Trades each such reference for our labels.
@@ -202,19 +198,48 @@ impl<'a> Children<'a> {
         staying.filter_map(|(resource, object)| Step::adopt(resource, object, owner)).collect()
     }
 
-    /// Takes over what the upstream agent made for this offering, or a restore left ownerless.
+    pub fn owner(self) -> Owner {
+        Owner::of(&OFFERING, self.offering)
+    }
+
+    /// Whether its labels, or else an owner reference, name this offering. Nothing else is changed or deleted.
+    pub fn owns(self, object: &Stored) -> bool {
+        self.owner().owns(object)
+            || (Owner::marked_on(object).is_none() && refers_to(object, &self.offering.key()))
+    }
+
+    pub fn own(self, source: &WatchSpec, key: &Key) -> Option<&'a Arc<Stored>> {
+        self.objects.all(source).get(key).filter(|object| self.owns(object))
+    }
+
+    /// Of every namespace.
+    pub fn others(self, source: &WatchSpec) -> impl Iterator<Item = &'a Arc<Stored>> + use<'a> {
+        self.objects.all(source).iter().filter(move |object| !self.owns(object))
+    }
+
     fn namespaced(self, source: &'static WatchSpec, name: &str, spec: Value) -> Child {
-        let offering = self.offering.name.clone();
-        let is_ours_or_free = move |existing: &Stored| {
-            let mut owners = existing.meta.owner_references.iter();
-            owners.all(|owner| owner.controller != Some(true) || is_offering(owner, &offering))
-        };
-        Child::new(source, Key::new(&self.offering.namespace, name), json!({"spec": spec}))
-            .adopting(is_ours_or_free)
+        self.adopting(Child::new(source, Key::new(&self.offering.namespace, name), json!({"spec": spec})))
+    }
+
+    /// Takes over what the upstream agent made for this offering.
+    fn adopting(self, child: Child) -> Child {
+        let offering = self.offering.key();
+        child.adopting(move |existing| refers_to(existing, &offering))
     }
 }
 
 /// Goes by name, since a restore changes the uid.
-fn is_offering(owner: &OwnerReference, name: &str) -> bool {
-    owner.kind == OFFERING.kind && owner.name == name
+fn refers_to(object: &Stored, offering: &Key) -> bool {
+    let mut owners = object.meta.owner_references.iter();
+    object.meta.namespace == offering.namespace
+        && owners.any(|it| it.kind == OFFERING.kind && it.name == offering.name)
+}
+
+/// Up to 4.18 a client has its id before the provider has confirmed it.
+fn is_onboarded(client: &Stored) -> bool {
+    !client.text("status.id").is_empty() && !["Onboarding", "Failed"].contains(&&*client.text("status.phase"))
+}
+
+pub fn is_for_operator(subscription: &Stored) -> bool {
+    subscription.value("spec.name") == OPERATOR
 }

@@ -3,24 +3,24 @@
 //! Values that break a rule are never handed to it, but a client that already runs on them is still
 //! looked after.
 
-use base64::{Engine, prelude::BASE64_STANDARD};
-
 use super::{
     api::Spec,
     children::Children,
     config::{Config, ENDPOINT, TICKET},
+    consumer::{self, SECRET},
+    release::Release,
     rules::connection::{self, TicketContext},
 };
 use crate::{
-    object::{Keep, Key, Resource, WatchSpec},
+    object::{Keep, Key, WatchSpec},
     policy::prelude::*,
     reconcile::{Reason, Subject},
 };
 
 /// Fixed, so that our role needs no other Secret.
-const SECRET_NAME: &str = "managed-fusion-offering-ticket";
+pub const SECRET_NAME: &str = "managed-fusion-offering-ticket";
 
-pub static TICKETS: WatchSpec = WatchSpec::all(&Resource::built_in("", "v1", "Secret", "secrets"))
+pub static TICKETS: WatchSpec = WatchSpec::all(&SECRET)
     .with_fields("metadata.name=managed-fusion-offering-ticket")
     .keeping(Keep::Only(&["data.onboardingTicket"]));
 
@@ -44,7 +44,15 @@ impl Credentials {
         });
         let endpoint = value(ENDPOINT)?;
         let ticket = match spec.ticket_from_secret {
-            true => from_secret(spec, subject, children, in_use.as_ref().map(|used| &*used.ticket))?,
+            true => {
+                let spent = || consumer::restored(children).map(|record| consumer::entry(record, TICKET));
+                from_secret(
+                    spec,
+                    subject,
+                    children,
+                    in_use.as_ref().map(|used| used.ticket.clone()).or_else(spent),
+                )?
+            }
             false => Some(value(TICKET)?),
         };
         let is_running =
@@ -72,16 +80,15 @@ fn from_secret(
     spec: &Spec,
     subject: &Subject<'_>,
     children: Children<'_>,
-    in_use: Option<&str>,
+    in_use: Option<String>,
 ) -> Result<Option<String>, Reason> {
     let secret = children.objects.all(&TICKETS).get(&Key::new(&children.offering.namespace, SECRET_NAME));
-    let bytes = secret.and_then(|secret| BASE64_STANDARD.decode(secret.text("data.onboardingTicket")).ok());
-    let ticket = String::from_utf8_lossy(&bytes.unwrap_or_default()).trim().to_owned();
-    if ticket.is_empty() || in_use == Some(&ticket) || children.onboarded_client().is_some() {
-        return Ok(in_use.map(str::to_owned));
+    let ticket = secret.map(|secret| consumer::entry(secret, TICKET)).unwrap_or_default();
+    if ticket.is_empty() || in_use.as_ref() == Some(&ticket) || children.onboarded_client().is_some() {
+        return Ok(in_use);
     }
     let context =
-        TicketContext { is_new: true, may_be_restored: true, release: &spec.release, facts: subject.facts };
+        TicketContext { is_new: true, release: Release::parse(&spec.release), facts: subject.facts };
     let findings = Findings::of(|findings| context.check(&ticket, Path::new(TICKET), findings));
     match findings.denials().find(|denial| !denial.rule.is_waived_on(children.offering)) {
         Some(denial) => Err(Reason::new("InvalidTicket", format!("the Secret {SECRET_NAME}: {denial}"))),

@@ -3,8 +3,10 @@
 mod api;
 mod children;
 mod config;
+mod consumer;
 mod credentials;
 mod defaults;
+mod obstacles;
 mod options;
 mod plan;
 mod readiness;
@@ -27,18 +29,15 @@ use crate::{
 
 pub static FAMILY: Family = Family {
     name: "offering",
-    policies: &[&POLICY],
+    policies: &[&POLICY, &rules::client::POLICY],
     reconcilers: &[&RECONCILER],
     examples: include_str!("examples.md"),
     holdings: &[Holding {
         reads: |_| vec![&children::CLIENTS],
         // It has been connected if it made a StorageClient, whatever that reports now.
         at_stake: |_, offering, facts| {
-            let mut clients = facts.objects.all(&children::CLIENTS).iter();
-            let is_near = |namespace: &str| ["", &offering.meta.namespace].contains(&namespace);
-            (api::Role::of(offering) == api::Role::Client
-                && clients.any(|client| is_near(&client.meta.namespace)))
-            .then(|| Stake::by_age(&offering.meta, facts))
+            let children = children::Children { offering: &offering.meta, objects: &facts.objects };
+            children.stored_client().map(|_| Stake::by_age(&offering.meta, facts))
         },
         ..Holding::of(&api::OFFERINGS)
     }],
@@ -50,6 +49,7 @@ static POLICY: Policy<api::Spec> = Policy {
     defaults: Some(defaults::apply),
     checks: &[rules::connection::config, rules::lifecycle::check],
     deletion_checks: &[rules::lifecycle::deletion],
+    access: Some(rules::access::needed),
     linked: [|_| vec![FUSION_AGENT.deployments]; 2],
     calls: Calls::mutate_if(defaults::MAY_APPLY),
     ..Policy::of(&api::OFFERING)
@@ -63,12 +63,13 @@ static RECONCILER: Reconciler = Reconciler {
         Watch(&api::OFFERINGS, Trigger::All),
         Watch(&children::OPERATOR_GROUPS, Trigger::SameNamespace),
         Watch(&children::CATALOGS, Trigger::SameNamespace),
-        Watch(&children::SUBSCRIPTIONS, Trigger::SameNamespace),
+        Watch(&children::SUBSCRIPTIONS, Trigger::All),
         Watch(&children::CSVS, Trigger::SameNamespace),
         Watch(&children::CLIENTS, Trigger::All),
         Watch(&children::CLAIMS, Trigger::All),
         Watch(&children::KMS_CONFIGS, Trigger::SameNamespace),
         Watch(&credentials::TICKETS, Trigger::SameNamespace),
+        Watch(&consumer::RECORDS, Trigger::SameNamespace),
         Watch(&children::ANCHORS, Trigger::SameNamespace),
         Watch(&crate::ceph::VOLUMES, Trigger::Where(|offering, _| offering.meta.is_deleting())),
     ],

@@ -61,7 +61,7 @@ mod tests {
             (&digest, &digest),
         ] {
             let options = Options { offering_catalog_image: Some(chosen.into()), ..Options::default() };
-            assert_eq!(catalog_image(Release::DEFAULT, &Settings::default().with(options)), expected);
+            assert_eq!(catalog_image(Release::FIRST, &Settings::default().with(options)), expected);
         }
     }
 }

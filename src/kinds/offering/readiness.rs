@@ -83,9 +83,9 @@ pub fn of_storage(children: Children<'_>) -> Option<Step> {
     let phase =
         |object: Option<&Stored>| object.map(|object| object.text("status.phase")).unwrap_or_default();
     // Neither kind has a place for its error.
-    let stop = |object: String, phase: String, [waiting, failed]: [&'static str; 2]| {
+    let stop = |object: String, phase: String, hint: &str, [waiting, failed]: [&'static str; 2]| {
         let state = if phase.is_empty() { "has no phase yet".to_owned() } else { format!("is {phase}") };
-        let message = format!("{object} {state}; its Events and the client operator's log have any error");
+        let message = format!("{object} {state}; the client operator's log has any error{hint}");
         if phase == "Failed" {
             Step::Halt(Reason::new(failed, message))
         } else {
@@ -94,9 +94,17 @@ pub fn of_storage(children: Children<'_>) -> Option<Step> {
     };
     let client = phase(children.stored_client().map(|client| &**client));
     if client != "Connected" {
+        let has_id = children.stored_client().is_some_and(|client| !client.text("status.id").is_empty());
+        let hint = match (client == "Failed", has_id) {
+            (true, true) => ". The operator never retries it: clear its status.phase once the cause is gone",
+            (true, false) => ". A new ticket or endpoint starts it over",
+            (false, true) => "",
+            (false, false) => ". A provider takes only a client of its own release, and a ticket only once",
+        };
         return Some(stop(
             format!("StorageClient {CLIENT_NAME}"),
             client,
+            hint,
             ["ClientConnecting", "ClientFailed"],
         ));
     }
@@ -105,5 +113,5 @@ pub fn of_storage(children: Children<'_>) -> Option<Step> {
     });
     let (name, phase) =
         claims.filter(|(_, phase)| phase != "Ready").min_by_key(|(_, phase)| phase != "Failed")?;
-    Some(stop(format!("StorageClassClaim {name}"), phase, ["ClaimPending", "ClaimFailed"]))
+    Some(stop(format!("StorageClassClaim {name}"), phase, "", ["ClaimPending", "ClaimFailed"]))
 }

@@ -11,19 +11,21 @@ pub struct Release {
 }
 
 impl Release {
-    /// The first with a client operator, and the only one that the upstream agent installs.
-    pub const DEFAULT: Self = Self { major: 4, minor: 12 };
-    pub const DEFAULT_TEXT: &str = "4.12";
+    /// The first with a client operator, the only one that the upstream agent installs, and what a stored
+    /// offering without a release runs.
+    pub const FIRST: Self = Self { major: 4, minor: 12 };
+    /// Written into a new offering. Raising it upgrades nobody.
+    pub const DEFAULT: Self = Self { major: 4, minor: 22 };
     /// From here on the StorageClient is cluster-scoped.
     pub const CLUSTER_SCOPED: Self = Self { major: 4, minor: 16 };
     /// From here on the provider refuses a ticket without a role.
     pub const NEEDS_ROLE: Self = Self { major: 4, minor: 18 };
 
-    /// Takes the major and minor of any version, such as `4.14.3`. Empty means the default.
+    /// Takes the major and minor of any version, such as `4.14.3`. Empty means the first.
     pub fn parse(text: &str) -> Option<Self> {
         let text = text.trim();
         if text.is_empty() {
-            return Some(Self::DEFAULT);
+            return Some(Self::FIRST);
         }
         let version = Version::parse(text)?;
         Some(Self { major: version.major.try_into().ok()?, minor: version.minor?.try_into().ok()? })
@@ -51,8 +53,8 @@ mod tests {
 
     #[test]
     fn reads_the_major_and_minor() {
-        for text in ["", Release::DEFAULT_TEXT, " v4.12.3", "4.12.0-rc.1"] {
-            assert_eq!(Release::parse(text), Some(Release::DEFAULT), "{text}");
+        for text in ["", "4.12", " v4.12.3", "4.12.0-rc.1"] {
+            assert_eq!(Release::parse(text), Some(Release::FIRST), "{text}");
         }
         for text in ["4", "latest", "4.x", "stable-4.12", "4.99999"] {
             assert_eq!(Release::parse(text), None, "{text}");

@@ -13,7 +13,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::{
-    crd::borrowed,
+    crd::{borrowed, describe_fields},
     policy::prelude::*,
     syntax::names::{is_label_value, is_qualified_name},
 };
@@ -42,6 +42,7 @@ const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
 /// Where the pods may run. Each field is the pod spec's field of that name.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
+#[schemars(transform = describe_fields)]
 pub struct Placement {
     #[schemars(schema_with = "borrowed::<NodeAffinity>")]
     pub node_affinity: Option<NodeAffinity>,

@@ -6,7 +6,7 @@ use serde_json::value::RawValue;
 
 use crate::{
     crd::{Column, Crd, any_json, schema_of},
-    object::{Resource, WatchSpec},
+    object::{Keep, Resource, WatchSpec},
 };
 
 /// KubeBlocks 0.9 and later.
@@ -18,6 +18,14 @@ pub static CRD: Crd = crd(&PROVIDER);
 pub static LEGACY_PROVIDER: Resource = in_group("storage.kubeblocks.io");
 pub static LEGACY_PROVIDERS: WatchSpec = WatchSpec::all(&LEGACY_PROVIDER);
 pub static LEGACY_CRD: Crd = crd(&LEGACY_PROVIDER);
+
+pub static REPO: Resource =
+    Resource::custom("dataprotection.kubeblocks.io", "v1alpha1", "BackupRepo", "backuprepos")
+        .cluster_scoped();
+/// Indexed by their provider.
+pub static REPOS: WatchSpec = WatchSpec::all(&REPO)
+    .keeping(Keep::Only(&["spec.accessMethod"]))
+    .indexed_by(|repo| vec![repo.text("spec.storageProviderRef")]);
 
 const COLUMNS: &[Column] = &[
     Column::text("Status", ".status.phase"),
@@ -57,6 +65,32 @@ pub struct Spec {
     pub datasafed_config_template: String,
     /// The parameters that a BackupRepo passes to the templates.
     pub parameters_schema: ParametersSchema,
+}
+
+/// How a BackupRepo reaches its storage.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Method {
+    Mount,
+    Tool,
+}
+
+impl Method {
+    pub const ALL: [Self; 2] = [Self::Mount, Self::Tool];
+
+    pub fn named(access_method: &str) -> Self {
+        if access_method == "Tool" { Self::Tool } else { Self::Mount }
+    }
+}
+
+impl Spec {
+    pub fn offers(&self, method: Method) -> bool {
+        match method {
+            Method::Mount => {
+                !(self.storage_class_template.is_empty() && self.persistent_volume_claim_template.is_empty())
+            }
+            Method::Tool => !self.datasafed_config_template.is_empty(),
+        }
+    }
 }
 
 #[derive(Default, Deserialize, JsonSchema)]

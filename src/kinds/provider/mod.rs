@@ -33,6 +33,8 @@ pub static FAMILY: Family = Family {
 static POLICY: Policy<api::Spec> = Policy {
     rules: rules::ALL,
     checks: &[rules::check, |cx, findings| unreconciled::check(&KUBEBLOCKS, cx, findings)],
+    deletion_checks: &[rules::users::deletion],
+    deletion_rules: &[rules::users::RULES],
     linked: [|_| vec![KUBEBLOCKS.deployments], |_| Vec::new()],
     ..Policy::of(&api::PROVIDER)
 };

@@ -127,7 +127,8 @@ mod tests {
     #[test]
     fn no_provider_depends_on_another() {
         for reconciler in [&RECONCILER, &LEGACY_RECONCILER] {
-            assert_eq!(reconciler.sources(), [&CSI_DRIVERS, reconciler.upstream.deployments]);
+            let kinds = Vec::from_iter(reconciler.sources().iter().map(|source| source.resource.kind));
+            assert!(!kinds.contains(&"StorageProvider"), "{kinds:?}");
         }
     }
 }

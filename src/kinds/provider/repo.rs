@@ -5,16 +5,12 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::Value;
 
-use super::api::{self, LEGACY_PROVIDERS, PROVIDERS};
+use super::api::{self, LEGACY_PROVIDERS, Method, PROVIDERS, REPO};
 use crate::{
-    object::{Key, Resource, Stored, decode},
+    object::{Key, Stored, decode},
     policy::{Decoding, Foreign, prelude::*},
     text,
 };
-
-static REPO: Resource =
-    Resource::custom("dataprotection.kubeblocks.io", "v1alpha1", "BackupRepo", "backuprepos")
-        .cluster_scoped();
 
 pub static POLICY: Policy<Spec> = Policy {
     rules: &[RULES],
@@ -44,6 +40,13 @@ rules! {
     /// KubeBlocks checks none of this: it ignores an unknown key, and a wrong value fails later. A missing
     /// key is reported only if the BackupRepo has no `credential` Secret, which could hold it.
     PARAMETER = Warn "repo-parameter" on Cluster, reads [&PROVIDERS, &LEGACY_PROVIDERS];
+
+    /// A BackupRepo has a credential in its `config`.
+    ///
+    /// Whoever may read BackupRepos, or the repository that holds this one, can read it. Move it to a Secret,
+    /// and name that in `credential`. A credential is a key in the provider's `credentialFields`, or one with
+    /// a name such as `secretAccessKey` or `password`.
+    CREDENTIAL = Warn "repo-credential-exposed", reads [&PROVIDERS, &LEGACY_PROVIDERS];
 }
 
 const CONFIG: Path<'_> = Path::new("spec.config");
@@ -79,7 +82,9 @@ struct Parameter {
 fn check(cx: &RuleContext<'_, Spec>, findings: &mut Findings) {
     let (name, objects) = (&cx.spec.storage_provider_ref, &cx.facts.objects);
     let groups = [&PROVIDERS, &LEGACY_PROVIDERS].map(|source| objects.all(source));
-    match groups.iter().find_map(|providers| providers.get(&Key::cluster_scoped(name))) {
+    let provider = groups.iter().find_map(|providers| providers.get(&Key::cluster_scoped(name)));
+    credentials(cx.spec, provider.and_then(|provider| provider.spec().ok()).unwrap_or_default(), findings);
+    match provider {
         Some(provider) if provider.is_stub => {}
         Some(provider) => {
             let Ok(spec) = provider.spec() else { return };
@@ -103,22 +108,33 @@ fn check(cx: &RuleContext<'_, Spec>, findings: &mut Findings) {
 }
 
 fn access(repo: &Spec, provider: &Stored, spec: &api::Spec, findings: &mut Findings) {
-    let can_mount =
-        !(spec.storage_class_template.is_empty() && spec.persistent_volume_claim_template.is_empty());
-    let has_tool = !spec.datasafed_config_template.is_empty();
-    let (method, is_offered, other) = match repo.access_method.as_str() {
-        "Tool" => ("Tool", has_tool, can_mount.then_some("Mount")),
-        _ => ("Mount", can_mount, has_tool.then_some("Tool")),
-    };
-    let name = &provider.meta.name;
-    if !is_offered {
-        let advice = other.map_or("choose another provider".to_owned(), |other| format!("use {other}"));
-        let message = fix(format!("the provider {name} has no template for {method}"), advice);
+    let (method, name) = (Method::named(&repo.access_method), &provider.meta.name);
+    if !spec.offers(method) {
+        let other = Method::ALL.into_iter().find(|other| spec.offers(*other));
+        let advice = other.map_or("choose another provider".to_owned(), |other| format!("use {other:?}"));
+        let message = fix(format!("the provider {name} has no template for {method:?}"), advice);
         findings.add(&ACCESS_METHOD, "spec.accessMethod", message);
-    } else if method == "Mount" && provider.text("status.phase") == "NotReady" {
+    } else if method == Method::Mount && provider.text("status.phase") == "NotReady" {
         let advice = format!("install its CSI driver {}", quote(&spec.csi_driver_name));
         let message = fix(format!("the provider {name} is not ready"), advice);
         findings.add(&PROVIDER, "spec.storageProviderRef", message);
+    }
+}
+
+fn credentials(repo: &Spec, provider: api::Spec, findings: &mut Findings) {
+    const ENDINGS: [&str; 7] =
+        ["secretaccesskey", "accesskeysecret", "secretkey", "accountkey", "password", "passphrase", "token"];
+    let is_secret = |name: &String| {
+        let plain = name.replace(['_', '-'], "").to_lowercase();
+        provider.parameters_schema.credential_fields.contains(name)
+            || ENDINGS.iter().any(|it| plain.ends_with(it))
+    };
+    for (name, _) in
+        repo.config.iter().take(MOST_JUDGED).filter(|(name, value)| !value.is_empty() && is_secret(name))
+    {
+        let message =
+            fix("is a credential, in plain text", "move it to the Secret that spec.credential names");
+        findings.add_withholding(&CREDENTIAL, CONFIG.key(name), message);
     }
 }
 
@@ -194,6 +210,24 @@ mod tests {
 
     use super::*;
     use crate::testing::Fixture;
+
+    #[test]
+    fn a_credential_belongs_in_the_secret() {
+        let schema = json!({"credentialFields": ["pin"]});
+        let spec = json!({"storageClassTemplate": "provisioner: a", "parametersSchema": schema});
+        let known = Fixture::cluster().with(&PROVIDERS, [json!({"metadata": {"name": "s3"}, "spec": spec})]);
+        for (fixture, key, is_exposed) in [
+            (&known, "pin", true),
+            (&known, "bucket", false),
+            (&Fixture::offline(), "secret_access_key", true),
+            (&Fixture::offline(), "secretName", false),
+        ] {
+            let repo = json!({"spec": {"storageProviderRef": "s3", "config": {key: "hunter2"}}});
+            let expected = is_exposed.then(|| format!("warn repo-credential-exposed spec.config.{key}"));
+            assert_eq!(fixture.create(&POLICY, repo.clone()), expected.unwrap_or_default());
+            assert!(!fixture.messages(&POLICY, repo).concat().contains("hunter2"));
+        }
+    }
 
     #[test]
     fn a_repo_is_held_to_its_provider() {

@@ -64,6 +64,8 @@ struct Target<'a> {
     kubeconfig: Kubeconfig,
     version: String,
     values: Values<'a>,
+    /// What its cluster release has been waiting for.
+    former_check: Option<String>,
 }
 
 impl<'a> Values<'a> {
@@ -120,6 +122,10 @@ impl<'a> Installer<'a> {
                     kubeconfig: kubeconfig?,
                     version: self.versions.next(member, self.releases),
                     values,
+                    former_check: self
+                        .releases
+                        .get(&RELEASES, Stage::Cluster, member)
+                        .and_then(flux::ceph_check_of),
                 })
             });
             (name, member, target)
@@ -142,9 +148,9 @@ impl<'a> Installer<'a> {
                 (Err(stop), _) => steps.push(*stop),
                 (_, Some(note)) => steps.push(Step::Wait(note)),
                 (Ok(target), None) => {
-                    counts
-                        .awaiting_ceph
-                        .extend(self.rooks_charts(&target)[1].awaits_ceph.then(|| name.clone()));
+                    if let Some(check) = self.rooks_charts(&target)[1].ceph_check {
+                        counts.awaiting_ceph.insert(name.clone(), check == flux::CEPH_SERVES);
+                    }
                     self.install(&target, &mut steps);
                 }
             }
@@ -168,7 +174,7 @@ impl<'a> Installer<'a> {
             chart: self.plugin.chart_name().unwrap_or(Stage::Operator.default_chart()),
             version: &target.version,
             values: target.values.operator.as_ref(),
-            awaits_ceph: false,
+            ceph_check: None,
         };
         let stage = Stage::Cluster;
         let cluster = Installation {
@@ -177,15 +183,21 @@ impl<'a> Installer<'a> {
             values: Some(&target.values.cluster),
             ..operator
         };
-        // Flux waits only while Helm acts. On a release that is at rest, the check would claim what nobody saw.
+        // Flux waits only while Helm acts. On a release that is at rest, a new check would claim what nobody saw.
+        let at_rest = Installation { ceph_check: target.former_check.as_deref(), ..cluster };
         let will_run_helm = |release: &Stored| {
             matches!(flux::health(stage, release), Health::Failed(_))
-                || cluster.release().is_later_revision_of(release)
+                || at_rest.release().is_later_revision_of(release)
         };
         let running = self.releases.get(&RELEASES, stage, target.member);
-        let awaits_ceph = flux::can_await_ceph(&self.subject.facts.objects)
-            && running.is_none_or(|release| flux::awaits_ceph(release) || will_run_helm(release));
-        [operator, Installation { awaits_ceph, ..cluster }]
+        let ceph_check = match at_rest.ceph_check {
+            _ if !flux::can_await_ceph(&self.subject.facts.objects) => None,
+            former if former != Some(flux::CEPH_SERVES) && running.is_some_and(|it| !will_run_helm(it)) => {
+                former
+            }
+            _ => Some(flux::CEPH_SERVES),
+        };
+        [operator, Installation { ceph_check, ..cluster }]
     }
 
     fn is_outdated(&self, target: &Target<'_>) -> bool {
@@ -198,6 +210,11 @@ impl<'a> Installer<'a> {
     fn install(&self, target: &Target<'a>, steps: &mut Vec<Step>) {
         let existing = |source, stage| self.releases.get(source, stage, target.member);
         let ([operator, cluster], version) = (self.rooks_charts(target), target.version.as_str());
+        // Where only others have edited the release, applying it is a repair and no change.
+        let running = existing(&RELEASES, Stage::Cluster);
+        let outdated = running.filter(|release| !cluster.release().is_revision_of(release));
+        // Before the operator's stage, so that a refused version does not reach that either.
+        steps.extend(outdated.and_then(|release| self.unsafe_change(release, target)).map(Step::Halt));
         self.add_stage(&operator, steps);
 
         // Only Flux knows what a range comes to, and this plan may have been made before it said.
@@ -228,16 +245,11 @@ impl<'a> Installer<'a> {
             self.add_stage(&drivers, steps);
         }
 
-        let running = existing(&RELEASES, Stage::Cluster);
         if let Some(hazard) = &self.hazard
             && !running.is_some_and(|release| has_same_disks(release, &target.values.cluster))
         {
             steps.push(Step::Halt(hazard.clone()));
         }
-        // Where only others have edited the release, applying it is a repair and no change.
-        let outdated = running.filter(|release| !cluster.release().is_revision_of(release));
-        steps
-            .extend(outdated.and_then(|release| self.unsafe_change(release, &target.values)).map(Step::Halt));
         self.add_stage(&cluster, steps);
         let wanted = self.versions.get(target.member);
         if version != wanted {
@@ -249,9 +261,9 @@ impl<'a> Installer<'a> {
     }
 
     /// Admission compares a Fleet with its last version, which a new or restored one does not have.
-    fn unsafe_change(&self, release: &Stored, values: &Values<'a>) -> Option<Reason> {
+    fn unsafe_change(&self, release: &Stored, Target { values, version, .. }: &Target<'a>) -> Option<Reason> {
         let judge = values.judge.get_or_init(|| Cluster::of(values.layers, self.subject.facts));
-        let denials = judge.denials_of_change(release);
+        let denials = judge.denials_of_change(release, version);
         let denial = denials.iter().find(|denial| !denial.rule.is_waived_on(self.fleet()))?;
         Some(Reason::new(
             "UnsafeChange",

@@ -9,8 +9,10 @@ use crate::{
         flux::{RELEASES, REPOSITORIES},
         index,
         members::{Access, Kubeconfig},
+        rules::attached::MOVED,
         stage::{FLEET_LABEL, Stage, shadowed_by},
     },
+    policy::ALLOW,
     reconcile::{Reason, Step, Subject},
     syntax::names::is_dns_subdomain,
     text::quote,
@@ -63,13 +65,15 @@ impl<'a> RollCall<'a> {
             if cluster.is_none() && !releases.has_any_of(release_name) {
                 roll_call.stranger = Some(name);
             }
+            let moved = cluster.as_ref().and_then(|cluster| names.moved(release_name, cluster));
             let twin = cluster.and_then(|cluster| {
                 let installed = names.installed_as_another(&cluster, release_name, name);
                 let first = *roll_call.clusters.entry(cluster).or_insert(name);
                 if first == name { installed } else { Some(duplicate(first)) }
             });
             let kubeconfig = access.and_then(Access::usable);
-            let (is_reachable, halt) = (kubeconfig.is_ok(), names.check(release_name).err().or(twin));
+            let (is_reachable, halt) =
+                (kubeconfig.is_ok(), names.check(release_name).err().or(twin).or(moved));
             let kubeconfig = halt.map_or(kubeconfig, |note| Err(Box::new(Step::Halt(note))));
             roll_call.members.push(Member { name, release_name, is_reachable, kubeconfig });
         }
@@ -164,6 +168,19 @@ impl Names<'_, '_> {
         } else {
             Ok(())
         }
+    }
+
+    /// For a member whose releases all lead elsewhere than to `cluster`. One alone that does is repaired.
+    fn moved(&self, member: &str, cluster: &str) -> Option<Reason> {
+        let releases = Stage::ALL.into_iter().filter_map(|stage| self.releases.get(&RELEASES, stage, member));
+        let targets = Vec::from_iter(releases.flat_map(|release| &release.index_keys));
+        let former = targets.first().filter(|_| targets.iter().all(|target| *target != cluster))?;
+        let message = format!(
+            "its releases use the Secret and key {former}, and are not sent on to {cluster}; \
+             put the former back, or if you mean it, set {ALLOW}: {} on the Fleet",
+            MOVED.id
+        );
+        (!MOVED.is_waived_on(&self.subject.object.meta)).then(|| Reason::new("MemberMoved", message))
     }
 
     /// For a member without releases, whose `cluster` has some under another name or of another Fleet.

@@ -17,7 +17,7 @@ use self::{
     uninstall::Uninstalls,
 };
 use super::{
-    api::{FINALIZER, FLEET, Spec, UNINSTALL},
+    api::{FINALIZER, FLEET, KURATORS_FINALIZER, Spec, UNINSTALL},
     flux::{RELEASE, REPOSITORY},
 };
 use crate::{
@@ -127,7 +127,9 @@ impl Departures {
             } else {
                 "the deletion orphans them".to_owned()
             };
-            Reason::new("LeftRunning", format!("the releases of {names} are left running, as {why}"))
+            let is_held = subject.object.meta.has_finalizer(KURATORS_FINALIZER);
+            let unless = if is_held { ", unless Kurator removes them" } else { "" };
+            Reason::new("LeftRunning", format!("the releases of {names} are left running, as {why}{unless}"))
         });
         Self { record: uninstalls.record(), lanes, left_running }
     }

@@ -1,6 +1,6 @@
 //! The Fleet's own fields of `status`, whose size does not grow with the Fleet's.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use serde_json::json;
 
@@ -19,8 +19,8 @@ pub struct MemberCounts {
     ready: Option<usize>,
     unready: Option<usize>,
     is_terminating: bool,
-    /// The members whose cluster release is ready only once their CephCluster is.
-    pub awaiting_ceph: HashSet<String>,
+    /// The members whose cluster release is ready only once their CephCluster is, and whether that takes in its health.
+    pub awaiting_ceph: HashMap<String, bool>,
 }
 
 impl MemberCounts {
@@ -51,8 +51,11 @@ impl MemberCounts {
         let mut lanes: Vec<_> = outcome.0.iter().filter(|(member, _)| !member.is_empty()).collect();
         lanes.sort_by_key(|(_, progress)| (!progress.is_trouble(), *progress == Progress::Done));
         let describe = |(name, progress): &&(String, Progress)| {
-            let done =
-                if self.awaiting_ceph.contains(name) { "its CephCluster became ready" } else { HELM_ONLY };
+            let done = match self.awaiting_ceph.get(name) {
+                Some(true) => "its Ceph was ready and able to serve when Helm last ran",
+                Some(false) => "its CephCluster became ready; Flux did not look at Ceph's health",
+                None => HELM_ONLY,
+            };
             let (reason, message) =
                 progress.note().map_or(("Installed", done), |note| (note.reason, &note.message));
             MemberStatus { name: name.clone(), reason, message: message.to_owned() }

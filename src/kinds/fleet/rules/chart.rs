@@ -153,7 +153,9 @@ mod tests {
             (json!({}), version(">=1.11.0"), VERSION),
         ] {
             let found = Fixture::offline().update(&POLICY, with_chart(old.clone()), with_chart(new.clone()));
-            assert_eq!(found, expected, "{old} to {new}");
+            // What a version does to Ceph is for `upgrade`.
+            let of_chart = Vec::from_iter(found.lines().filter(|line| line.contains(" fleet-chart-")));
+            assert_eq!(of_chart.join("\n"), expected, "{old} to {new}");
         }
     }
 
@@ -186,7 +188,7 @@ mod tests {
             ("1.19.0", json!({"cephClusterSpec": image, "cephImage": null}), String::new()),
         ] {
             let fleet =
-                with_plugin(json!({"storage": {}, "chart": {"version": version}, "extraArgs": extra}));
+                with_plugin(json!({"storage": disks(), "chart": {"version": version}, "extraArgs": extra}));
             assert_eq!(Fixture::offline().create(&POLICY, fleet), expected, "{extra} on {version}");
         }
     }

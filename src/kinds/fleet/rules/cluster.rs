@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 use super::{
     RuleContext, is_beside_kurator,
     origin::{EXTRA, OVERRIDES, Origins, STORAGE},
-    running_plugin,
+    running_plugin, upgrade,
 };
 use crate::{
     kinds::{
@@ -48,13 +48,6 @@ rules! {
     /// Rook then takes disks on every node. Move the whole of `storage.storage`, `nodes` included, to
     /// `extraArgs.cephClusterSpec.storage`, which Kurator passes on as it is.
     KURATOR_ALL_NODES = Warn "fleet-kurator-all-nodes";
-
-    /// An edit to `extraArgs` drops a pool, a filesystem or an object store.
-    ///
-    /// Helm deletes it from every member that gets these values. To keep its data, keep it in the list. A
-    /// list in `extraArgs` replaces the chart's default list, so when you first write one, repeat the default
-    /// entry, such as `ceph-blockpool`.
-    POOL_REMOVED = Warn "fleet-pool-removed", guards OthersData, reads [&RELEASES];
 }
 
 pub(super) fn check(cx: &RuleContext<'_>, findings: &mut Findings) {
@@ -159,19 +152,26 @@ impl<'a> Cluster<'a> {
         } else {
             self.check(None, findings);
         }
-        self.in_fleet_terms(findings, |findings| self.listed_nodes(is_beside_kurator(cx), findings));
+        self.in_fleet_terms(findings, |findings| {
+            self.listed_nodes(is_beside_kurator(cx), findings);
+            upgrade::check(cx, (self.layers.plugin, self.installation.values()), before, members, findings);
+        });
     }
 
-    /// What forbids the move from what `release` runs to these values.
-    pub fn denials_of_change(&self, release: &Stored) -> Vec<Finding> {
-        let findings = Findings::of(|findings| {
+    /// What forbids the move from what `release` runs to these values, at `version`.
+    pub fn denials_of_change(&self, release: &Stored, version: &str) -> Vec<Finding> {
+        let in_fields = Findings::of(|findings| {
             self.check(Some(&installation(self.layers.plugin, flux::values_of(release))), findings)
         });
-        if findings.denials().next().is_none() {
-            return Vec::new();
-        }
-        let is_about_change = self.tell_changes_apart();
-        findings.denials().filter(|denial| is_about_change(denial)).cloned().collect()
+        let is_about_change = in_fields.denials().next().map(|_| self.tell_changes_apart());
+        let in_fields =
+            in_fields.denials().filter(|it| is_about_change.as_ref().is_some_and(|test| test(it)));
+        let by_helm = Findings::of(|findings| {
+            self.in_fleet_terms(findings, |it| {
+                upgrade::from_release(release, version, self.installation.values(), it)
+            })
+        });
+        in_fields.chain(by_helm.denials()).cloned().collect()
     }
 
     /// A finding is about a change unless the values are denied for it even when they stay as they are.
@@ -181,17 +181,7 @@ impl<'a> Cluster<'a> {
     }
 
     fn check(&self, running: Option<&Installation>, findings: &mut Findings) {
-        self.in_fleet_terms(findings, |findings| {
-            self.installation.validate(running, self.facts, findings);
-            for (list, name) in running.into_iter().flat_map(|running| running.dropped_in(&self.installation))
-            {
-                let message = fix(
-                    format!("Helm deletes {} wherever these values run", quote(name)),
-                    "list it to keep its data",
-                );
-                findings.add(&POOL_REMOVED, *list, message);
-            }
-        });
+        self.in_fleet_terms(findings, |findings| self.installation.validate(running, self.facts, findings));
     }
 
     /// `checks` report paths in the values.
@@ -236,7 +226,7 @@ impl<'a> Cluster<'a> {
     }
 }
 
-/// Earlier values are rendered by the same version. A change of version has its own rule, and must be undoable.
+/// Earlier values are rendered by the same version. What a change of version does is for `upgrade` to say.
 fn installation(plugin: &Plugin, values: &RawValue) -> Installation {
     let without =
         |values: Box<RawValue>, key: &&str| raw::without(&values, &FieldPath::from(*key).0).unwrap_or(values);

@@ -3,7 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::{RuleContext, is_beside_kurator};
-use crate::{kinds::fleet::api::UNINSTALL, policy::prelude::*, text};
+use crate::{
+    kinds::fleet::api::{KURATORS_FINALIZER, UNINSTALL},
+    policy::prelude::*,
+    text,
+};
 
 rules! {
     /// An edit drops a member, or `distributedStorage`, without consent to uninstall Ceph.
@@ -30,7 +34,8 @@ rules! {
     ///
     /// Stowgate uninstalls Ceph, with its data, from the members named in `stowgate.dev/uninstall`, and
     /// leaves it running on the rest. With `--cascade=orphan` it leaves Ceph running on all of them. Where
-    /// Kurator reconciles, that uninstalls Ceph from every member.
+    /// Kurator reconciles, that uninstalls Ceph from every member. While its finalizer `fleet.kurator.dev` holds
+    /// the Fleet, what becomes of Ceph is for Kurator to decide.
     DELETION = Warn "fleet-deletion";
 }
 
@@ -61,7 +66,7 @@ pub fn departures(cx: &RuleContext<'_>, findings: &mut Findings) {
             ..=LONGEST_SUGGESTION => format!("set the annotation {UNINSTALL}: {}", text::mask(&value)),
             _ => format!("name each in the annotation {UNINSTALL}"),
         };
-        let or_keep = match is_beside_kurator(cx) {
+        let or_keep = match is_beside_kurator(cx) || cx.meta.has_finalizer(KURATORS_FINALIZER) {
             true => String::new(),
             false => format!(", or to leave Ceph running, set stowgate.dev/allow: {}", CONSENT_MISSING.id),
         };
@@ -115,7 +120,18 @@ pub fn deletion(cx: &RuleContext<'_>, findings: &mut Findings) {
         findings.add(&DELETION, "metadata.name", message);
     }
     if !kept.is_empty() {
-        let message = format!("Ceph keeps running on {}, which {UNINSTALL} does not name", text::list(kept));
+        let message = match cx.meta.has_finalizer(KURATORS_FINALIZER) {
+            true => fix(
+                format!(
+                    "Kurator's finalizer holds this Fleet, so Kurator may uninstall Ceph from {}",
+                    text::list(kept)
+                ),
+                format!("if Kurator is gone, remove the finalizer {KURATORS_FINALIZER}"),
+            ),
+            false => {
+                format!("Ceph keeps running on {}, which {UNINSTALL} does not name", text::list(kept)).into()
+            }
+        };
         findings.add(&DELETION, "metadata.name", message);
     }
 }
@@ -159,6 +175,21 @@ mod tests {
         let verdict =
             Fixture::offline().verdict(&POLICY, consenting(fleet(&[]), "z"), Some(fleet(&["b", "a"])));
         assert!(verdict.findings[0].text().contains("stowgate.dev/uninstall: a,b,z,"), "{verdict:?}");
+    }
+
+    #[test]
+    fn nothing_is_promised_of_a_fleet_that_kurator_holds() {
+        let held =
+            |members| patched(fleet(members), json!({"metadata": {"finalizers": ["fleet.kurator.dev"]}}));
+        let (fixture, object) = (Fixture::offline(), crate::testing::stored(held(&["a"])));
+        let deletion =
+            crate::policy::DynPolicy::validate_deletion(&POLICY, &object.document(), &fixture.facts());
+        let departure = fixture.verdict(&POLICY, held(&[]), Some(held(&["a"])));
+        let texts = Vec::from_iter(deletion.iter().chain(&departure.findings).map(|finding| finding.text()));
+        assert!(
+            texts[0].starts_with("Kurator's finalizer holds") && !texts.concat().contains("running"),
+            "{texts:?}"
+        );
     }
 
     #[test]

@@ -1,16 +1,23 @@
 //! What a Fleet must be for its members to get a working Ceph, and to keep it.
 
+pub mod attached;
 pub mod chart;
 pub mod cluster;
 pub mod consent;
 pub mod members;
 mod origin;
 pub mod overrides;
+pub mod release;
+mod upgrade;
 
-use super::api::{FLEET, Plugin, Spec};
+use super::{
+    api::{FLEET, Plugin, Spec},
+    flux::{RELEASE, REPOSITORY},
+};
 use crate::{
-    kinds::shared::{unreconciled, upstream::KURATOR},
-    policy::{Check, Findings, Operator},
+    kinds::shared::{access, unreconciled, upstream::KURATOR},
+    object::{Document, Meta},
+    policy::{Access, Check, Facts, Findings, Operator, Right},
 };
 
 type RuleContext<'a> = crate::policy::RuleContext<'a, Spec>;
@@ -23,6 +30,20 @@ fn reconciled(cx: &RuleContext<'_>, findings: &mut Findings) {
     if cx.spec.storage_plugin().is_some() {
         unreconciled::check(&KURATOR, cx, findings);
     }
+}
+
+/// Dropping the plugin can uninstall, so that takes the rights too.
+pub fn needed(fleet: &Document<'_>, old: Option<&Document<'_>>, facts: &Facts<'_>) -> Option<Access> {
+    let has_storage = |it: &Document<'_>| it.raw_at(&["spec", "plugin", "distributedStorage"]).is_some();
+    let is_ours = has_storage(fleet) || old.is_some_and(has_storage);
+    (is_ours && access::asks_for_plan(&FLEET, fleet, old, facts)).then(|| to_install(&fleet.meta))
+}
+
+fn to_install(beside: &Meta) -> Access {
+    access::for_plan(
+        "have Flux install charts",
+        [&REPOSITORY, &RELEASE].map(|it| Right::to_create(it, &beside.namespace)),
+    )
 }
 
 fn is_beside_kurator(cx: &RuleContext<'_>) -> bool {

@@ -11,6 +11,8 @@ use crate::{
 
 pub const STORAGE: Path<'_> = Path::new("spec.plugin.distributedStorage.storage");
 pub const EXTRA: Path<'_> = Path::new("spec.plugin.distributedStorage.extraArgs");
+/// It picks the Ceph image where no value does.
+const VERSION: &str = "spec.plugin.distributedStorage.chart.version";
 
 /// `storage` and `extraArgs` share no object deeper than `cephClusterSpec.labels.mon`.
 const SHARED_LEVELS: usize = 4;
@@ -20,6 +22,7 @@ pub const OVERRIDES: Path<'_> = Path::new("spec.plugin.distributedStorage.overri
 /// Which of a Fleet's layers sets what.
 pub struct Origins {
     extra: Keys,
+    has_version: bool,
     member: Option<MemberOrigins>,
 }
 
@@ -65,7 +68,11 @@ impl Origins {
             has_nodes: own.nodes.is_some(),
             has_devices: own.devices.is_some(),
         });
-        Self { extra: Keys::of(layers.plugin.extra_args.as_deref()), member }
+        Self {
+            extra: Keys::of(layers.plugin.extra_args.as_deref()),
+            has_version: layers.plugin.version().is_some(),
+            member,
+        }
     }
 
     pub fn is_from_extra_args(&self, names: &[&str]) -> bool {
@@ -86,6 +93,9 @@ impl Origins {
             [CLUSTER_SPEC, "dataDirHostPath" | "storage", ..] => Some((1, STORAGE.into())),
             _ => None,
         };
+        if names == ["cephImage"] && !self.is_from_extra_args(&names) && self.has_version {
+            return *field = VERSION.into();
+        }
         let (replaced, base) =
             in_storage.filter(|_| !self.is_from_extra_args(&names)).unwrap_or((0, EXTRA.into()));
         field.rebase(replaced, &base);

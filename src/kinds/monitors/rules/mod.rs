@@ -3,7 +3,12 @@
 pub mod cluster;
 pub mod monitor;
 
-use crate::policy::prelude::*;
+use super::sources::{BUDGETS, CLAIMS, CONFIG_MAPS, JOBS, PODS, SECRETS, SERVICES};
+use crate::{
+    kinds::shared::access,
+    object::{Document, Resource},
+    policy::{Access, Right, prelude::*},
+};
 
 crate::policy::rules! {
     /// An edit changes `fsid`, a monitor's `id` or its `clusterName`.
@@ -27,4 +32,16 @@ fn forbid_change(field: &str, old: Option<&str>, new: &str, findings: &mut Findi
             fix(format!("cannot change from {} to {}", quote(old), quote(new)), "put the old value back");
         findings.add(&IMMUTABLE, field, message);
     }
+}
+
+/// Each of the three kinds has a say in the pods' image, settings or volumes, so all take the same rights.
+pub fn access(
+    resource: &Resource,
+    object: &Document<'_>,
+    old: Option<&Document<'_>>,
+    facts: &Facts<'_>,
+) -> Option<Access> {
+    let created = [&CONFIG_MAPS, &SECRETS, &SERVICES, &CLAIMS, &PODS, &JOBS, &BUDGETS];
+    let rights = created.into_iter().map(|source| Right::to_create(source.resource, &object.meta.namespace));
+    access::asks_for_plan(resource, object, old, facts).then(|| access::for_plan("run monitors", rights))
 }

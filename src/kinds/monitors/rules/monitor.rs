@@ -33,6 +33,11 @@ rules! {
     /// Only the older of the two would run. Choose another id.
     ID_DUPLICATE = Deny "monitor-id-duplicate" on Cluster, reads [&MONS];
 
+    /// A CephMon names a CephCluster that its namespace does not have.
+    ///
+    /// The monitor does not start until there is one. Correct `clusterName`, or create the CephCluster.
+    CLUSTER_MISSING = Warn "monitor-cluster-missing" on Cluster, reads [&CLUSTERS];
+
     /// A monitor's `port` is not 6789.
     ///
     /// Every monitor has an address of its own, and always listens there on 3300 and 6789. Leave the field
@@ -67,7 +72,7 @@ rules! {
 type RuleContext<'a> = crate::policy::RuleContext<'a, MonSpec>;
 
 pub static CHECKS: &[Check<MonSpec>] =
-    &[identity, duplicate, storage, pod, count, disabling, |cx, findings| {
+    &[identity, has_cluster, duplicate, storage, pod, count, disabling, |cx, findings| {
         unreconciled::check(&PGC, cx, findings)
     }];
 
@@ -94,6 +99,20 @@ fn identity(cx: &RuleContext<'_>, findings: &mut Findings) {
         let stored_cluster = Some(old.cluster_name.as_str()).filter(|old| is_cluster_name(old));
         forbid_change("spec.clusterName", stored_cluster, cluster, findings);
         forbid_change("spec.id", Some(old.id.as_str()).filter(|old| names::is_id(old)), id, findings);
+    }
+}
+
+fn has_cluster(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let (namespace, name) = (&cx.meta.namespace, &cx.spec.cluster_name);
+    let Some(clusters) = cx.facts.objects.known(&CLUSTERS) else { return };
+    if clusters.get(&Key::new(namespace, name)).is_none() && is_cluster_name(name) && !cx.meta.is_deleting() {
+        let known = Vec::from_iter(clusters.in_namespace(namespace).take(200).map(|it| &*it.meta.name));
+        let problem = format!("there is no CephCluster {}, so the monitor does not start", quote(name));
+        findings.add(
+            &CLUSTER_MISSING,
+            "spec.clusterName",
+            fix(problem, cx.facts.advice(name, &known, "create it")),
+        );
     }
 }
 
@@ -292,7 +311,8 @@ mod tests {
         assert_eq!(create(&[true, true], json!({})), "");
         assert_eq!(create(&[true, true], json!({"id": "a"})), "deny monitor-id-duplicate spec.id");
         assert_eq!(create(&[true], json!({})), "warn mon-count-even spec.clusterName");
-        assert_eq!(create(&[true], json!({"id": "a", "clusterName": "other"})), "");
+        let elsewhere = create(&[true], json!({"id": "a", "clusterName": "other"}));
+        assert_eq!(elsewhere, "warn monitor-cluster-missing spec.clusterName");
     }
 
     #[test]

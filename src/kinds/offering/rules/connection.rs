@@ -4,13 +4,14 @@ use super::RuleContext;
 use crate::{
     kinds::offering::{
         Options,
-        api::Role,
+        api::{OFFERING, Role},
         children::{CLIENTS, Children},
         config::{Config, ENDPOINT, TICKET},
         release::Release,
         ticket::{self, Ticket},
     },
     policy::prelude::*,
+    reconcile::ANCHORED,
     syntax::endpoint::{self, Endpoint},
     text,
 };
@@ -28,34 +29,34 @@ rules! {
     /// effect is not always the last. Keep one.
     CONFIG_KEY_REPEATED = Deny "config-key-repeated";
 
-    /// `spec.config` has no `providerEndpoint`.
+    /// `spec.config` has no `providerEndpoint`, or a StorageClient no `storageProviderEndpoint`.
     ///
     /// The client needs the provider's address, as `host:port`. The key's former name,
     /// `dataFoundationProviderEndpoint`, is ignored.
     ENDPOINT_MISSING = Deny "endpoint-missing";
 
-    /// `providerEndpoint` is not of the form `host:port`.
+    /// The provider's endpoint is not of the form `host:port`.
     ///
     /// The client could not connect. The host is a DNS name, an IPv4 address or an IPv6 address in brackets.
     /// There is no default port, and no scheme such as `https://`. gRPC's own `dns:///` and `passthrough:///`
     /// prefixes work.
     ENDPOINT_FORMAT = Deny "endpoint-format";
 
-    /// `providerEndpoint` is a loopback address.
+    /// The provider's endpoint is a loopback address.
     ///
     /// The client operator would connect to its own pod. Use an address at which this cluster reaches the
     /// provider.
     ENDPOINT_LOOPBACK = Warn "endpoint-loopback";
 
-    /// An edit changes `providerEndpoint` after the client has onboarded.
+    /// An edit changes the provider's endpoint after the client has onboarded.
     ///
     /// A client onboards once, so no other provider knows it. Change the endpoint only if the same provider
     /// has a new address. Any other change cuts the cluster off from its storage.
     ENDPOINT_CHANGE = Warn "endpoint-change" on Cluster, reads [&CLIENTS];
 
-    /// `spec.config` has no `onboardingTicket`.
+    /// `spec.config`, or a new StorageClient, has no `onboardingTicket`.
     ///
-    /// The provider issues one for each client, which cannot onboard without it. Add it, or set
+    /// The provider issues one for each client, which cannot onboard without it. Add it. In an offering you can also set
     /// `spec.ticketFromSecret` and put it in the Secret `managed-fusion-offering-ticket`.
     TICKET_MISSING = Deny "ticket-missing";
 
@@ -65,10 +66,18 @@ rules! {
     /// offering can read it. Remove it.
     TICKET_IGNORED = Warn "ticket-ignored";
 
+    /// An offering has an unused ticket in `spec.config`.
+    ///
+    /// Until the client has onboarded, whoever can read the offering or its manifest can take that ticket and
+    /// become the provider's client. Set `spec.ticketFromSecret`, and put the ticket in the Secret
+    /// `managed-fusion-offering-ticket`. The upstream agent's CRD has no such field, so it draws no warning.
+    TICKET_EXPOSED = Warn "ticket-exposed";
+
     /// The ticket is not two base64 parts joined by a dot.
     ///
     /// It was probably cut short or rewrapped when it was copied. Copy it again from the provider. A ticket
-    /// is a payload and a signature, and not a JWT.
+    /// is a payload and a signature, and not a JWT. In a StorageClient a line break warns, since providers from
+    /// 4.19 on compare the ticket byte for byte.
     TICKET_FORMAT = Deny "ticket-format";
 
     /// The ticket's payload is not what a provider issues.
@@ -86,8 +95,8 @@ rules! {
     /// The ticket has expired.
     ///
     /// A ticket lasts 48 hours, so ask the provider for a new one. It is not used again after onboarding, so
-    /// expiry is checked only on create and when the ticket changes. To restore an offering from a backup,
-    /// waive this rule.
+    /// expiry is checked only on create and when the ticket changes. It is not checked in what a backup
+    /// restores.
     TICKET_EXPIRED = Deny "ticket-expired" on Clock;
 
     /// The ticket was not signed by the provider.
@@ -111,7 +120,7 @@ pub fn config(cx: &RuleContext<'_>, findings: &mut Findings) {
     };
     let example = "add it as host:port, such as 10.0.0.5:31659";
     if let Some(value) = required(&config, ENDPOINT, &ENDPOINT_MISSING, example, findings) {
-        endpoint(&value, findings);
+        endpoint(&value, CONFIG.field(ENDPOINT), findings);
         endpoint_change(&value, cx, findings);
     }
     let path = CONFIG.field(TICKET);
@@ -127,10 +136,20 @@ pub fn config(cx: &RuleContext<'_>, findings: &mut Findings) {
     } else if let Some(value) =
         required(&config, TICKET, &TICKET_MISSING, "ask the provider for one", findings)
     {
-        let (is_new, may_be_restored) = (is_new(&value, cx), cx.old.is_none());
-        TicketContext { is_new, may_be_restored, release: &cx.spec.release, facts: cx.facts }
+        let (is_new, told) = (is_new(&value, cx), findings.iter().count());
+        TicketContext { is_new, release: Release::parse(&cx.spec.release), facts: cx.facts }
             .check(&value, path, findings);
+        if is_new && findings.iter().count() == told && may_use_secret(cx.facts) {
+            let message =
+                fix("is a credential, in plain text", "set ticketFromSecret, and keep it in a Secret");
+            findings.add_withholding(&TICKET_EXPOSED, path, message);
+        }
     }
+}
+
+fn may_use_secret(facts: &Facts<'_>) -> bool {
+    !facts.connected
+        || (facts.may_reconcile(&OFFERING) && facts.objects.definition(&OFFERING).is_some_and(|crd| crd.ours))
 }
 
 fn required(
@@ -161,8 +180,7 @@ fn required(
     Some(value)
 }
 
-fn endpoint(value: &str, findings: &mut Findings) {
-    let path = CONFIG.field(ENDPOINT);
+pub(super) fn endpoint(value: &str, path: Path<'_>, findings: &mut Findings) {
     match Endpoint::parse(value) {
         Err(error) => {
             let help = match error {
@@ -190,20 +208,22 @@ fn endpoint_change(value: &str, cx: &RuleContext<'_>, findings: &mut Findings) {
     let before = Config::parse(&old.spec.config).and_then(|config| config.get(ENDPOINT)).unwrap_or_default();
     let onboarded_at = client.text("spec.storageProviderEndpoint");
     if value != before && value != onboarded_at.trim() {
-        let message = fix(
-            format!("only the provider at {} knows this client", quote(&onboarded_at)),
-            "keep it, unless that provider has moved",
-        );
-        findings.add(&ENDPOINT_CHANGE, CONFIG.field(ENDPOINT), message);
+        findings.add(&ENDPOINT_CHANGE, CONFIG.field(ENDPOINT), moved_from(&onboarded_at));
     }
+}
+
+pub(super) fn moved_from(endpoint: &str) -> Message {
+    fix(
+        format!("only the provider at {} knows this client", quote(endpoint)),
+        "keep it, unless that provider has moved",
+    )
 }
 
 /// What a ticket is judged by, wherever it comes from.
 pub struct TicketContext<'a> {
     /// Nobody has used it yet, as far as we know.
     pub is_new: bool,
-    pub may_be_restored: bool,
-    pub release: &'a str,
+    pub release: Option<Release>,
     pub facts: &'a Facts<'a>,
 }
 
@@ -239,7 +259,7 @@ impl TicketContext<'_> {
                 );
             }
         }
-        if ticket.role.is_empty() && Release::parse(self.release) >= Some(Release::NEEDS_ROLE) {
+        if ticket.role.is_empty() && self.release >= Some(Release::NEEDS_ROLE) {
             findings.warn(&TICKET_ROLE, path, "has no role, which providers from 4.18 need for onboarding");
         }
     }
@@ -251,20 +271,16 @@ impl TicketContext<'_> {
             0 => "has no expiration date, which counts as expired".to_owned(),
             _ => format!("expired {} ago", roughly(overdue.unsigned_abs())),
         };
-        let or_restore = if self.may_be_restored {
-            ", or for a restore set stowgate.dev/allow: ticket-expired"
-        } else {
-            ""
-        };
-        Some(fix(when, format!("ask the provider for a new ticket{or_restore}")))
+        Some(fix(when, "ask the provider for a new ticket"))
     }
 }
 
 fn is_new(ticket: &str, cx: &RuleContext<'_>) -> bool {
-    cx.old.is_none_or(|old| {
-        let stored = || Config::parse(&old.spec.config).ok()?.get(TICKET).ok();
-        old.spec.config != cx.spec.config && stored().as_deref() != Some(ticket)
-    })
+    let Some(old) = cx.old else {
+        return !Facts::is_restored(cx.meta) && cx.meta.annotation(ANCHORED).is_none();
+    };
+    let stored = || Config::parse(&old.spec.config).ok()?.get(TICKET).ok();
+    old.spec.config != cx.spec.config && stored().as_deref() != Some(ticket)
 }
 
 fn roughly(seconds: u64) -> String {
@@ -308,7 +324,7 @@ mod tests {
             ("a:1\nproviderEndpoint: a:1", "deny config-key-repeated spec.config.providerEndpoint"),
         ] {
             assert_eq!(
-                Fixture::offline().create(&POLICY, offering(endpoint, &expiring(1))),
+                Fixture::cluster().create(&POLICY, offering(endpoint, &expiring(1))),
                 expected,
                 "{endpoint}"
             );
@@ -335,13 +351,13 @@ mod tests {
             } else {
                 format!("deny {rule} spec.config.onboardingTicket")
             };
-            assert_eq!(Fixture::offline().create(&POLICY, offering("a:1", &ticket)), expected);
+            assert_eq!(Fixture::cluster().create(&POLICY, offering("a:1", &ticket)), expected);
         }
     }
 
     #[test]
     fn a_ticket_is_judged_again_only_when_it_changes() {
-        let (stale, fixture) = (expiring(-100), Fixture::offline());
+        let (stale, fixture) = (expiring(-100), Fixture::cluster());
         let update =
             |old: &str, new: &str| fixture.update(&POLICY, offering("a:1", old), offering("b:2", new));
         assert_eq!(update(&stale, &stale), "");
@@ -356,10 +372,30 @@ mod tests {
     }
 
     #[test]
+    fn a_restored_offering_may_hold_its_spent_ticket() {
+        for metadata in
+            [json!({"labels": {"velero.io/restore-name": "a"}}), json!({"annotations": {ANCHORED: "a"}})]
+        {
+            let mut restored = offering("a:1", &expiring(-100));
+            restored["metadata"] = metadata;
+            assert_eq!(Fixture::reconciling(&OFFERING).create(&POLICY, restored), "");
+        }
+    }
+
+    #[test]
+    fn a_fresh_ticket_is_better_kept_in_the_secret_where_that_works() {
+        let (fresh, ours) = (offering("a:1", &expiring(1)), || Fixture::reconciling(&OFFERING));
+        let exposed = "warn ticket-exposed spec.config.onboardingTicket";
+        assert_eq!([ours(), Fixture::offline()].map(|it| it.create(&POLICY, fresh.clone())), [exposed; 2]);
+        assert_eq!(ours().update(&POLICY, fresh.clone(), fresh.clone()), "");
+        assert_eq!(ours().beside_upstream(&OFFERING).create(&POLICY, fresh), "");
+    }
+
+    #[test]
     fn the_signature_counts_only_with_a_key() {
         let genuine = expiring(1);
         let forged = format!("{}.c2ln", genuine.split_once('.').unwrap().0);
-        let mut fixture = Fixture::offline();
+        let mut fixture = Fixture::cluster();
         assert_eq!(fixture.create(&POLICY, offering("a:1", &forged)), "");
         fixture.settings =
             fixture.settings.with(Options { ticket_public_key: Some(provider_key()), ..Options::default() });
@@ -373,12 +409,12 @@ mod tests {
     #[test]
     fn messages_say_how_to_fix_it_and_never_show_the_ticket() {
         let ticket = expiring(-3 * 86_400);
-        let messages = |offering| Fixture::offline().messages(&POLICY, offering);
+        let messages = |offering| Fixture::cluster().messages(&POLICY, offering);
         assert_eq!(
             messages(offering("https://10.0.0.5", &ticket)),
             [
                 r#""https://10.0.0.5" has a scheme and no port; write host:port, such as 10.0.0.5:31659"#,
-                "expired 3 days ago; ask the provider for a new ticket, or for a restore set stowgate.dev/allow: ticket-expired"
+                "expired 3 days ago; ask the provider for a new ticket"
             ]
         );
         let renamed = json!({"spec": {"config": format!("dataFoundationProviderEndpoint: a:1\nonboarding_ticket: {ticket}")}});

@@ -35,8 +35,8 @@ rules! {
 
     /// `spec.release` is not a version.
     ///
-    /// Its major and minor version pick the catalog and the channel of the client operator, so write one such
-    /// as `"4.12"`. A release before 4.12 only warns: none is known to have a client operator.
+    /// Its major and minor version pick the catalog and the channel of the client operator, so write the
+    /// provider's, such as `"4.22"`. A release before 4.12 only warns: none is known to have a client operator.
     RELEASE_FORMAT = Deny "release-format";
 
     /// `spec.release` changes to one that the installed client operator cannot upgrade to.
@@ -87,9 +87,7 @@ fn kind(cx: &RuleContext<'_>, findings: &mut Findings) {
 fn release(cx: &RuleContext<'_>, findings: &mut Findings) {
     let (written, release) = (&cx.spec.release, Release::parse(&cx.spec.release));
     match (cx.spec.kind, cx.facts.operator_of(&OFFERING), release) {
-        (Role::Provider, ..)
-        | (_, Operator::Unknown, _)
-        | (_, Operator::Upstream, Some(Release::DEFAULT)) => {}
+        (Role::Provider, ..) | (_, Operator::Unknown, _) | (_, Operator::Upstream, Some(Release::FIRST)) => {}
         (_, Operator::Upstream, _) => {
             findings.add(
                 &RELEASE_IGNORED,
@@ -98,13 +96,16 @@ fn release(cx: &RuleContext<'_>, findings: &mut Findings) {
             );
         }
         (_, Operator::Stowgate, None) => {
-            let message =
-                fix(format!(r#"{} is not a version"#, quote(written)), r#"write one such as "4.12""#);
+            let message = fix(
+                format!(r#"{} is not a version"#, quote(written)),
+                format!(r#"write the provider's, such as "{}""#, Release::DEFAULT),
+            );
             findings.add(&RELEASE_FORMAT, FIELD, message);
         }
         (_, Operator::Stowgate, Some(release)) => {
-            if release < Release::DEFAULT {
-                let message = fix(format!("{release} may have no client operator"), "use 4.12 or later");
+            if release < Release::FIRST {
+                let message =
+                    fix(format!("{release} may have no client operator"), "use the provider's release");
                 findings.warn(&RELEASE_FORMAT, FIELD, message);
             }
             release_change(release, cx, findings);
@@ -118,7 +119,7 @@ fn release_change(to: Release, cx: &RuleContext<'_>, findings: &mut Findings) {
         return;
     }
     let objects = &cx.facts.objects;
-    let as_written = before.filter(|old| *old >= Release::DEFAULT).and_then(|old| upgrade_problem(old, to));
+    let as_written = before.filter(|old| *old >= Release::FIRST).and_then(|old| upgrade_problem(old, to));
     let installed: Vec<_> =
         Children { offering: cx.meta, objects }.releases().map(|(release, _)| release).collect();
     match installed.iter().min() {
@@ -264,7 +265,7 @@ mod tests {
             "warn offering-kind-provider spec.kind"
         );
         let changed = Fixture::offline().update(&POLICY, provider, offering("a/a", "DFC", ""));
-        assert_eq!(changed, "deny offering-kind-immutable spec.kind");
+        assert!(changed.starts_with("deny offering-kind-immutable spec.kind"), "{changed}");
     }
 
     #[test]

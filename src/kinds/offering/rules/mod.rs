@@ -1,5 +1,7 @@
 //! What the upstream agent admits and then fails on, or gets wrong.
 
+pub mod access;
+pub mod client;
 pub mod connection;
 pub mod lifecycle;
 

@@ -4,13 +4,15 @@ mod output;
 mod parameters;
 mod schema;
 mod templates;
+pub mod users;
 mod yaml;
 
 use self::parameters::Parameters;
-use super::api::Spec;
+use super::api::{Method, Spec};
 use crate::{policy::prelude::*, syntax::names};
 
-pub static ALL: &[&[&Rule]] = &[RULES, templates::RULES, output::RULES, schema::RULES, parameters::RULES];
+pub static ALL: &[&[&Rule]] =
+    &[RULES, templates::RULES, output::RULES, schema::RULES, parameters::RULES, users::RULES];
 
 rules! {
     /// `csiDriverName` is not a valid name for a CSIDriver.
@@ -36,7 +38,8 @@ rules! {
 type RuleContext<'a> = crate::policy::RuleContext<'a, Spec>;
 
 pub fn check(cx: &RuleContext<'_>, findings: &mut Findings) {
-    const CHECKS: [Check<Spec>; 4] = [driver_name, access, schema_and_templates, storage_class_edit];
+    const CHECKS: [Check<Spec>; 5] =
+        [driver_name, access, schema_and_templates, storage_class_edit, users::edit];
     CHECKS.iter().for_each(|check| check(cx, findings));
 }
 
@@ -52,12 +55,7 @@ fn driver_name(cx: &RuleContext<'_>, findings: &mut Findings) {
 }
 
 fn access(RuleContext { spec, .. }: &RuleContext<'_>, findings: &mut Findings) {
-    let ways = [
-        &spec.storage_class_template,
-        &spec.persistent_volume_claim_template,
-        &spec.datasafed_config_template,
-    ];
-    if ways.iter().all(|template| template.is_empty()) {
+    if !Method::ALL.iter().any(|method| spec.offers(*method)) {
         let message = fix(
             "no BackupRepo can use this provider",
             "add a template for a StorageClass, a claim or datasafed",
@@ -68,11 +66,10 @@ fn access(RuleContext { spec, .. }: &RuleContext<'_>, findings: &mut Findings) {
 
 fn schema_and_templates(RuleContext { spec, .. }: &RuleContext<'_>, findings: &mut Findings) {
     let schema = spec.parameters_schema.open_api.as_deref().and_then(|raw| schema::read(raw, findings));
-    let parameters = schema.as_ref().and_then(Parameters::declared_by);
-    if let Some(parameters) = &parameters {
-        parameters.check_lists(&spec.parameters_schema.credential_fields, findings);
-    }
-    templates::check(spec, parameters.as_ref(), findings);
+    let credentials = &spec.parameters_schema.credential_fields;
+    let parameters = schema.as_ref().and_then(|schema| Parameters::declared_by(schema, credentials));
+    let read = templates::check(spec, parameters.as_ref(), findings);
+    parameters.iter().for_each(|parameters| parameters.check_lists(&read, findings));
 }
 
 fn storage_class_edit(cx: &RuleContext<'_>, findings: &mut Findings) {

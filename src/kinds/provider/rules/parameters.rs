@@ -10,10 +10,10 @@ use crate::{kinds::provider::template::ParameterUse, policy::prelude::*};
 rules! {
     /// A parameter is named, but the schema's `properties` do not declare it.
     ///
-    /// Correct the name, or declare it. In `required` and `credentialFields` this is denied, since a typo
-    /// there leaves the real parameter optional, or not marked as secret. It only warns in a template, and
-    /// where the schema can declare names in other ways, such as `additionalProperties`.
-    PARAMETER_UNDECLARED = Deny "provider-parameter-undeclared";
+    /// KubeBlocks passes it on all the same, but it is often a typo, which leaves the real parameter optional
+    /// or not marked as secret. Correct the name, or declare it. A name that is both in `credentialFields` and
+    /// in a template needs no declaration.
+    PARAMETER_UNDECLARED = Warn "provider-parameter-undeclared";
 
     /// A template prints a parameter that is not required and has no default.
     ///
@@ -29,8 +29,6 @@ rules! {
     CREDENTIAL_DEFAULT = Warn "provider-credential-default";
 }
 
-/// Keywords through which a schema can declare names outside its `properties`.
-const OPENINGS: [&str; 6] = ["additionalProperties", "patternProperties", "allOf", "anyOf", "oneOf", "$ref"];
 /// A suggestion compares a name with every declared one, so a huge schema gets none.
 const MOST_NAME_BYTES: usize = 2000;
 /// For each list and template. No answer has room for more.
@@ -39,30 +37,30 @@ const MOST_UNDECLARED: usize = 100;
 pub struct Parameters<'a> {
     properties: &'a Map<String, Value>,
     required: &'a [Value],
-    is_open: bool,
+    credentials: &'a [String],
 }
 
 impl<'a> Parameters<'a> {
     /// `None` without `properties`: such a schema says nothing of which names are right.
-    pub fn declared_by(schema: &'a Value) -> Option<Self> {
-        let opens = |keyword| !matches!(schema.get(keyword), None | Some(Value::Null | Value::Bool(false)));
+    pub fn declared_by(schema: &'a Value, credentials: &'a [String]) -> Option<Self> {
         Some(Self {
             properties: schema.get("properties")?.as_object()?,
             required: schema.get("required").and_then(Value::as_array).map_or(&[], Vec::as_slice),
-            is_open: OPENINGS.into_iter().any(opens),
+            credentials,
         })
     }
 
-    /// Checks `required` and `credentialFields`.
-    pub fn check_lists(&self, credentials: &[String], findings: &mut Findings) {
+    /// Checks `required` and `credentialFields`. `read` are the parameters that the templates read.
+    pub fn check_lists(&self, read: &HashSet<String>, findings: &mut Findings) {
+        let credentials = self.credentials;
         let required = const { &ROOT.field("required") }.entries(self.required);
         let required = required.filter_map(|(path, name)| Some((path, name.as_str()?)));
         let secret = const { &Path::new("spec.parametersSchema.credentialFields") }
             .entries(credentials.iter().map(String::as_str));
-        let severity = if self.is_open { Severity::Warn } else { Severity::Deny };
-        let undeclared = required.chain(secret).filter(|(_, name)| !self.properties.contains_key(*name));
+        let named = required.chain(secret.filter(|(_, name)| !read.contains(*name)));
+        let undeclared = named.filter(|(_, name)| !self.properties.contains_key(*name));
         for (path, name) in undeclared.take(MOST_UNDECLARED) {
-            findings.add_as(severity, &PARAMETER_UNDECLARED, path, self.undeclared(name));
+            findings.add(&PARAMETER_UNDECLARED, path, self.undeclared(name));
         }
 
         for name in credentials.iter().filter(|name| self.default_of(name).is_some_and(|value| value != "")) {
@@ -75,9 +73,11 @@ impl<'a> Parameters<'a> {
 
     /// Warns of the parameters that the template at `field` reads and the schema lacks.
     pub fn check_declared(&self, uses: &[ParameterUse], field: &str, findings: &mut Findings) {
-        let undeclared = uses.iter().filter(|used| !self.properties.contains_key(&used.name));
+        let secret = HashSet::<_>::from_iter(self.credentials);
+        let is_declared = |name| self.properties.contains_key(name) || secret.contains(name);
+        let undeclared = uses.iter().filter(|used| !is_declared(&used.name));
         for ParameterUse { name, line, .. } in undeclared.take(MOST_UNDECLARED) {
-            findings.warn(&PARAMETER_UNDECLARED, field, self.undeclared(name).on_line(*line as usize));
+            findings.add(&PARAMETER_UNDECLARED, field, self.undeclared(name).on_line(*line as usize));
         }
     }
 
@@ -126,23 +126,27 @@ mod tests {
             schema["required"] = json!(["key", "bukcet"]);
             with_schema(schema, &["token"])
         };
-        let both = |severity| {
-            format!(
-                "{severity} provider-parameter-undeclared spec.parametersSchema.openAPIV3Schema.required[1]\n\
-                 {severity} provider-parameter-undeclared spec.parametersSchema.credentialFields[0]"
-            )
-        };
-        let declaring = |more| json!({"properties": {"key": {}, "bucket": {}}, "additionalProperties": more});
+        let declaring = || json!({"properties": {"key": {}, "bucket": {}}});
         assert_eq!(findings(lists(json!({}))), "");
-        assert_eq!(findings(lists(declaring(false))), both("deny"));
-        assert_eq!(findings(lists(declaring(true))), both("warn"));
         assert_eq!(
-            messages(lists(declaring(false))),
+            findings(lists(declaring())),
+            "warn provider-parameter-undeclared spec.parametersSchema.openAPIV3Schema.required[1]\n\
+             warn provider-parameter-undeclared spec.parametersSchema.credentialFields[0]"
+        );
+        assert_eq!(
+            messages(lists(declaring())),
             [
                 r#"the parameter "bukcet" is not declared; did you mean "bucket"?"#,
                 r#"the parameter "token" is not declared; add it to the schema's properties"#,
             ]
         );
+    }
+
+    #[test]
+    fn a_credential_that_a_template_reads_needs_no_declaration() {
+        let mut spec = with_schema(json!({"properties": {"bucket": {}}}), &["key"]);
+        spec["datasafedConfigTemplate"] = json!("[storage]\nkey = {{ .Parameters.key }}");
+        assert_eq!(findings(spec), "");
     }
 
     #[test]

@@ -17,8 +17,9 @@ rules! {
 
     /// The parameter schema names a type that does not exist.
     ///
-    /// The types are `string`, `integer`, `number`, `boolean`, `array` and `object`.
-    SCHEMA_TYPE = Deny "provider-schema-type";
+    /// The types are `string`, `integer`, `number`, `boolean`, `array` and `object`. KubeBlocks' controller ignores
+    /// the type, but the parameter is then checked by nothing.
+    SCHEMA_TYPE = Warn "provider-schema-type";
 
     /// A parameter's `default` is not of its `type`, or not in its `enum`.
     ///
@@ -205,8 +206,8 @@ mod tests {
     fn types_exist_and_defaults_fit_them() {
         let contradiction = "warn provider-schema-default .properties.a.default";
         for (property, expected) in [
-            (json!({"type": "str", "default": 1}), "deny provider-schema-type .properties.a.type"),
-            (json!({"items": {"type": "Integer"}}), "deny provider-schema-type .properties.a.items.type"),
+            (json!({"type": "str", "default": 1}), "warn provider-schema-type .properties.a.type"),
+            (json!({"items": {"type": "Integer"}}), "warn provider-schema-type .properties.a.items.type"),
             (json!({"type": "number", "default": 1, "enum": [1, 2]}), ""),
             (json!({"type": "integer", "default": 1.5}), contradiction),
             (json!({"type": "boolean", "default": "false"}), contradiction),

@@ -1,5 +1,7 @@
 //! The four templates: whether they parse, and what they read.
 
+use std::collections::HashSet;
+
 use super::{
     output::{self, Target},
     parameters::Parameters,
@@ -30,7 +32,8 @@ rules! {
     /// A template reads a field that KubeBlocks does not pass to it.
     ///
     /// A template gets `.Parameters`, `.CSIDriverSecretRef.Name`, `.CSIDriverSecretRef.Namespace` and
-    /// `.GeneratedStorageClassName`. Rendering fails when it reaches any other field.
+    /// `.GeneratedStorageClassName`. Rendering fails when it reaches any other field. Inside an `if`, a
+    /// `with` or a `range`, and after `and` or `or`, it may never get there, so that only warns.
     CONTEXT_UNKNOWN = Deny "provider-context-unknown";
 
     /// A template reads a field that KubeBlocks will leave empty.
@@ -44,7 +47,9 @@ rules! {
 /// Analysing a template can take some 30 times its size in memory. Real ones have about 1 KiB.
 const LONGEST: usize = 256 * 1024;
 
-pub fn check(spec: &Spec, parameters: Option<&Parameters<'_>>, findings: &mut Findings) {
+/// Returns the parameters that they read.
+pub fn check(spec: &Spec, parameters: Option<&Parameters<'_>>, findings: &mut Findings) -> HashSet<String> {
+    let mut read = HashSet::new();
     let sources = [
         (Target::Secret, &spec.csi_driver_secret_template),
         (Target::StorageClass, &spec.storage_class_template),
@@ -62,7 +67,9 @@ pub fn check(spec: &Spec, parameters: Option<&Parameters<'_>>, findings: &mut Fi
             }
         }
         output::check(&template, target, &spec.csi_driver_name, findings);
+        read.extend(usage.parameters.into_iter().map(|used| used.name));
     }
+    read
 }
 
 fn parse<'a>(source: &'a str, field: &str, findings: &mut Findings) -> Option<Template<'a>> {
@@ -112,7 +119,12 @@ fn check_context(used: &FieldUse<'_>, target: Target, spec: &Spec, findings: &mu
             };
             let message =
                 fix(format!("there is no field {}", quote(name)), advice).on_line(used.line as usize);
-            findings.add(&CONTEXT_UNKNOWN, target.field(), message);
+            findings.add_as(
+                Severity::denying_if(used.is_always_read),
+                &CONTEXT_UNKNOWN,
+                target.field(),
+                message,
+            );
         }
     }
 }
@@ -175,6 +187,19 @@ mod tests {
                 json!({DATASAFED: "{{ .Params.a }}"}),
                 format!("deny provider-context-unknown spec.{DATASAFED}"),
             ),
+            (
+                json!({DATASAFED: "{{ if .X }}{{ end }}"}),
+                format!("deny provider-context-unknown spec.{DATASAFED}"),
+            ),
+            (
+                json!({DATASAFED: "{{ if 0 }}{{ .X }}{{ end }}{{ .X }}"}),
+                format!("deny provider-context-unknown spec.{DATASAFED}"),
+            ),
+            (
+                json!({DATASAFED: "{{ if 0 }}{{ .X }}{{ end }}"}),
+                format!("warn provider-context-unknown spec.{DATASAFED}"),
+            ),
+            (json!({DATASAFED: "{{ or 1 .X }}"}), format!("warn provider-context-unknown spec.{DATASAFED}")),
             (json!({DATASAFED: "{{ with .Parameters }}{{ .Params }}{{ end }}"}), String::new()),
             (json!({DATASAFED: secret}), empty(DATASAFED)),
             (json!({DATASAFED: secret, SECRET: "a: b"}), String::new()),

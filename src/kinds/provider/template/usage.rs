@@ -3,7 +3,7 @@
 //! Only certain uses are reported. Values are not followed through variables or functions, nor
 //! into a `define`, whose dot depends on its caller.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use super::{
     Line, literal,
@@ -28,6 +28,8 @@ pub struct Usage<'a> {
 pub struct FieldUse<'a> {
     pub field: ContextField<'a>,
     pub line: Line,
+    /// Rendering gets there whatever the parameters are.
+    pub is_always_read: bool,
 }
 
 /// A field of the context other than `.Parameters`.
@@ -100,7 +102,10 @@ impl Sink {
 struct Walk<'a> {
     usage: Usage<'a>,
     trusts_dollar: bool,
-    seen_fields: HashSet<ContextField<'a>>,
+    /// Where each field is in `usage.fields`.
+    seen_fields: HashMap<ContextField<'a>, usize>,
+    /// What is being walked runs only under some condition.
+    is_conditional: bool,
     /// Where each parameter is in `usage.parameters`.
     positions: HashMap<String, usize>,
     /// The positions of the parameters that enclosing conditions mention.
@@ -129,12 +134,13 @@ impl<'a> Walk<'a> {
                     self.body(body, self.entering(argument));
                 }
                 Node::Control { kind, arms, otherwise } => {
-                    let scope = self.guarded.mark();
+                    let (scope, was_conditional) = (self.guarded.mark(), self.is_conditional);
                     for arm in arms {
                         self.arm(*kind, arm, bindings);
                     }
                     self.body(otherwise, bindings);
                     self.guarded.rewind(scope);
+                    self.is_conditional = was_conditional;
                 }
             }
         }
@@ -142,6 +148,7 @@ impl<'a> Walk<'a> {
 
     fn arm(&mut self, kind: Control, arm: &Arm<'a>, bindings: Bindings) {
         let subject = self.pipeline(&arm.subject, bindings, Sink::Condition);
+        self.is_conditional = true;
         let dot = match kind {
             Control::If => bindings.dot,
             Control::With => subject,
@@ -174,9 +181,13 @@ impl<'a> Walk<'a> {
             }
             _ => {
                 let sink = if prints(command) { sink } else { sink.filtered() };
-                for operand in command {
+                let (stops_early, was_conditional) =
+                    (matches!(command, [Operand::Function("and" | "or"), ..]), self.is_conditional);
+                for (position, operand) in command.iter().enumerate() {
+                    self.is_conditional |= stops_early && position > 1;
                     self.operand(operand, bindings, sink);
                 }
+                self.is_conditional = was_conditional;
             }
         }
         Value::Unknown
@@ -217,9 +228,12 @@ impl<'a> Walk<'a> {
             (Value::SecretRef, _) => unknown(SECRET_REF_FIELDS),
             (Value::String, _) => unknown(&[]),
         };
-        if self.seen_fields.insert(field) {
-            self.usage.fields.push(FieldUse { field, line });
-        }
+        let fields = &mut self.usage.fields;
+        let position = *self.seen_fields.entry(field).or_insert_with(|| {
+            fields.push(FieldUse { field, line, is_always_read: false });
+            fields.len() - 1
+        });
+        fields.get_mut(position).into_iter().for_each(|used| used.is_always_read |= !self.is_conditional);
         value
     }
 

@@ -61,6 +61,10 @@ rules! {
     /// A daemon upgrades its store when it starts, and Ceph does not support going back. Keep an image of the
     /// major version that runs, which is read from `status.ceph.versions`. A Helm rollback can make this edit
     /// unnoticed.
+    ///
+    /// In a Fleet, or a release in `stowgate check`, no status is in sight. There an earlier major version is
+    /// denied once the later one has been handed to Helm, also where it comes with the chart's version. An
+    /// earlier patch warns.
     DOWNGRADE = Deny "cluster-ceph-downgrade";
 
     /// The cleanup confirmation is neither empty nor `yes-really-destroy-data`.

@@ -5,8 +5,12 @@ use crate::{
     testing::{Fixture, fleet::*},
 };
 
-/// A Fleet with this `storage`, and this `cephClusterSpec` in its `extraArgs` unless it is null.
-fn configured(storage: Value, spec: Value) -> Value {
+/// A Fleet with this `storage`, and this `cephClusterSpec` in its `extraArgs` unless it is null. Where neither
+/// selects disks, it takes those of `disks`.
+fn configured(mut storage: Value, spec: Value) -> Value {
+    if storage.get("storage").or(spec.get("storage")).is_none() {
+        json_patch::merge(&mut storage, &disks());
+    }
     let extra = (!spec.is_null()).then(|| json!({"cephClusterSpec": spec}));
     with_plugin(json!({"storage": storage, "extraArgs": extra}))
 }
@@ -110,7 +114,8 @@ fn extra_args_can_break_or_mend_any_of_them() {
         let found = Fixture::offline().create(&POLICY, configured(storage.clone(), spec.clone()));
         assert_eq!(short(found), expected, "{storage} under {spec}");
     }
-    let found = Fixture::offline().create(&POLICY, with_plugin(json!({"storage": {}, "extraArgs": "a=b"})));
+    let found =
+        Fixture::offline().create(&POLICY, with_plugin(json!({"storage": disks(), "extraArgs": "a=b"})));
     assert_eq!(short(found), "deny fleet-extra-args extraArgs");
 }
 
@@ -133,13 +138,13 @@ fn the_data_directory_in_effect_cannot_change() {
 }
 
 #[test]
-fn a_list_that_drops_the_default_pool_warns() {
+fn a_list_that_drops_the_default_pool_is_denied() {
     let spec = json!({"replicated": {"size": 3}});
-    let pools = |pools| with_plugin(json!({"storage": {}, "extraArgs": {"cephBlockPools": pools}}));
+    let pools = |pools| with_plugin(json!({"storage": disks(), "extraArgs": {"cephBlockPools": pools}}));
     let update = |new| short(Fixture::offline().update(&POLICY, fleet(&["a"]), pools(new)));
     assert_eq!(
         update(json!([{"name": "fast", "spec": spec, "storageClass": {}}])),
-        "warn fleet-pool-removed extraArgs.cephBlockPools"
+        "deny chart-pool-removed extraArgs.cephBlockPools"
     );
     assert_eq!(
         update(
@@ -189,7 +194,7 @@ fn a_listed_selection_may_not_come_to_take_every_disk() {
 
 #[test]
 fn rooks_own_rules_hold_under_extra_args() {
-    let extra = |extra| with_plugin(json!({"storage": {}, "extraArgs": extra}));
+    let extra = |extra| with_plugin(json!({"storage": disks(), "extraArgs": extra}));
     let coded = |chunks| {
         let spec = json!({"erasureCoded": {"dataChunks": chunks, "codingChunks": 1}});
         extra(json!({"cephBlockPools": [{"name": "cold", "spec": spec, "storageClass": {}}]}))
@@ -218,7 +223,7 @@ fn the_operators_own_values_are_not_misplaced() {
     let extra =
         json!({"resources": {}, "annotations": {}, "csi": {}, "crds": {}, "logLevel": "INFO", "image": {}});
     assert_eq!(
-        Fixture::offline().create(&POLICY, with_plugin(json!({"storage": {}, "extraArgs": extra}))),
+        Fixture::offline().create(&POLICY, with_plugin(json!({"storage": disks(), "extraArgs": extra}))),
         ""
     );
 }

@@ -57,7 +57,10 @@ fn each_field_is_reported_at_its_first_use() {
     let misspelt = ContextField::Unknown { name: "Nme", expected: &["Name", "Namespace"] };
     let expected =
         [(ContextField::GeneratedStorageClassName, 1), (ContextField::CsiDriverSecretRef, 2), (misspelt, 3)];
-    assert_eq!(parse(source).unwrap().usage().fields, expected.map(|(field, line)| FieldUse { field, line }));
+    assert_eq!(
+        parse(source).unwrap().usage().fields,
+        expected.map(|(field, line)| FieldUse { field, line, is_always_read: true })
+    );
 }
 
 #[test]

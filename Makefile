@@ -46,7 +46,7 @@ crds: ## Download other projects' real CRDs into .crds, for the tests
 e2e: ## As root on Linux: run the built image in pods on a real node. E2E picks tests by name
 	$(WITH) $(CLUSTER) helm kubelet kube-proxy kube-scheduler kube-controller-manager -- tests/e2e/run.sh $(E2E) --skip neighbours::
 
-neighbours: ## The same beside real cert-manager, Flux, Rook, COSI and OLM: downloaded, or from the folder NEIGHBOURS
+neighbours: ## The same beside Rook, Flux and the other real programs: downloaded, or from the folder NEIGHBOURS
 ifeq ($(NEIGHBOURS),)
 	tests/e2e/node/node.sh prepare
 	$(WITH) kubectl -- scripts/download-neighbours.sh

@@ -1,4 +1,4 @@
-# Stowgate fills in the strategy, and runs the driver in its own namespace.
+# Stowgate fills in the strategy. Beside Rook, apply this in the namespace of its operator.
 apiVersion: ceph.rook.io/v1
 kind: CephCOSIDriver
 metadata:

@@ -4,7 +4,7 @@ metadata:
   name: client
 spec:
   kind: DFC
-  release: "4.12"
+  release: "4.22" # the provider's
   # Both values come from the provider. This ticket is well formed, but nobody signed it.
   config: |
     providerEndpoint: provider.example.com:31659

@@ -64,7 +64,7 @@ fn main() {
     let cluster = Cluster::launch(Some(in_repository("certs/dev")), &[]);
     cluster.install_ours(&[]);
     cluster.install(&OLM_CRDS);
-    cluster.install(&CLIENT_CRDS);
+    cluster.install(&[STORAGE_CLIENT.cluster_scoped().latest()]);
     cluster.install(&[ROOK_CLUSTER, POOL, FILESYSTEM, OBJECT_STORE].map(Type::namespaced));
     let _server = cluster.serve(&[]);
 

@@ -28,7 +28,7 @@ fn a_good_offering_becomes_its_objects(stage: &Stage) {
     cluster.await_ready(OFFERING, "default/client", "False OperatorInstalling");
 
     stage.say("The demo plays OLM, whose first try fails.");
-    cluster.play_olm("default", "4.12.0", "Failed", "install timeout");
+    cluster.play_olm("default", "4.22.0", "Failed", "install timeout");
     cluster.await_ready(OFFERING, "default/client", "False OperatorFailed");
     stage.kubectl("get managedfusionoffering/client -o jsonpath={.status.conditions[0].message}");
 

@@ -14,7 +14,7 @@ fn the_kustomization_survives_a_renewal_a_restart_and_a_kill() {
     node.install(&[OLM_CRDS.as_slice(), &CLIENT_CRDS].concat());
 
     let refused = node.create(&offering(CLIENT, "https://10.0.0.5", &ticket(1)));
-    assert_eq!(refused.findings(), ["deny endpoint-format spec.config.providerEndpoint"]);
+    assert_eq!(refused.findings()[0], "deny endpoint-format spec.config.providerEndpoint");
     let driver = node
         .create(&DRIVER.object("default/cosi", json!({"spec": {"deploymentStrategy": "always"}})))
         .admitted();

@@ -79,7 +79,7 @@ impl Node {
                 let reply = self.dry_run(&request);
                 calls += 1;
                 // The mutator fails open, so only its default shows that it answered.
-                undefaulted += usize::from(reply.body["spec"]["release"] != "4.12");
+                undefaulted += usize::from(reply.body["spec"]["release"] == "");
                 if reply.code >= 400 {
                     failures.push(reply.body["message"].to_string());
                 }

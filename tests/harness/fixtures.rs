@@ -137,3 +137,18 @@ pub fn rbd_class(name: &str, namespace: &str, pool: &str) -> Value {
 pub fn volume_claim(key: &str, class: &str, mode: &str) -> Value {
     PVC.object(key, json!({"spec": {"storageClassName": class, "accessModes": [mode], "resources": {"requests": {"storage": "1Gi"}}}}))
 }
+
+/// A release or repository without what the server and we add, and what we differ in by design.
+pub fn comparable_to_kurators(object: &Value) -> Value {
+    let mut labels = object["metadata"]["labels"].clone();
+    labels.as_object_mut().unwrap().retain(|key, _| !key.starts_with("stowgate.dev/"));
+    let mut spec = object["spec"].clone();
+    spec.as_object_mut().unwrap().retain(|key, value| key != "provider" || value != "generic");
+    let waiting = json!({"healthCheckExprs": null, "waitStrategy": null, "upgrade": null});
+    json_patch::merge(&mut spec, &waiting);
+    spec.get_mut("install").and_then(Value::as_object_mut).map(|install| install.remove("strategy"));
+    if let Some(chart) = spec.pointer_mut("/chart/spec").and_then(Value::as_object_mut) {
+        chart.retain(|key, value| key != "reconcileStrategy" || value != "ChartVersion");
+    }
+    json!({"labels": labels, "spec": spec})
+}

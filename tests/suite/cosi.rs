@@ -76,6 +76,18 @@ fn admission_defaults_refuses_and_authorises() {
     );
     tenant.patch(DRIVER, "default/a", json!({"metadata": {"labels": {"a": "b"}}})).admitted();
     grant("stowgate-system");
+    eventually_eq(|| tenant.patch(DRIVER, "default/a", json!({"spec": {"placement": {}}})).code, 200);
+    let own_image = tenant.patch(DRIVER, "default/a", json!({"spec": {"image": "mine:1"}}));
+    assert!(
+        own_image.body["message"].to_string().contains("may not create deployments.apps in stowgate-system")
+    );
+    for command in
+        ["role pods --verb=create --resource=deployments", "rolebinding pods --role=pods --user=tenant"]
+    {
+        cluster
+            .kubectl(&Vec::from_iter(format!("-n stowgate-system create {command}").split(' ')), "")
+            .success();
+    }
     eventually_eq(|| tenant.patch(DRIVER, "default/a", json!({"spec": {"image": "mine:1"}})).code, 200);
     cluster.await_object(DEPLOYMENT, "stowgate-system/a");
 
@@ -112,8 +124,7 @@ fn the_deployment_follows_the_strategy_and_is_repaired() {
     let settled = cluster.get(DEPLOYMENT, HOME)["spec"].take();
     assert_eq!(settled["template"]["spec"]["tolerations"], Value::Null);
 
-    let meddling =
-        json!({"metadata": {"labels": null}, "spec": {"replicas": 3, "strategy": {"type": "RollingUpdate"}}});
+    let meddling = json!({"metadata": {"labels": {"app": null}}, "spec": {"replicas": 3, "strategy": {"type": "RollingUpdate"}}});
     cluster.patch(DEPLOYMENT, HOME, meddling).admitted();
     eventually_eq(|| cluster.get(DEPLOYMENT, HOME)["spec"].take(), settled.clone());
     cluster.delete(DEPLOYMENT, HOME).admitted();
@@ -155,8 +166,10 @@ fn with_no_object_the_default_applies_and_only_our_deployment_is_touched() {
     let mut server = cluster.serve(&[]);
 
     cluster.create(&store("stowgate-system/web")).admitted();
+    cluster.await_event("ceph-cosi-driver", "Warning NameTaken");
+    assert_eq!(cluster.get(DEPLOYMENT, HOME), rooks);
+    cluster.delete(DEPLOYMENT, HOME).admitted();
     eventually_eq(|| driver_image(&cluster), "quay.io/ceph/cosi:v0.1.4");
-    assert_eq!(cluster.get(DEPLOYMENT, HOME)["metadata"]["uid"], rooks["metadata"]["uid"]);
     cluster.delete(STORE, "stowgate-system/web").admitted();
     cluster.await_event("ceph-cosi-driver", "Normal KeptWithoutStores");
 
@@ -165,7 +178,10 @@ fn with_no_object_the_default_applies_and_only_our_deployment_is_touched() {
     cluster.apply(&driver("stowgate-system/web", "Never")).admitted();
     cluster.await_ready(DRIVER, "stowgate-system/web", "True Disabled");
     assert_eq!(cluster.get(DEPLOYMENT, "stowgate-system/web")["metadata"]["generation"], 1);
-    cluster.delete(DRIVER, "stowgate-system/web").admitted();
+    assert_eq!(
+        cluster.delete(DRIVER, "stowgate-system/web").findings(),
+        ["warn cosi-deletion-starts-driver metadata.name"]
+    );
 
     cluster.create(&driver(HOME, "Always")).admitted();
     cluster.await_object(DEPLOYMENT, HOME);

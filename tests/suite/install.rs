@@ -15,7 +15,14 @@ fn chart(flags: &[&str]) -> Vec<Value> {
 
 fn by_identity(yaml: &str) -> BTreeMap<String, Value> {
     let objects = parse_objects(yaml).into_iter().filter(|object| object["kind"] != "Namespace");
-    objects.map(|object| (format!("{} {}", object["kind"], key_of(&object)), object)).collect()
+    let identified = objects.map(|mut object| {
+        // Components add theirs in the order in which they are listed.
+        if let Some(Value::Array(webhooks)) = object.get_mut("webhooks") {
+            webhooks.sort_by_key(|webhook| webhook["name"].to_string());
+        }
+        (format!("{} {}", object["kind"], key_of(&object)), object)
+    });
+    identified.collect()
 }
 
 fn rules(objects: &[Value]) -> impl Iterator<Item = &Value> {
@@ -202,6 +209,8 @@ fn no_value_loosens_authorisation() {
     );
     for looser in ["enforcement=warn", "failurePolicy=Ignore", "namespaceSelector.matchLabels.a=b"] {
         assert_eq!(closed(&format!("protectData=true,{looser}")), "authorise");
+        let reconciled = closed(&format!("reconcile={{fleet,offering}},{looser}"));
+        assert_eq!(reconciled, "authorise fleet.authorise offering.authorise");
     }
 }
 

@@ -20,6 +20,7 @@ mod offering;
 mod operations;
 mod provider;
 mod reviews;
+mod rights;
 mod rook;
 mod unreconciled;
 mod upgrade;

@@ -10,14 +10,41 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use k8s_openapi::jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::rook;
+use super::rook::{self, ROOK};
 use crate::{harness::*, real_node::*};
 
 const USER: Type = Type("ceph.rook.io/v1", "CephObjectStoreUser");
 /// The newest that the driver's repository has a tag for.
 const DRIVER_IMAGE: &str = "quay.io/ceph/cosi:v0.1.2";
 
-/// Follows the guide, whose example names the store `store`.
+/// What Rook runs by default. The folder's images stand in under these names.
+const ROOKS_IMAGES: [(&str, &str); 2] = [
+    (DRIVER_IMAGE, "quay.io/ceph/cosi:v0.1.4"),
+    (
+        "registry.k8s.io/sig-storage/objectstorage-sidecar:v0.2.2",
+        "gcr.io/k8s-staging-sig-storage/objectstorage-sidecar:v0.2.2",
+    ),
+];
+
+#[test]
+fn the_guide_leads_from_rook_to_a_bucket() {
+    let node = Node::with_chart("").and_rook(|_| true).and_store();
+    node.load_images("cosi");
+    ROOKS_IMAGES.iter().for_each(|(image, name)| drop(node.control(&["tag", image, name])));
+    node.apply_provided("cosi/install.yaml", |_| true);
+
+    let example = in_repository("manifests/examples/cosi-driver.yaml");
+    let applied = node.kubectl(&["-n", ROOK, "apply", "-f", example.to_str().unwrap()], "");
+    let guide = std::fs::read_to_string(in_repository("docs/cosi.md")).unwrap();
+    let said = applied.stderr + &applied.stdout;
+    assert!(guide.replace("\n   ", "\n").contains(&format!("cosi-driver.yaml\n{said}")), "{said}");
+    node.kubectl_ok(&["-n", ROOK, "wait", "--for=create", "deployment/ceph-cosi-driver"]);
+    node.kubectl_ok(&["-n", ROOK, "rollout", "status", "--timeout=5m", "deployment/ceph-cosi-driver"]);
+    a_claim_gets_a_bucket(&node, ROOK);
+    assert_eq!(node.get(DEPLOYMENT, &format!("{HOME}/ceph-cosi-driver")), Value::Null);
+}
+
+/// Where Stowgate runs the driver.
 pub fn a_bare_driver_serves_a_bucket(node: &Node) {
     node.load_images("cosi");
     let driver = &format!("{HOME}/ceph-cosi-driver");
@@ -25,7 +52,11 @@ pub fn a_bare_driver_serves_a_bucket(node: &Node) {
     node.await_ready(DRIVER, driver, "False CRDMissing");
     node.apply_provided("cosi/install.yaml", |_| true);
     node.await_ready(DRIVER, driver, "True Deployed");
+    a_claim_gets_a_bucket(node, HOME);
+}
 
+/// The example names the store `store`.
+fn a_claim_gets_a_bucket(node: &Node, drivers_namespace: &str) {
     node.kubectl_ok(&["apply", "-f", in_repository("manifests/examples/bucket").to_str().unwrap()]);
     node.await_field(SECRET, "default/photos-keys", "/kind", SECRET.1);
     let info = BASE64_STANDARD
@@ -40,7 +71,7 @@ pub fn a_bare_driver_serves_a_bucket(node: &Node) {
     for kind in ["bucketaccess", "bucketclaim"] {
         node.kubectl_ok(&["-n", "default", "delete", kind, "photos", "--timeout=90s"]);
     }
-    let log = node.kubectl_ok(&["-n", HOME, "logs", "--all-containers", "deployment/ceph-cosi-driver"]);
+    let log = node.kubectl_ok(&["-n", drivers_namespace, "logs", "--all-containers", "deployment/ceph-cosi-driver"]);
     assert_eq!(log.lines().find(|line| line.contains("is forbidden")), None);
     node.delete(USER, &rook::key("cosi")).admitted();
 }

@@ -3,12 +3,15 @@
 mod cert_manager;
 mod cosi;
 mod flux;
+mod kubeblocks;
+mod kurator;
+mod ocs;
 mod olm;
 mod rook;
 
 use std::{env, fs, path::PathBuf};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::{harness::*, real_node::*};
 
@@ -24,6 +27,32 @@ fn provided(name: &str) -> PathBuf {
 }
 
 impl Node {
+    /// With the chart, given these further flags of Helm's.
+    fn with_chart(flags: &str) -> Self {
+        let node = Self::connect();
+        node.install(&crate::cert_manager::CRDS);
+        let install = format!("install stowgate manifests/chart --create-namespace --set {OUR_IMAGE} {flags}");
+        node.helm(HOME, install.trim_end());
+        crate::cert_manager::issue(&node, &format!("{HOME}/stowgate"));
+        crate::cert_manager::inject_ca(&node);
+        node.await_rollout(HOME);
+        eventually_eq(|| node.dry_run(&rbd_class("probe", rook::ROOK, "")).code, 422);
+        node
+    }
+
+    /// A certificate for a neighbour whose callers do not check it.
+    fn provide_certificate(&self, key: &str) {
+        let scratch = tempfile::tempdir().unwrap();
+        make_certificates(scratch.path());
+        let read = |name| fs::read_to_string(scratch.path().join(name)).unwrap();
+        let files = json!({"tls.crt": read("tls.crt"), "tls.key": read("tls.key")});
+        self.apply(&SECRET.object(key, json!({"stringData": files}))).admitted();
+    }
+
+    fn log_of(&self, namespace: &str, deployment: &str) -> String {
+        self.kubectl(&["-n", namespace, "logs", &format!("deployment/{deployment}")], "").stdout
+    }
+
     fn load_images(&self, neighbour: &str) {
         for archive in fs::read_dir(provided(&format!("{neighbour}/images"))).unwrap() {
             self.control(&["load", archive.unwrap().path().to_str().unwrap()]);
@@ -32,11 +61,11 @@ impl Node {
 
     /// Applies the objects of a neighbour's manifest that `keep` passes.
     fn apply_provided(&self, name: &str, keep: impl Fn(&Value) -> bool) {
-        let objects: Vec<_> = read_objects(provided(name))
-            .into_iter()
-            .filter(|object| object.is_object() && keep(object))
-            .collect();
-        let list = serde_json::json!({"apiVersion": "v1", "kind": "List", "items": objects});
+        self.apply_all(read_objects(provided(name)).into_iter().filter(keep));
+    }
+
+    fn apply_all(&self, objects: impl Iterator<Item = Value>) {
+        let list = json!({"apiVersion": "v1", "kind": "List", "items": Vec::from_iter(objects)});
         self.kubectl(&["apply", "--server-side", "--force-conflicts", "-f", "-"], list.to_string()).success();
     }
 

@@ -112,3 +112,46 @@ fn a_removal_is_denied_where_a_claim_that_stays_uses_it() {
         );
     }
 }
+
+#[test]
+fn a_release_is_judged_by_what_helm_will_do() {
+    let release = |version: &str, values: Value| {
+        let mut spec =
+            json!({"chart": {"spec": {"chart": "rook-ceph-cluster", "version": version}}, "values": values});
+        spec["values"]["cephClusterSpec"]["storage"]["deviceFilter"] = json!("^sd");
+        RELEASE.object("rook-ceph/storage", json!({"spec": spec})).to_string()
+    };
+    let judged = |old: &str, new: &str| {
+        let finished = Folder::with(&[("old/a.yaml", old), ("new/a.yaml", new)])
+            .check(&["new", "--old", "old", "-o", "json"]);
+        Vec::from_iter(findings_in(&finished).iter().map(brief))
+    };
+    let pools =
+        json!([{"name": "fast", "spec": {"replicated": {"size": 3}}, "storageClass": {"enabled": false}}]);
+    let (current, older) = (release("v1.20.6", json!({})), release("v1.19.5", json!({})));
+    for (old, new, expected) in [
+        (
+            &current,
+            release("v1.20.6", json!({"clusterName": "b"})),
+            "deny chart-cluster-renamed spec.values.clusterName",
+        ),
+        (
+            &current,
+            release("v1.20.6", json!({"cephBlockPools": pools})),
+            "deny chart-pool-removed spec.values.cephBlockPools",
+        ),
+        (
+            &current,
+            release("v1.20.6", json!({"cephImage": {"tag": "v19.2.3"}})),
+            "deny cluster-ceph-downgrade spec.values.cephImage",
+        ),
+        (&current, older.clone(), "deny cluster-ceph-downgrade"),
+        (&older, current.clone(), "warn cluster-major-upgrade"),
+        (&current, String::new(), "deny chart-uninstall"),
+        (&String::new(), current.replace(r#""deviceFilter":"^sd""#, ""), "warn chart-all-disks"),
+    ] {
+        let found = judged(old, &new);
+        assert_eq!(found.iter().filter(|it| it.starts_with(expected)).count(), 1, "{expected} in {found:#?}");
+    }
+    assert_eq!([judged("", &current), judged(&current, &current)].concat(), [""; 0]);
+}

@@ -32,8 +32,9 @@ impl Folder {
         fs::write(path, content).unwrap();
     }
 
+    /// Many of these files hold a ticket, as the subject of other rules.
     fn check(&self, arguments: &[&str]) -> Finished {
-        run(stowgate().current_dir(&self.0).arg("check").args(arguments), "")
+        run(stowgate().current_dir(&self.0).args(["check", "--rule=ticket-exposed=off"]).args(arguments), "")
     }
 
     /// The exit status, and each finding as `file:line severity rule field`.

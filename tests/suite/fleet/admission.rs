@@ -17,12 +17,16 @@ fn examples() -> Vec<Value> {
 }
 
 fn assert_examples_pass_untouched(cluster: &Cluster) {
-    let mut with_sibling = plain_fleet(&["a"]);
+    let mut with_sibling = sound_fleet(&["a"]);
     with_sibling["spec"]["plugin"]["policy"] = json!({"kyverno": {"podSecurity": {"standard": "baseline"}}});
     for example in examples().iter().chain([&with_sibling]) {
         let reply = cluster.dry_run(example);
         let mut findings = reply.findings();
-        findings.retain(|finding| !finding.starts_with("warn fleet-kurator-all-nodes"));
+        // Kurator's own examples do take every disk.
+        let all_disks = format!("warn chart-all-disks {STORAGE}.storage");
+        let takes_all = example["spec"]["plugin"]["distributedStorage"]["storage"]["storage"].is_null();
+        findings
+            .retain(|it| !(it.starts_with("warn fleet-kurator-all-nodes") || takes_all && *it == all_disks));
         assert_eq!(findings, [""; 0], "{example}");
         // Kurator's CRD adds defaults of its own, so nothing may be lost or changed.
         let admitted = reply.admitted();
@@ -55,7 +59,11 @@ fn examples_are_admitted_and_faults_are_named_under_either_crd() {
     let three_managers = cluster.dry_run(&fleet(KEY, &[], json!({"storage": {"manager": {"count": 3}}})));
     assert_eq!(three_managers.body["details"]["causes"][0]["field"], format!("{STORAGE}.manager.count"));
 
-    let bad = fleet(KEY, &["a", "ceph-a"], json!({"storage": {"dataDirHostPath": "/rook"}}));
+    let bad = fleet(
+        KEY,
+        &["a", "ceph-a"],
+        json!({"storage": {"dataDirHostPath": "/rook", "storage": {"devices": [{"name": "sdb"}]}}}),
+    );
     let faults = [
         "deny fleet-member-collision spec.clusters[1].name".to_owned(),
         format!("deny data-dir-reserved {STORAGE}.dataDirHostPath"),

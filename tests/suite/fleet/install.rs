@@ -103,21 +103,6 @@ fn values_arrive_as_they_were_written_beside_a_fleet_that_cannot_be_read() {
     }
 }
 
-/// A release or repository without what the server and we add, and what we differ in by design.
-fn comparable(object: &Value) -> Value {
-    let mut labels = object["metadata"]["labels"].clone();
-    labels.as_object_mut().unwrap().retain(|key, _| !key.starts_with("stowgate.dev/"));
-    let mut spec = object["spec"].clone();
-    spec.as_object_mut().unwrap().retain(|key, value| key != "provider" || value != "generic");
-    let waiting = json!({"healthCheckExprs": null, "waitStrategy": null, "upgrade": null});
-    json_patch::merge(&mut spec, &waiting);
-    spec.get_mut("install").and_then(Value::as_object_mut).map(|install| install.remove("strategy"));
-    if let Some(chart) = spec.pointer_mut("/chart/spec").and_then(Value::as_object_mut) {
-        chart.retain(|key, value| key != "reconcileStrategy" || value != "ChartVersion");
-    }
-    json!({"labels": labels, "spec": spec})
-}
-
 /// What Kurator writes for Rook 1.11: its own test data where that is at hand, or else our account of it.
 fn kurators(case: &str) -> Vec<Value> {
     if let Some(upstream) = upstream() {
@@ -173,7 +158,7 @@ fn the_objects_are_those_that_kurator_writes_and_its_own_are_adopted() {
     let await_expected = |file| {
         for expected in kurators(file) {
             let found = || cluster.await_object(kind_of(&expected), &key_of(&expected));
-            eventually_eq(|| comparable(&found()), comparable(&expected));
+            eventually_eq(|| comparable_to_kurators(&found()), comparable_to_kurators(&expected));
             assert_eq!(found()["metadata"]["ownerReferences"], Value::Null);
         }
     };

@@ -3,6 +3,7 @@
 mod admission;
 pub mod flux;
 mod halts;
+mod helm;
 mod install;
 mod members;
 mod removal;
@@ -41,6 +42,11 @@ fn fleet(key: &str, members: &[&str], plugin: Value) -> Value {
 
 fn plain_fleet(members: &[&str]) -> Value {
     fleet(KEY, members, json!({"storage": {}}))
+}
+
+/// It takes one disk of every node, and so draws no warning.
+fn sound_fleet(members: &[&str]) -> Value {
+    fleet(KEY, members, json!({"storage": {"storage": {"devices": [{"name": "sdb"}]}}}))
 }
 
 fn edit_plugin(api: &Api, changes: Value) -> Reply {

@@ -159,6 +159,8 @@ fn the_operator_stays_unless_the_cluster_was_seen_to_go_in_time() {
         .admitted();
     edit(&cluster, &[], json!({"stowgate.dev/allow": "fleet-uninstall-consent"})).admitted();
     cluster.settle();
+    let waiver = json!({"metadata": {"annotations": {"stowgate.dev/allow": "chart-uninstall"}}});
+    cluster.patch(RELEASE, "default/rook-ceph-unseen", waiver).admitted();
     cluster.delete(RELEASE, "default/rook-ceph-unseen").admitted();
     edit(&cluster, &[], json!({CONSENT: members.join(",")})).admitted();
 

@@ -81,5 +81,54 @@ fn a_flux_that_can_wait_for_ceph_is_asked_to_once_helm_runs_anyway() {
     report(&cluster, "rook-ceph-a", "False", "UpgradeFailed", "timeout waiting for CephCluster");
     await_member(&cluster, "a", "ReleaseFailed");
     finish(&cluster, "rook-ceph-a");
-    assert_eq!(await_member(&cluster, "a", "Installed"), "its CephCluster became ready");
+    assert_eq!(
+        await_member(&cluster, "a", "Installed"),
+        "its Ceph was ready and able to serve when Helm last ran"
+    );
+}
+
+/// The API server evaluates it here, with the same CEL library as Flux.
+#[test]
+fn flux_is_told_to_wait_for_a_ceph_that_serves() {
+    let cluster = cluster_with(&["a"]);
+    let anything = json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});
+    let (mut crd, mut schema) = (RELEASE.namespaced().manifest(), anything.clone());
+    schema["properties"]["spec"] = anything;
+    schema["properties"]["spec"]["properties"]["healthCheckExprs"] =
+        json!({"x-kubernetes-preserve-unknown-fields": true});
+    crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"] = schema;
+    cluster.apply(&crd).admitted();
+    let _server = cluster.serve(&[]);
+    cluster.create(&plain_fleet(&["a"])).admitted();
+    finish_member(&cluster, "a");
+    let check = release(&cluster, "rook-ceph-a")["spec"]["healthCheckExprs"][0]["current"].take();
+
+    let probed = Type("example.com/v1", "Probe");
+    cluster.install(&[probed.cluster_scoped().stand_in()]);
+    let rule = json!({"apiGroups": ["example.com"], "apiVersions": ["v1"], "resources": ["probes"], "operations": ["CREATE"]});
+    let expression = format!("[object.spec].all(status, {})", check.as_str().unwrap());
+    let policy = json!({"matchConstraints": {"resourceRules": [rule]}, "validations": [{"expression": expression, "message": "not serving"}]});
+    let binding = json!({"policyName": "serves", "validationActions": ["Deny"]});
+    for (kind, spec) in [("ValidatingAdmissionPolicy", policy), ("ValidatingAdmissionPolicyBinding", binding)]
+    {
+        cluster
+            .create(&Type("admissionregistration.k8s.io/v1", kind).object("serves", json!({"spec": spec})))
+            .admitted();
+    }
+    let ready = |ceph: Value| json!({"phase": "Ready", "ceph": ceph});
+    for (status, serves) in [
+        (json!({}), false),
+        (json!({"phase": "Progressing", "ceph": {"health": "HEALTH_OK"}}), false),
+        (ready(json!({"health": "HEALTH_ERR"})), false),
+        (ready(json!({"health": "HEALTH_WARN", "details": {"TOO_FEW_OSDS": {}}})), false),
+        (ready(json!({"health": "HEALTH_WARN", "details": {"MON_CLOCK_SKEW": {}}})), true),
+        (ready(json!({"health": "HEALTH_OK"})), true),
+        (json!({"phase": "Connected"}), true),
+    ] {
+        let verdict = || {
+            let reply = cluster.dry_run(&probed.object("a", json!({"spec": status})));
+            (reply.code == 201, reply.body["message"].to_string().contains("not serving"))
+        };
+        eventually_eq(verdict, (serves, !serves));
+    }
 }

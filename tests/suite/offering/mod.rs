@@ -1,5 +1,7 @@
 //! ManagedFusionOffering on a real API server. The tests play OLM and the client operator.
 
+mod onboarding;
+mod others;
 mod readiness;
 
 use serde_json::{Value, json};
@@ -10,6 +12,7 @@ const KEY: &str = "fusion-storage/client";
 const CLIENT: &str = "fusion-storage/ocs-storageclient";
 const KMS: &str = "fusion-storage/csi-kms-connection-details";
 const OPERATOR: &str = "fusion-storage/ocs-client-operator.v4.12.0";
+const EXPOSED: &str = "warn ticket-exposed spec.config.onboardingTicket";
 const RBD: &str = "ocs-storagecluster-ceph-rbd";
 
 /// In the order of their creation.
@@ -91,7 +94,7 @@ fn the_expected_objects_come_in_order_as_their_crds_arrive() {
     cluster.install(&[OFFERING.namespaced()]);
     let [namespace, csv, input] = read_objects(folder.join("offering-input.yaml")).try_into().unwrap();
     cluster.create(&namespace).admitted();
-    assert_eq!(cluster.create(&input).findings(), [""; 0]);
+    cluster.create(&input).admitted();
 
     // Upstream's CRD keeps no status, so Events carry the news.
     cluster.await_event("client", "Normal CRDMissing: waiting for the CRD operatorgroups");
@@ -114,6 +117,7 @@ fn the_expected_objects_come_in_order_as_their_crds_arrive() {
     };
     let mut writes = cluster.writes();
     writes.retain(|write| !write.starts_with("create events") && !write.ends_with("-anchor"));
+    assert_eq!(writes.pop().unwrap(), "patch secrets managed-fusion-offering-consumer");
     writes.dedup();
     let written = expected.iter().filter(|object| object["kind"] != CSV.1);
     assert_eq!(writes, written.map(write).collect::<Vec<_>>());
@@ -138,11 +142,11 @@ fn kubectl_prints_every_fault_of_a_bad_offering() {
     assert_eq!((refused.code, lines.len()), (Some(1), 3), "{lines:#?}");
     assert!(guide.contains(&lines.join("\n")), "the guide should show {lines:#?}");
 
-    let mut restored = offering(KEY, "provider:31659", &ticket(-72));
-    restored["spec"] = json!({"config": restored["spec"]["config"]});
-    restored["metadata"]["annotations"] = json!({"stowgate.dev/allow": "ticket-expired"});
-    let created = cluster.create(&restored);
-    assert_eq!(created.findings(), ["warn ticket-expired spec.config.onboardingTicket"]);
+    let bare = |key| OFFERING.object(key, json!({"spec": {"config": good()["spec"]["config"]}}));
+    assert_eq!(cluster.dry_run(&bare("default/client")).admitted()["spec"]["release"], "4.22");
+    // Here an operator is installed already.
+    let created = cluster.create(&bare(KEY));
+    assert_eq!(created.findings(), [EXPOSED]);
     assert_eq!(
         (&created.body["spec"]["kind"], &created.body["spec"]["release"]),
         (&json!("DFC"), &json!("4.12"))
@@ -154,7 +158,7 @@ fn kubectl_prints_every_fault_of_a_bad_offering() {
     assert_eq!(edit(json!({"spec": {"release": "4.14"}})), ["deny release-change spec.release"]);
     assert_eq!(edit(json!({"spec": {"kind": "DF"}})), ["deny offering-kind-immutable spec.kind"]);
     let second = offering("default/second", "provider:31659", &ticket(1));
-    assert_eq!(cluster.create(&second).findings(), ["deny offering-singleton metadata.name"]);
+    assert_eq!(cluster.create(&second).findings(), ["deny offering-singleton metadata.name", EXPOSED]);
     let provider = OFFERING.object("default/provider", json!({"spec": {"kind": "DF", "config": ""}}));
     let writes = cluster.writes_during(|| {
         assert_eq!(cluster.create(&provider).findings(), ["warn offering-kind-provider spec.kind"])
@@ -255,7 +259,7 @@ fn deletion_waits_for_volumes_and_goes_in_reverse() {
     let deletions = cluster.writes().into_iter().filter(|write| write.starts_with("delete "));
     assert_eq!(
         deletions.map(|write| write.split(' ').nth(1).unwrap().to_owned()).collect::<Vec<_>>().join(" "),
-        "storageclassclaims storageclassclaims storageclients configmaps subscriptions clusterserviceversions catalogsources operatorgroups"
+        "storageclassclaims storageclassclaims storageclients secrets configmaps subscriptions clusterserviceversions catalogsources operatorgroups"
     );
     assert_eq!(cluster.get(NAMESPACE, "fusion-storage")["status"]["phase"], "Active");
 }
@@ -309,6 +313,8 @@ fn what_was_stored_unchecked_is_reported_and_takes_nothing_over() {
     cluster.delete(OFFERING, KEY).admitted();
     cluster.await_gone(OFFERING, KEY);
     assert_eq!(cluster.get(CLAIM, RBD)["spec"], elsewhere);
+    cluster.await_ready(OFFERING, "later/second", "False NameTaken");
+    cluster.delete(CLAIM, RBD).admitted();
     cluster.await_ready(OFFERING, "later/second", "False OperatorInstalling");
 }
 

@@ -17,8 +17,9 @@ pub static ALL: &[&[&Rule]] =
 rules! {
     /// `csiDriverName` is not a valid name for a CSIDriver.
     ///
-    /// It must be a DNS subdomain in lower case. The provider would never become ready.
-    /// `kubectl get csidrivers` lists the installed ones.
+    /// It must be a DNS subdomain in lower case. The provider would never become ready, so no BackupRepo could
+    /// mount it. `kubectl get csidrivers` lists the installed ones. This only warns if the provider has nothing
+    /// to mount, since access by datasafed needs no driver.
     DRIVER_NAME = Deny "provider-driver-name";
 
     /// The provider has no template that gives a BackupRepo access to storage.
@@ -50,7 +51,8 @@ fn driver_name(cx: &RuleContext<'_>, findings: &mut Findings) {
             format!("no CSIDriver can be named {}", quote(name)),
             "use a lower-case DNS name, such as rbd.csi.ceph.com",
         );
-        findings.add(&DRIVER_NAME, "spec.csiDriverName", message);
+        let severity = Severity::denying_if(cx.spec.offers(Method::Mount));
+        findings.add_as(severity, &DRIVER_NAME, "spec.csiDriverName", message);
     }
 }
 
@@ -112,8 +114,10 @@ mod tests {
     fn the_driver_name_is_empty_or_a_subdomain() {
         let denied = "deny provider-driver-name spec.csiDriverName";
         for (name, expected) in [("", ""), ("rbd.csi.ceph.com", ""), ("Rbd", denied), ("a/b", denied)] {
-            assert_eq!(findings(json!({"csiDriverName": name})), expected, "{name}");
+            let mountable = json!({"csiDriverName": name, "persistentVolumeClaimTemplate": "spec:"});
+            assert_eq!(findings(mountable), expected, "{name}");
         }
+        assert_eq!(findings(json!({"csiDriverName": "Rbd"})), denied.replace("deny", "warn"));
     }
 
     #[test]

@@ -12,9 +12,8 @@ use super::{
     trial::{changed, sound},
 };
 use crate::{
-    cert_manager,
     harness::*,
-    neighbours::{OUR_IMAGE, cosi, provided},
+    neighbours::{cosi, provided},
     real_node::*,
 };
 
@@ -24,14 +23,7 @@ const PROFILE: Type = Type("csi.ceph.io/v1", "ClientProfile");
 const KEPT: &str = "kept\n";
 
 fn with_defaults() -> Node {
-    let node = Node::connect();
-    node.install(&cert_manager::CRDS);
-    node.helm(HOME, &format!("install stowgate manifests/chart --create-namespace --set {OUR_IMAGE}"));
-    cert_manager::issue(&node, &format!("{HOME}/stowgate"));
-    cert_manager::inject_ca(&node);
-    node.await_rollout(HOME);
-    eventually_eq(|| node.dry_run(&rbd_class("probe", ROOK, "")).code, 422);
-    let node = node.and_rook(|_| true);
+    let node = Node::with_chart("").and_rook(|_| true);
     allow_loop_devices(&node);
     node
 }

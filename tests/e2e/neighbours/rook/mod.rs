@@ -32,12 +32,12 @@ pub fn small_cluster() -> Value {
 
 impl Node {
     /// Rook's operator, behind an enforcing Stowgate.
-    fn with_rook() -> Self {
+    pub fn with_rook() -> Self {
         // Under its own CRD, Stowgate runs the COSI driver.
         Self::with_stowgate().and_rook(|crd| crd["spec"]["names"]["kind"] != DRIVER.1)
     }
 
-    fn and_rook(self, keep_crd: fn(&Value) -> bool) -> Self {
+    pub fn and_rook(self, keep_crd: fn(&Value) -> bool) -> Self {
         let node = self;
         node.load_images("rook");
         node.apply_provided("rook/crds.yaml", keep_crd);
@@ -50,11 +50,23 @@ impl Node {
 
     /// The same, and a cluster with three OSDs.
     fn with_ceph() -> Self {
-        let node = Self::with_rook();
+        Self::with_rook().and_ceph()
+    }
+
+    fn and_ceph(self) -> Self {
+        let node = self;
         node.apply(&trial::sound(ROOK_CLUSTER.1, &key("main"))).admitted();
         node.await_phase(ROOK_CLUSTER, "main", "Ready");
         node.start_toolbox(include_str!("../osds.sh"));
         eventually("three OSDs", || node.in_ceph("ceph osd stat").stdout.contains("3 up").then_some(()));
+        node
+    }
+
+    /// That cluster, with the object store `store`.
+    pub fn and_store(self) -> Self {
+        let node = self.and_ceph();
+        node.apply(&trial::sound(OBJECT_STORE.1, &key("store"))).admitted();
+        node.await_phase(OBJECT_STORE, "store", "Ready");
         node
     }
 

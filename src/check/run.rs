@@ -78,7 +78,7 @@ pub fn check_files(judge: &Judge, request: &Request) -> anyhow::Result<(Report, 
     report.notes.extend(change.ambiguous(&new).map(ambiguity));
     let is_new_whole = report.errors.is_empty() && !request.names_less_than_old();
     let removed = if is_new_whole { change.removed(&old, &new) } else { Vec::new() };
-    upgrade::add_faults(&change, &mut old.manifests, &mut new.manifests, &removed);
+    upgrade::add_faults(&change, &mut old.manifests, &mut new.manifests, &removed, is_old_whole);
     fill_in_old_defaults(judge, &admission, &change, &mut old, &new);
     let verdicts = judge_new(judge, &admission, &change, &old, &mut new, is_old_whole);
 

@@ -103,7 +103,7 @@ pub fn review(object: &Value, old: Option<&Value>) -> String {
     let request = json!({
         "kind": {"group": group, "version": version, "kind": kind},
         "operation": if object.is_null() { "DELETE" } else if old.is_some() { "UPDATE" } else { "CREATE" },
-        "userInfo": {"username": "test"},
+        "userInfo": {"username": "test", "groups": ["system:masters"]},
         "object": object,
         "oldObject": old,
     });

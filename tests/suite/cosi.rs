@@ -22,7 +22,7 @@ fn deployment(key: &str, labels: Value) -> Value {
 }
 
 fn driver_image(cluster: &Cluster) -> Value {
-    cluster.get(DEPLOYMENT, HOME)["spec"]["template"]["spec"]["containers"][0]["image"].take()
+    cluster.get(DEPLOYMENT, HOME)["spec"]["template"]["spec"]["containers"][0]["image"].clone()
 }
 
 fn cluster() -> Cluster {
@@ -166,7 +166,7 @@ fn with_no_object_the_default_applies_and_only_our_deployment_is_touched() {
     let mut server = cluster.serve(&[]);
 
     cluster.create(&store("stowgate-system/web")).admitted();
-    cluster.await_event("ceph-cosi-driver", "Warning NameTaken");
+    eventually("the halt", || server.daemon.log().contains("NameTaken").then_some(()));
     assert_eq!(cluster.get(DEPLOYMENT, HOME), rooks);
     cluster.delete(DEPLOYMENT, HOME).admitted();
     eventually_eq(|| driver_image(&cluster), "quay.io/ceph/cosi:v0.1.4");

@@ -88,18 +88,18 @@ fn admission_outlasts_the_api_server_and_watches_resume() {
 
     cluster.api_server.kill();
     eventually("the outage to be seen", || server.daemon.log().contains("cannot watch").then_some(()));
-    let allows = |endpoint| {
-        server.post("/validate", review(&offering("other/b", endpoint, &ticket(1)), None)).1["allowed"].take()
+    let denials = |object: &Value| {
+        let body = server.post("/validate", review(object, None)).1["status"].take();
+        Reply { code: 422, body, warnings: Vec::new() }.findings()
     };
-    // The rival is now an unknown fact, and so no finding.
-    assert_eq!([allows("provider:1"), allows("provider")], [true, false]);
+    // The rival is now an unknown fact, and so no finding. Nor can the writer's rights be confirmed.
+    assert_eq!(
+        denials(&offering("other/b", "provider", &ticket(1))),
+        ["deny reconcile-forbidden spec", "deny endpoint-format spec.config.providerEndpoint"]
+    );
     assert_eq!(server.probe("/readyz").unwrap().0, 200);
     let redirected = DRIVER.object("default/a", json!({"spec": {}}));
-    let status = server.post("/validate", review(&redirected, None)).1["status"].take();
-    assert_eq!(
-        Reply { code: 422, body: status, warnings: Vec::new() }.findings(),
-        ["deny cosi-namespace-forbidden metadata.namespace"]
-    );
+    assert_eq!(denials(&redirected), ["deny cosi-namespace-forbidden metadata.namespace"]);
 
     cluster.api_server.restart();
     cluster.await_api_server();

@@ -13,6 +13,12 @@ fn good() -> Value {
     offering("default/client", "provider:1", &ticket(1))
 }
 
+/// With no ticket in it, it draws no warning either.
+fn flawless() -> Value {
+    let spec = json!({"kind": "DFC", "release": "4.22", "config": "providerEndpoint: a:1", "ticketFromSecret": true});
+    OFFERING.object("default/client", json!({"spec": spec}))
+}
+
 #[test]
 fn a_plain_admit_is_bare_and_logs_nothing() {
     let server = Server::without_cluster(&[]);
@@ -21,7 +27,7 @@ fn a_plain_admit_is_bare_and_logs_nothing() {
     let mut other_version = offering("default/client", "no port", "");
     other_version["apiVersion"] = json!("misf.ibm.com/v2");
     for path in ["/validate", "/mutate"] {
-        for object in [&good(), &odd_metadata, &other_version] {
+        for object in [&flawless(), &odd_metadata, &other_version] {
             assert_eq!(server.post(path, review(object, None)), (200, json!({"uid": "u1", "allowed": true})));
         }
     }
@@ -194,7 +200,7 @@ async fn http_2_is_served_too() {
     tokio::spawn(connection);
 
     // In pieces and of no declared length, with enough padding to count as large.
-    let pieces = [review(&good(), None), " ".repeat(200_000)].map(Ok::<_, std::io::Error>);
+    let pieces = [review(&flawless(), None), " ".repeat(200_000)].map(Ok::<_, std::io::Error>);
     let request = Request::post("https://localhost/validate").header("Content-Type", "application/json");
     let response = client
         .send_request(request.body(Body::from_stream(futures::stream::iter(pieces))).unwrap())

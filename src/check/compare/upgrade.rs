@@ -17,7 +17,13 @@ use crate::{
 };
 
 /// Gives each release's CephCluster the faults of its upgrade, and each that is `removed` that of its uninstall.
-pub fn add_faults(change: &Change, old: &mut [Manifest<'_>], new: &mut [Manifest<'_>], removed: &[usize]) {
+pub fn add_faults(
+    change: &Change,
+    old: &mut [Manifest<'_>],
+    new: &mut [Manifest<'_>],
+    removed: &[usize],
+    is_old_whole: bool,
+) {
     let gone =
         Vec::from_iter(removed.iter().filter_map(|index| old.get(*index)).filter(|it| it.release.is_some()));
     let mut has_newcomer = false;
@@ -35,7 +41,11 @@ pub fn add_faults(change: &Change, old: &mut [Manifest<'_>], new: &mut [Manifest
             Some(Some(running)) => {
                 running.footprint.check_move(&release.footprint, Removals::Unnoticed, found)
             }
-            None if *version == OldVersion::Absent && release.takes_every_disk => {
+            // Many clusters run on the chart's default, and are not to be told so at every check.
+            None if *version == OldVersion::Absent
+                && release.takes_every_disk
+                && (is_old_whole || release.has_empty_storage) =>
+            {
                 upgrade::warn_of_all_disks(found)
             }
             _ => {}

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{
     kustomize::Builder,
-    tree::{Object, folder_of, sources},
+    tree::{Object, folder_of, objects_of},
     unknown,
 };
 use crate::{check::read::yaml, object::FieldPath, paths::normal};
@@ -23,10 +23,7 @@ pub fn deploy<'a>(builder: &mut Builder<'_, 'a>) -> Vec<Vec<Object<'a>>> {
     const GROUP: &str = "kustomize.toolkit.fluxcd.io/";
     let (tree, finder) = (builder.tree, memchr::memmem::Finder::new(GROUP));
     let files = tree.files().filter(|file| finder.find(file.text.as_bytes()).is_some());
-    let all = files
-        .flat_map(sources)
-        .filter(|source| source.document.kind() == "Kustomization")
-        .filter_map(Object::read);
+    let all = files.flat_map(|file| objects_of(&["Kustomization"], file));
     let all: Vec<_> = all.filter(|object| object.text("/apiVersion").starts_with(GROUP)).collect();
     // It is common for one Kustomization to patch the cluster's settings into all that it deploys.
     let patches = all

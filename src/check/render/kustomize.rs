@@ -70,7 +70,7 @@ impl<'t, 'a> Builder<'t, 'a> {
     pub fn objects_in(&self, file: &'a File) -> Vec<Object<'a>> {
         let may_concern = |source: &Source<'_>| {
             let refers = || {
-                source.document.kind() == "HelmRelease"
+                source.document.may_be(&["HelmRelease"])
                     && self.charts.iter().any(|it| source.document.text.contains(it))
             };
             prefilter::may_concern(file, source.document, self.resources) || refers()

@@ -37,6 +37,8 @@ pub struct Installed {
     pub footprint: Footprint,
     /// Only because of the chart's defaults, which nothing out of sight can override.
     pub takes_every_disk: bool,
+    /// `storage: {}` looks like no disks.
+    pub has_empty_storage: bool,
     /// Taking it out of the files has Flux uninstall a Ceph.
     pub is_pruned: bool,
 }

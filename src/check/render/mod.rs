@@ -26,7 +26,7 @@ use self::{
     manifest::Manifest,
     origin::Certainty,
     release::Release,
-    tree::{Object, Tree, sources},
+    tree::{Object, Tree, objects_of},
 };
 use super::read::{input::File, prefilter};
 use crate::{
@@ -46,11 +46,8 @@ pub fn read<'a>(judge: &Judge, files: &'a [File]) -> Contents<'a> {
     let mut contents = Contents::of(files, &resources, &judged);
     let tree = Tree::of(files);
     let with_keyword: Vec<_> = tree.files().filter(|file| prefilter::has_keyword(&file.text)).collect();
-    let of_kinds = |file, kinds: &'static [&str]| {
-        sources(file).filter(move |source| kinds.contains(&source.document.kind())).filter_map(Object::read)
-    };
     let mut builder = Builder::new(&tree, &resources);
-    let charts = with_keyword.iter().flat_map(|file| of_kinds(file, &["OCIRepository", "HelmChart"]));
+    let charts = with_keyword.iter().flat_map(|file| objects_of(&["OCIRepository", "HelmChart"], file));
     builder.charts = charts
         .filter(|it| it.value.to_string().contains("rook-ceph"))
         .map(|it| it.name().to_owned())
@@ -92,7 +89,7 @@ pub fn read<'a>(judge: &Judge, files: &'a [File]) -> Contents<'a> {
         .filter(|file| !(prefilter::is_in_chart(&file.path) && file.text.contains("{{")))
     {
         releases.extend(
-            of_kinds(file, &RELEASE_KINDS).flat_map(|object| release::declared_by(&object, &[], &tree)),
+            objects_of(&RELEASE_KINDS, file).flat_map(|object| release::declared_by(&object, &[], &tree)),
         );
     }
     releases.extend(with_keyword.iter().flat_map(|file| release::declared_in(file, &tree)));

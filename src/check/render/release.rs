@@ -295,6 +295,7 @@ impl<'a> Release<'a> {
             takes_every_disk: footprint.leaves_disks_open
                 && certainty == Certainty::Whole
                 && values.origin.unknown.is_empty(),
+            has_empty_storage: values.value.pointer("/cephClusterSpec/storage") == Some(&json!({})),
             is_pruned: anchor.kind() == "HelmRelease" && !is_kept && !footprint.is_external,
             footprint,
         })

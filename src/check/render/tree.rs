@@ -146,9 +146,9 @@ impl<'a> Tree<'a> {
         let files = self.files().filter(|file| has_name(&file.text));
         let sources = files
             .flat_map(sources)
-            .filter(|source| source.document.kind() == kind && has_name(source.document.text));
+            .filter(|source| source.document.may_be(&[kind]) && has_name(source.document.text));
         let mut found: Vec<_> =
-            sources.filter_map(Object::read).filter(|object| object.name() == name).collect();
+            sources.filter_map(Object::read).filter(|it| (it.kind(), it.name()) == (kind, name)).collect();
         let nearness =
             |object: &Object<'_>| shared_length(&normal(&object.origin.home.path), &normal(&from.path));
         let best = found.iter().map(nearness).max();
@@ -163,6 +163,11 @@ pub fn folder_of(file: &File) -> PathBuf {
 
 pub fn sources(file: &File) -> impl Iterator<Item = Source<'_>> {
     yaml::documents(&file.text).into_iter().map(move |document| Source::whole(file, document))
+}
+
+pub fn objects_of<'a>(kinds: &[&str], file: &'a File) -> impl Iterator<Item = Object<'a>> {
+    let read = sources(file).filter(|source| source.document.may_be(kinds)).filter_map(Object::read);
+    read.filter(|object| kinds.contains(&object.kind()))
 }
 
 pub fn first_in(file: &File) -> Option<Object<'_>> {

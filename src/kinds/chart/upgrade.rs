@@ -33,8 +33,8 @@ rules! {
     /// The values of Rook's cluster chart select no disks, so it takes every empty disk of every node.
     ///
     /// Ceph formats each, also on nodes that join later. List `nodes` and `devices`, or set a `deviceFilter`.
-    /// If you mean it, set `cephClusterSpec.storage.useAllDevices` to true. The warning comes when a release or
-    /// a Fleet's member is new.
+    /// If you mean it, set `cephClusterSpec.storage.useAllDevices` to true. The warning comes when a Fleet's
+    /// member is new. A release draws it in the change that adds it, and wherever it says `storage: {}`.
     ALL_DISKS = Warn "chart-all-disks";
 
     /// The HelmRelease of a Ceph cluster is being deleted, and Flux would uninstall that Ceph.
@@ -68,15 +68,15 @@ impl Footprint {
     pub fn of(version: ChartVersion, namespace: &str, values: &RawValue) -> Self {
         let Rendering { cluster, listed } = Rendering::of(version, namespace, values);
         const IMAGE: &str = "spec.cephVersion.image";
-        let is_written = raw::get(values, &[CLUSTER_SPEC, "cephVersion", "image"]).is_some();
+        // Each lookup in the whole would read all of the values again.
+        let top = raw::fields(values).unwrap_or_default();
+        let is_written =
+            top.get(CLUSTER_SPEC).is_some_and(|spec| raw::get(spec, &["cephVersion", "image"]).is_some());
         Self {
             cluster_name: text_at(values, "clusterName").unwrap_or_else(|| namespace.to_owned()),
             ceph: ceph_release(&cluster.object.text(IMAGE)),
             image_field: if is_written { "cephClusterSpec.cephVersion.image" } else { "cephImage" }.into(),
-            held: listed
-                .into_keys()
-                .map(|(list, name)| ((list, name), raw::lookup(values, &[list]).is_none()))
-                .collect(),
+            held: listed.into_keys().map(|(list, name)| ((list, name), !top.contains_key(list))).collect(),
             is_external: cluster.object.value("spec.external.enable") == true,
             leaves_disks_open: leaves_disks_open(values),
         }
@@ -132,12 +132,12 @@ fn check_ceph(from: Version, to: Version, field: FieldPath, findings: &mut Findi
 
 /// Whether the chart's defaults take every disk of every node, and nothing in the values asks for that.
 pub fn leaves_disks_open(values: &RawValue) -> bool {
-    let is_open = |names: &[&str]| raw::lookup(values, names).is_none_or(raw::is_object);
-    let storage = |key| raw::lookup(values, &[CLUSTER_SPEC, "storage", key]).map(RawValue::get);
+    let Some(spec) = raw::lookup(values, &[CLUSTER_SPEC]) else { return true };
+    let storage = |key| raw::lookup(spec, &["storage", key]).map(RawValue::get);
     let selects = |key| storage(key).is_some_and(|it| !["null", "[]", r#""""#].contains(&it));
-    is_open(&[CLUSTER_SPEC])
-        && is_open(&[CLUSTER_SPEC, "storage"])
-        && raw::get(values, &[CLUSTER_SPEC, "external", "enable"]).is_none_or(|it| it.get() == "false")
+    raw::is_object(spec)
+        && raw::lookup(spec, &["storage"]).is_none_or(raw::is_object)
+        && raw::get(spec, &["external", "enable"]).is_none_or(|it| it.get() == "false")
         && storage("useAllDevices").is_none()
         && storage("useAllNodes").is_none_or(|it| it == "true")
         && !["nodes", "devices", "deviceFilter", "devicePathFilter"].into_iter().any(selects)

@@ -12,6 +12,8 @@ use serde_saphyr::DuplicateKeyPolicy;
 use crate::text::{Message, fix};
 
 pub const TICKET: &str = "onboardingTicket";
+/// Where the ticket is with `ticketFromSecret`. It is fixed, so that our role needs no other Secret.
+pub const TICKET_SECRET: &str = "managed-fusion-offering-ticket";
 pub const ENDPOINT: &str = "providerEndpoint";
 /// A real config has two short lines. These leave room for any honest one.
 const LONGEST: usize = 64 * 1024;

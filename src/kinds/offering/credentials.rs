@@ -6,7 +6,7 @@
 use super::{
     api::Spec,
     children::Children,
-    config::{Config, ENDPOINT, TICKET},
+    config::{Config, ENDPOINT, TICKET, TICKET_SECRET},
     consumer::{self, SECRET},
     release::Release,
     rules::connection::{self, TicketContext},
@@ -16,9 +16,6 @@ use crate::{
     policy::prelude::*,
     reconcile::{Reason, Subject},
 };
-
-/// Fixed, so that our role needs no other Secret.
-pub const SECRET_NAME: &str = "managed-fusion-offering-ticket";
 
 pub static TICKETS: WatchSpec = WatchSpec::all(&SECRET)
     .with_fields("metadata.name=managed-fusion-offering-ticket")
@@ -69,7 +66,7 @@ impl Credentials {
     pub fn awaited(namespace: &str) -> Reason {
         Reason::new(
             "TicketMissing",
-            format!("waiting for the Secret {namespace}/{SECRET_NAME}, with the key {TICKET}"),
+            format!("waiting for the Secret {namespace}/{TICKET_SECRET}, with the key {TICKET}"),
         )
     }
 }
@@ -82,7 +79,7 @@ fn from_secret(
     children: Children<'_>,
     in_use: Option<String>,
 ) -> Result<Option<String>, Reason> {
-    let secret = children.objects.all(&TICKETS).get(&Key::new(&children.offering.namespace, SECRET_NAME));
+    let secret = children.objects.all(&TICKETS).get(&Key::new(&children.offering.namespace, TICKET_SECRET));
     let ticket = secret.map(|secret| consumer::entry(secret, TICKET)).unwrap_or_default();
     if ticket.is_empty() || in_use.as_ref() == Some(&ticket) || children.onboarded_client().is_some() {
         return Ok(in_use);
@@ -91,7 +88,7 @@ fn from_secret(
         TicketContext { is_new: true, release: Release::parse(&spec.release), facts: subject.facts };
     let findings = Findings::of(|findings| context.check(&ticket, Path::new(TICKET), findings));
     match findings.denials().find(|denial| !denial.rule.is_waived_on(children.offering)) {
-        Some(denial) => Err(Reason::new("InvalidTicket", format!("the Secret {SECRET_NAME}: {denial}"))),
+        Some(denial) => Err(Reason::new("InvalidTicket", format!("the Secret {TICKET_SECRET}: {denial}"))),
         None => Ok(Some(ticket)),
     }
 }

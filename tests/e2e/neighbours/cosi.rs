@@ -71,7 +71,13 @@ fn a_claim_gets_a_bucket(node: &Node, drivers_namespace: &str) {
     for kind in ["bucketaccess", "bucketclaim"] {
         node.kubectl_ok(&["-n", "default", "delete", kind, "photos", "--timeout=90s"]);
     }
-    let log = node.kubectl_ok(&["-n", drivers_namespace, "logs", "--all-containers", "deployment/ceph-cosi-driver"]);
+    let log = node.kubectl_ok(&[
+        "-n",
+        drivers_namespace,
+        "logs",
+        "--all-containers",
+        "deployment/ceph-cosi-driver",
+    ]);
     assert_eq!(log.lines().find(|line| line.contains("is forbidden")), None);
     node.delete(USER, &rook::key("cosi")).admitted();
 }

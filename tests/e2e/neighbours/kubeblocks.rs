@@ -22,9 +22,11 @@ fn make_bucket(node: &Node) -> Value {
     let class = json!({"provisioner": "rook-ceph.ceph.rook.io/bucket", "parameters": parameters});
     node.apply(&CLASS.object("buckets", class)).admitted();
     let claim = json!({"spec": {"bucketName": "backups", "storageClassName": "buckets"}});
-    node.apply(&Type("objectbucket.io/v1alpha1", "ObjectBucketClaim").object("default/backups", claim)).admitted();
+    node.apply(&Type("objectbucket.io/v1alpha1", "ObjectBucketClaim").object("default/backups", claim))
+        .admitted();
     let granted = node.await_object(SECRET, "default/backups")["data"].take();
-    let keys = json!({"accessKey": granted["AWS_ACCESS_KEY_ID"], "secretKey": granted["AWS_SECRET_ACCESS_KEY"]});
+    let keys =
+        json!({"accessKey": granted["AWS_ACCESS_KEY_ID"], "secretKey": granted["AWS_SECRET_ACCESS_KEY"]});
     node.apply(&SECRET.object("default/keys", json!({"data": keys}))).admitted();
     assert!(BASE64_STANDARD.decode(keys["accessKey"].as_str().unwrap()).is_ok_and(|key| !key.is_empty()));
     json!({"gateway": "http://rook-ceph-rgw-store.rook-ceph.svc", "bucket": "backups"})
@@ -39,7 +41,8 @@ fn install_manager(node: &Node) {
     node.install(&[snapshot.namespaced().stand_in(), class.cluster_scoped().stand_in()]);
     let chart = provided("kubeblocks/kubeblocks-1.0.2.tgz");
     let values = "--api-versions snapshot.storage.k8s.io/v1 --set image.registry=docker.io,image.tag=1.0.2,dataProtection.image.tag=1.0.2";
-    let rendered = node.helm(KUBEBLOCKS, &format!("template kubeblocks {} --no-hooks {values}", chart.display()));
+    let rendered =
+        node.helm(KUBEBLOCKS, &format!("template kubeblocks {} --no-hooks {values}", chart.display()));
     let is_needed = |object: &Value| match object["kind"].as_str().unwrap() {
         "Deployment" => object["metadata"]["name"] == MANAGER,
         kind => kind != "Addon",
@@ -126,11 +129,29 @@ fn each_denial_fails(trial: &Trial) {
         ("driver-name", "csiDriverName", "Upper.Case", "Mount", "CSI driver is not installed"),
         ("template-syntax", "datasafedConfigTemplate", "{{ toYaml . }}", "Tool", "not defined"),
         ("template-syntax", "csiDriverSecretTemplate", "a: {{ .Parameters.a", "Tool", "unclosed action"),
-        ("context-unknown", "datasafedConfigTemplate", "{{ .Values.a }}", "Tool", "can't evaluate field Values"),
+        (
+            "context-unknown",
+            "datasafedConfigTemplate",
+            "{{ .Values.a }}",
+            "Tool",
+            "can't evaluate field Values",
+        ),
         ("template-output", "storageClassTemplate", "parameters: {}", "Tool", "provisioner: Required"),
-        ("template-output", "storageClassTemplate", "provisioner: a.b\nmountOptions: a", "Tool", "failed to unmarshal"),
+        (
+            "template-output",
+            "storageClassTemplate",
+            "provisioner: a.b\nmountOptions: a",
+            "Tool",
+            "failed to unmarshal",
+        ),
         ("template-output", "csiDriverSecretTemplate", "a: {b: c}", "Tool", "failed to unmarshal"),
-        ("template-output", "persistentVolumeClaimTemplate", "spec: {accessModes: a}", "Mount", "failed to unmarshal"),
+        (
+            "template-output",
+            "persistentVolumeClaimTemplate",
+            "spec: {accessModes: a}",
+            "Mount",
+            "failed to unmarshal",
+        ),
     ];
     for (number, (rule, field, value, method, complaint)) in cases.into_iter().enumerate() {
         let (name, rule) = (format!("case-{number}"), format!("provider-{rule}"));

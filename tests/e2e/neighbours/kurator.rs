@@ -26,7 +26,11 @@ fn plugins() -> [Value; 4] {
 /// Kurator writes versions that Flux has since dropped.
 fn install_flux(node: &Node) {
     let source = |kind| Type("source.toolkit.fluxcd.io/v1beta2", kind);
-    let watched = [source("GitRepository"), source("OCIRepository"), Type("kustomize.toolkit.fluxcd.io/v1beta2", "Kustomization")];
+    let watched = [
+        source("GitRepository"),
+        source("OCIRepository"),
+        Type("kustomize.toolkit.fluxcd.io/v1beta2", "Kustomization"),
+    ];
     node.install(&watched.map(|kind| kind.namespaced().stand_in()));
     for (kind, older) in [(RELEASE, "v2beta1"), (REPOSITORY, "v1beta2")] {
         let mut crd = kind.namespaced().stand_in().manifest();
@@ -45,8 +49,11 @@ fn install_kurator(node: &Node) {
         node.apply_provided(&format!("kurator/{file}.yaml"), |_| true);
     }
     let chart = provided("kurator/fleet-manager-0.6.0.tgz");
-    let rendered = node.helm(KURATOR, &format!("template kurator {} --include-crds --set image.tag=0.6.0", chart.display()));
-    node.apply_all(parse_objects(&rendered).into_iter().filter(|it| it["webhooks"].is_null()).map(installable_if_crd));
+    let rendered = node
+        .helm(KURATOR, &format!("template kurator {} --include-crds --set image.tag=0.6.0", chart.display()));
+    node.apply_all(
+        parse_objects(&rendered).into_iter().filter(|it| it["webhooks"].is_null()).map(installable_if_crd),
+    );
     node.await_deployments(KURATOR);
 }
 
@@ -55,19 +62,19 @@ fn installable_if_crd(object: Value) -> Value {
 }
 
 /// What the Fleet becomes in a new namespace. Its member is the node's own cluster.
-fn outcome(node: &Node, namespace: &str, mut plugin: Value) -> Vec<Value> {
+fn outcome(node: &Node, namespace: &str, plugin: Value) -> Vec<Value> {
     let key = |name: &str| format!("{namespace}/{name}");
     node.namespace(namespace);
     let mut kubeconfig: Value =
         serde_json::from_str(&node.kubectl_ok(&["config", "view", "--flatten", "-o", "json"])).unwrap();
     kubeconfig["clusters"][0]["cluster"]["server"] = json!("https://kubernetes.default.svc");
-    node.apply(&SECRET.object(&key("east"), json!({"stringData": {"value": kubeconfig.to_string()}}))).admitted();
+    node.apply(&SECRET.object(&key("east"), json!({"stringData": {"value": kubeconfig.to_string()}})))
+        .admitted();
     let member = json!({"spec": {"kubeconfig": {"name": "east", "key": "value"}}});
     node.apply(&ATTACHED.object(&key("east"), member)).admitted();
     node.patch_status(ATTACHED, &key("east"), json!({"ready": true}));
-    // The version that Kurator installs.
-    plugin["chart"] = json!({"version": "1.11.11"});
-    let spec = json!({"clusters": [{"kind": ATTACHED.1, "name": "east"}], "plugin": {"distributedStorage": plugin}});
+    let spec =
+        json!({"clusters": [{"kind": ATTACHED.1, "name": "east"}], "plugin": {"distributedStorage": plugin}});
     node.apply(&FLEET.object(&key("edge"), json!({"spec": spec}))).admitted();
 
     let objects = RELEASES.map(|name| {
@@ -85,17 +92,26 @@ fn outcome(node: &Node, namespace: &str, mut plugin: Value) -> Vec<Value> {
 fn a_fleet_becomes_the_releases_that_kurator_makes_of_it() {
     let node = &Node::with_stowgate();
     install_flux(node);
-    let outcomes = |prefix: &str| {
-        let numbered = plugins().into_iter().enumerate();
+    // The version that Kurator installs.
+    let pinned = |mut plugin: Value| {
+        plugin["chart"] = json!({"version": "1.11.11"});
+        plugin
+    };
+    let outcomes = |prefix: &str, plugins: [Value; 4]| {
+        let numbered = plugins.into_iter().enumerate();
         Vec::from_iter(numbered.map(|(number, plugin)| outcome(node, &format!("{prefix}-{number}"), plugin)))
     };
-    let mut ours = outcomes("ours");
+    let mut ours = outcomes("ours", plugins().map(pinned));
     install_kurator(node);
-    let theirs = outcomes("theirs");
+    let theirs = outcomes("theirs", plugins());
     let made = node.get(RELEASE, "theirs-0/rook-east")["metadata"].take();
-    assert_eq!((&made["ownerReferences"][0]["kind"], &made["labels"]["stowgate.dev/owner"]), (&json!("Fleet"), &Value::Null));
+    assert_eq!(
+        (&made["ownerReferences"][0]["kind"], &made["labels"]["stowgate.dev/owner"]),
+        (&json!("Fleet"), &Value::Null)
+    );
 
-    // This is what `fleet-kurator-all-nodes` warns of.
+    // These two are what `fleet-kurator-chart` and `fleet-kurator-all-nodes` warn of.
+    assert_eq!(outcome(node, "pinned", pinned(json!({"storage": {}})))[0]["spec"]["url"], "");
     let listed = ours[3][3].pointer_mut("/spec/values/cephClusterSpec/storage").unwrap();
     assert_eq!(listed.as_object_mut().unwrap().remove("useAllNodes"), Some(json!(false)));
     for (ours, theirs) in ours.concat().iter().zip(&theirs.concat()) {

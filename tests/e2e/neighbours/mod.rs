@@ -31,7 +31,8 @@ impl Node {
     fn with_chart(flags: &str) -> Self {
         let node = Self::connect();
         node.install(&crate::cert_manager::CRDS);
-        let install = format!("install stowgate manifests/chart --create-namespace --set {OUR_IMAGE} {flags}");
+        let install =
+            format!("install stowgate manifests/chart --create-namespace --set {OUR_IMAGE} {flags}");
         node.helm(HOME, install.trim_end());
         crate::cert_manager::issue(&node, &format!("{HOME}/stowgate"));
         crate::cert_manager::inject_ca(&node);

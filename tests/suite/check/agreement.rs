@@ -141,7 +141,7 @@ fn store(cluster: &Cluster, mut object: Value, number: usize) -> Option<Value> {
 
 #[test]
 fn check_audit_and_the_webhook_agree() {
-    let (alone, cluster) = (Server::without_cluster(&[]), Cluster::start());
+    let (alone, cluster) = (Server::without_cluster(&[ALLOW_TICKETS]), Cluster::start());
     cluster.install_ours(&[]);
     let mut stored = Vec::new();
     for (number, sample) in samples().into_iter().enumerate() {

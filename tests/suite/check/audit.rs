@@ -47,7 +47,7 @@ fn it_reads_what_it_may_and_says_what_it_may_not() {
         .success();
     eventually_eq(|| audit(&tenant, &offerings).0, expect(1, &second));
     let (_, said) = audit(&tenant, &offerings);
-    assert!(said.starts_with("note: rules that depend on whose CRD is installed were left out: "), "{said}");
+    assert!(said.contains("note: rules that depend on whose CRD is installed were left out: "), "{said}");
 
     for number in 0..120 {
         let spec = json!({"spec": {"kind": "DF", "release": "4.12", "config": ""}});

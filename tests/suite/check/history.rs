@@ -133,17 +133,17 @@ fn a_release_is_judged_by_what_helm_will_do() {
         (
             &current,
             release("v1.20.6", json!({"clusterName": "b"})),
-            "deny chart-cluster-renamed spec.values.clusterName",
+            "deny chart-cluster-renamed values.clusterName",
         ),
         (
             &current,
             release("v1.20.6", json!({"cephBlockPools": pools})),
-            "deny chart-pool-removed spec.values.cephBlockPools",
+            "deny chart-pool-removed values.cephBlockPools",
         ),
         (
             &current,
             release("v1.20.6", json!({"cephImage": {"tag": "v19.2.3"}})),
-            "deny cluster-ceph-downgrade spec.values.cephImage",
+            "deny cluster-ceph-downgrade values.cephImage",
         ),
         (&current, older.clone(), "deny cluster-ceph-downgrade"),
         (&older, current.clone(), "warn cluster-major-upgrade"),
@@ -154,4 +154,12 @@ fn a_release_is_judged_by_what_helm_will_do() {
         assert_eq!(found.iter().filter(|it| it.starts_with(expected)).count(), 1, "{expected} in {found:#?}");
     }
     assert_eq!([judged("", &current), judged(&current, &current)].concat(), [""; 0]);
+
+    let alone = |storage: &str| {
+        let written = current.replace(r#""storage":{"deviceFilter":"^sd"}"#, storage);
+        Folder::with(&[("a.yaml", &written)]).findings(&["."])
+    };
+    assert_eq!(alone(""), expect(0, &[]));
+    let emptied = "a.yaml:1 warn chart-all-disks values.cephClusterSpec.storage";
+    assert_eq!(alone(r#""storage":{}"#), expect(0, &[emptied]));
 }

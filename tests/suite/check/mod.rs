@@ -16,6 +16,9 @@ use tempfile::TempDir;
 
 use crate::harness::*;
 
+/// Many of these files hold a ticket, as the subject of other rules.
+const ALLOW_TICKETS: &str = "--rule=ticket-exposed=off";
+
 /// A folder in which commands run.
 struct Folder(TempDir);
 
@@ -32,9 +35,8 @@ impl Folder {
         fs::write(path, content).unwrap();
     }
 
-    /// Many of these files hold a ticket, as the subject of other rules.
     fn check(&self, arguments: &[&str]) -> Finished {
-        run(stowgate().current_dir(&self.0).args(["check", "--rule=ticket-exposed=off"]).args(arguments), "")
+        run(stowgate().current_dir(&self.0).args(["check", ALLOW_TICKETS]).args(arguments), "")
     }
 
     /// The exit status, and each finding as `file:line severity rule field`.

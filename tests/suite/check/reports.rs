@@ -10,7 +10,8 @@ const FORMATS: [&str; 5] = ["text", "json", "sarif", "junit", "github"];
 
 #[test]
 fn the_text_report_reads_like_a_compilers() {
-    let piped = run(stowgate().args(["check", "-"]), client("client", "https://10.0.0.5", &ticket(1)));
+    let piped =
+        run(stowgate().args(["check", ALLOW_TICKETS, "-"]), client("client", "https://10.0.0.5", &ticket(1)));
     let expected = "\
 error[endpoint-format]: spec.config.providerEndpoint: \"https://10.0.0.5\" has a scheme and no port
  --> <stdin>:9:23

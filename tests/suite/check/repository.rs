@@ -229,7 +229,7 @@ fn a_fleet_gets_the_findings_of_a_helm_release_with_the_same_values() {
         let fleet = format!(
             "apiVersion: fleet.kurator.dev/v1alpha1\nkind: Fleet\nmetadata: {{name: a, namespace: fleets}}\n\
              spec: {{clusters: [{{kind: AttachedCluster, name: a}}], plugin: {{distributedStorage: \
-             {{chart: {{version: v1.18.8}}, storage: {{}}, extraArgs: {{{values}}}}}}}}}\n"
+             {{chart: {{version: v1.18.8}}, storage: {{storage: {{devices: [{{name: sdb}}]}}}}, extraArgs: {{{values}}}}}}}}}\n"
         );
         for text in [release, fleet] {
             let findings = findings_in(&Folder::with(&[("a.yaml", &text)]).check(&[".", "-o", "json"]));
@@ -263,5 +263,20 @@ fn a_finding_is_dropped_where_any_value_that_it_rests_on_is_unknown() {
                 "{value} in {file}"
             );
         }
+    }
+}
+
+#[test]
+fn each_form_reads_the_same_as_json() {
+    let as_json = |(name, text): &(&'static str, String)| match text.starts_with("apiVersion") {
+        true => (*name, parse_objects(&filled(text, "1"))[0].to_string()),
+        false => (*name, text.clone()),
+    };
+    let rules = |form: &Form| {
+        let findings = findings_in(&folder_of(form, "1").check(&[".", "-o", "json"]));
+        Vec::from_iter(findings.iter().map(brief))
+    };
+    for form in forms() {
+        assert_eq!(rules(&form.iter().map(as_json).collect()), rules(&form), "{form:?}");
     }
 }

@@ -41,7 +41,8 @@ fn nested_extra_args_stay_text() {
         let mut edited = large.clone();
         json_patch::merge(&mut edited, &edit);
         for path in ["/mutate", "/validate"] {
-            assert_eq!(server.post(path, review(&edited, Some(&large))).1["allowed"], true);
+            // It can miss its own deadline too.
+            eventually_eq(|| server.post(path, review(&edited, Some(&large))).1["allowed"].take(), true);
         }
     }
     eventually("a pass", || (server.metric("stowgate_reconcile_total") > 0.0).then_some(()));

@@ -199,6 +199,13 @@ fn the_objects_are_those_that_kurator_writes_and_its_own_are_adopted() {
         if let Some(values) = object.pointer_mut("/spec/values") {
             values["cephClusterSpec"]["labels"] = json!({"mon": {"old": "x"}});
         }
+        cluster
+            .patch(
+                kind,
+                &key,
+                json!({"metadata": {"annotations": {"stowgate.dev/allow": "chart-uninstall"}}}),
+            )
+            .admitted();
         cluster.delete(kind, &key).admitted();
         cluster.create(&object).admitted();
         eventually_eq(|| cluster.get(kind, &key)["metadata"]["ownerReferences"].take(), Value::Null);

@@ -139,6 +139,9 @@ fn a_read_that_fails_uninstalls_nothing() {
     let mut blind = rules.as_array().unwrap().clone();
     blind.retain(|rule| rule["apiGroups"] != json!(["cluster.kurator.dev"]));
     cluster.patch(ROLE, "stowgate-reconcile-fleet", json!({"rules": blind})).admitted();
+    let mut reads = cluster.get(ROLE, "stowgate-fleet")["rules"].as_array().unwrap().clone();
+    reads.retain(|rule| rule["apiGroups"] != json!(["cluster.kurator.dev"]));
+    cluster.patch(ROLE, "stowgate-fleet", json!({"rules": reads})).admitted();
     server.restart();
     eventually("the watch to fail", || server.daemon.log().contains("cannot watch").then_some(()));
 

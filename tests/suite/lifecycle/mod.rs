@@ -79,7 +79,10 @@ impl Installed<'_> {
         (self.kind.end_use)(self.cluster, &self.namespace);
         self.cluster.delete(Type::of(&self.object), &key_of(&self.object));
         eventually_eq(|| self.stored(), Value::Null);
-        for (kind, key) in self.precious().filter(|(_, key)| !key.contains('/')) {
+        let is_in_the_way = |(kind, key): &(Type<'_>, String)| {
+            !key.contains('/') || [SUBSCRIPTION.1, STORAGE_CLIENT.1].contains(&kind.1)
+        };
+        for (kind, key) in self.precious().filter(is_in_the_way) {
             self.cluster.delete(kind, &key);
         }
     }

@@ -63,7 +63,7 @@ fn ready_follows_each_neighbour_and_the_release_what_is_installed() {
     assert_eq!(crossing.findings(), ["deny release-change spec.release"]);
     assert!(crossing.body["message"].to_string().contains("the CRD storageclients.ocs.openshift.io"));
 
-    let moved = good()["spec"]["config"].as_str().unwrap().replace("provider.example.com", "elsewhere");
+    let moved = offering["spec"]["config"].as_str().unwrap().replace("provider.example.com", "elsewhere");
     let moved = cluster.patch(OFFERING, KEY, json!({"spec": {"config": moved}}));
     assert_eq!(moved.findings(), ["warn endpoint-change spec.config.providerEndpoint"]);
     cluster.create(&OPERATOR_GROUP.object("fusion-storage/second", json!({}))).admitted();

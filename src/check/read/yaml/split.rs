@@ -35,6 +35,14 @@ impl<'a> Document<'a> {
         if word.bytes().all(|byte| byte.is_ascii_alphanumeric()) { word } else { "" }
     }
 
+    /// In JSON, in flow style or indented, the kind shows only once it is parsed.
+    pub fn may_be(&self, kinds: &[&str]) -> bool {
+        match self.kind() {
+            "" => kinds.iter().any(|kind| self.text.contains(kind)),
+            kind => kinds.contains(&kind),
+        }
+    }
+
     /// The length of the JSON object that it begins with.
     fn leading_json(&self) -> Option<usize> {
         self.text.trim_start().strip_prefix('{')?;

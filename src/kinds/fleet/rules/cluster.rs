@@ -20,7 +20,7 @@ use crate::{
         },
         rook::cluster::{lifecycle, selection},
     },
-    object::{FieldPath, Stored, raw},
+    object::{Stored, raw},
     policy::{general::FIELD_TYPE, prelude::*},
 };
 
@@ -228,10 +228,13 @@ impl<'a> Cluster<'a> {
 
 /// Earlier values are rendered by the same version. What a change of version does is for `upgrade` to say.
 fn installation(plugin: &Plugin, values: &RawValue) -> Installation {
-    let without =
-        |values: Box<RawValue>, key: &&str| raw::without(&values, &FieldPath::from(*key).0).unwrap_or(values);
-    let values = OPERATOR_KEYS.iter().fold(values.to_owned(), without);
-    Installation::of(ChartVersion::pinned(plugin.version().unwrap_or_default()), ROOK_NAMESPACE, values)
+    let mut top = raw::fields(values).unwrap_or_default();
+    top.retain(|key, _| !OPERATOR_KEYS.contains(&key.as_str()));
+    Installation::of(
+        ChartVersion::pinned(plugin.version().unwrap_or_default()),
+        ROOK_NAMESPACE,
+        raw::of(&top),
+    )
 }
 
 /// Whether every version of Rook wants the same type here.

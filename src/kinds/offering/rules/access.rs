@@ -5,8 +5,8 @@ use crate::{
         offering::{
             api::{OFFERING, Role},
             children::{CATALOGS, CLAIM, CLIENT, KMS_CONFIGS, OPERATOR_GROUPS, SUBSCRIPTIONS},
+            config::TICKET_SECRET,
             consumer::SECRET,
-            credentials::SECRET_NAME,
             release::Release,
         },
         shared::access,
@@ -29,7 +29,7 @@ pub fn needed(offering: &Document<'_>, old: Option<&Document<'_>>, facts: &Facts
     rights.push(Right::to_create(&CLIENT, if is_namespaced_era { namespace } else { "" }));
     rights.extend(is_namespaced_era.then(|| Right::to_create(&CLAIM, "")));
     // The ticket is sent to an endpoint of the writer's choice.
-    let to_read = Right { verb: "get", name: SECRET_NAME, ..Right::to_create(&SECRET, namespace) };
+    let to_read = Right { verb: "get", name: TICKET_SECRET, ..Right::to_create(&SECRET, namespace) };
     rights.extend((offering.value("spec.ticketFromSecret") == true).then_some(to_read));
     Some(access::for_plan("install an operator", rights))
 }

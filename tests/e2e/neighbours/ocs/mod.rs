@@ -18,7 +18,8 @@ fn a_signed_ticket_connects_and_each_denial_fails() {
     let scratch = tempfile::tempdir().unwrap();
     let key_file = scratch.path().join("key.pem");
     std::fs::write(&key_file, provider.public_key()).unwrap();
-    let flags = format!("--set reconcile={{offering}} --set-file offering.ticketPublicKey={}", key_file.display());
+    let flags =
+        format!("--set reconcile={{offering}} --set-file offering.ticketPublicKey={}", key_file.display());
     let node = &Node::with_chart(&flags);
     node.load_images("ocs");
     provider.start(node);
@@ -80,7 +81,8 @@ fn discard(node: &Node, client: &str) {
 }
 
 fn client(name: &str, endpoint: &str, ticket: &str) -> Value {
-    STORAGE_CLIENT.object(name, json!({"spec": {"storageProviderEndpoint": endpoint, "onboardingTicket": ticket}}))
+    STORAGE_CLIENT
+        .object(name, json!({"spec": {"storageProviderEndpoint": endpoint, "onboardingTicket": ticket}}))
 }
 
 fn what_is_admitted_connects(node: &Node, provider: &Provider) {
@@ -102,8 +104,16 @@ fn each_denial_fails(node: &Node, provider: &Provider) {
         ("deny ticket-format", payload.to_owned(), "invalid ticket"),
         ("deny ticket-format", good[..good.len() - 3].to_owned(), "failed to decode"),
         ("warn ticket-format", format!("{good}\n"), "does not match mapped secret"),
-        ("deny ticket-payload", invite("numeric", json!({"expirationDate": 4_102_444_800_u64})), "failed to unmarshal"),
-        ("deny ticket-role", invite("peer", json!({"subjectRole": "ocs-peer"})), "invalid onboarding ticket role"),
+        (
+            "deny ticket-payload",
+            invite("numeric", json!({"expirationDate": 4_102_444_800_u64})),
+            "failed to unmarshal",
+        ),
+        (
+            "deny ticket-role",
+            invite("peer", json!({"subjectRole": "ocs-peer"})),
+            "invalid onboarding ticket role",
+        ),
         ("deny ticket-expired", invite("late", json!({"expirationDate": "1700000000"})), "is expired"),
         ("deny ticket-signature", Provider::new().sign(&provider::payload("good")), "failed to verify"),
     ];
@@ -112,8 +122,12 @@ fn each_denial_fails(node: &Node, provider: &Provider) {
         ("deny endpoint-format", format!("https://{ENDPOINT}")),
         ("deny endpoint-format", ENDPOINT.split_once(':').unwrap().0.to_owned()),
     ];
-    let tickets = tickets.map(|(found, ticket, error)| (format!("{found} spec.onboardingTicket"), ENDPOINT.to_owned(), ticket, error));
-    let endpoints = endpoints.map(|(found, endpoint)| (format!("{found} spec.storageProviderEndpoint"), endpoint, good.clone(), "failed to dial"));
+    let tickets = tickets.map(|(found, ticket, error)| {
+        (format!("{found} spec.onboardingTicket"), ENDPOINT.to_owned(), ticket, error)
+    });
+    let endpoints = endpoints.map(|(found, endpoint)| {
+        (format!("{found} spec.storageProviderEndpoint"), endpoint, good.clone(), "failed to dial")
+    });
     for (number, (finding, endpoint, ticket, error)) in tickets.into_iter().chain(endpoints).enumerate() {
         let name = &format!("case-{number}");
         let mut written = client(name, &endpoint, &ticket);

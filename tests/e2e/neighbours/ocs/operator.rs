@@ -34,7 +34,11 @@ pub fn prepare(node: &Node) {
     node.apply(&dns.object("cluster", json!({"spec": {"baseDomain": "example.com"}}))).admitted();
     let spec = json!({"clusterID": "11111111-2222-4333-8444-555555555555"});
     node.apply(&CLUSTER_VERSION.object("version", json!({"spec": spec}))).admitted();
-    node.patch_status(CLUSTER_VERSION, "version", json!({"history": [{"state": "Completed", "version": "4.22.0"}]}));
+    node.patch_status(
+        CLUSTER_VERSION,
+        "version",
+        json!({"history": [{"state": "Completed", "version": "4.22.0"}]}),
+    );
     node.kubectl_ok(&["create", "priorityclass", "openshift-user-critical", "--value=1000"]);
 }
 
@@ -57,7 +61,8 @@ pub fn install(node: &Node) {
 
 pub fn while_stopped(node: &Node, action: impl FnOnce()) {
     let scale = |replicas: u8| {
-        node.patch(DEPLOYMENT, &format!("{CLIENT_HOME}/{MANAGER}"), json!({"spec": {"replicas": replicas}})).admitted();
+        node.patch(DEPLOYMENT, &format!("{CLIENT_HOME}/{MANAGER}"), json!({"spec": {"replicas": replicas}}))
+            .admitted();
     };
     scale(0);
     eventually("the operator to stop", || (!node.keys(POD).concat().contains(MANAGER)).then_some(()));
@@ -71,7 +76,8 @@ pub fn while_stopped(node: &Node, action: impl FnOnce()) {
 pub fn await_error(node: &Node, client: &str, error: &str) {
     let last_error = || {
         let log = node.log_of(CLIENT_HOME, MANAGER);
-        let about = |line: &&str| line.contains("Reconciler error") && line.contains(&format!("\"{client}\""));
+        let about =
+            |line: &&str| line.contains("Reconciler error") && line.contains(&format!("\"{client}\""));
         log.lines().rfind(about).unwrap_or_default().to_owned()
     };
     eventually_eq(|| Some(last_error()).filter(|line| !line.contains(error)), None);

@@ -44,11 +44,14 @@ impl Provider {
 
     /// Makes a consumer, and returns its ticket, with these changes to the payload.
     pub fn invite(&self, node: &Node, consumer: &str, changes: Value) -> String {
-        let uid = node.create(&CONSUMER.object(&key(consumer), json!({"spec": {}}))).admitted()["metadata"]["uid"].take();
+        let uid =
+            node.create(&CONSUMER.object(&key(consumer), json!({"spec": {}}))).admitted()["metadata"]["uid"]
+                .take();
         let mut payload = payload(consumer);
         json_patch::merge(&mut payload, &changes);
         let (ticket, name) = (self.sign(&payload), format!("onboarding-token-{}", uid.as_str().unwrap()));
-        node.create(&SECRET.object(&key(&name), json!({"stringData": {"onboarding-token": ticket}}))).admitted();
+        node.create(&SECRET.object(&key(&name), json!({"stringData": {"onboarding-token": ticket}})))
+            .admitted();
         ticket
     }
 
@@ -63,7 +66,10 @@ impl Provider {
         node.kubectl_ok(&["wait", "--for=condition=Established", "crd", &CONSUMER.crd_name()]);
         make_administrator(node, PROVIDER_HOME, "server");
         node.provide_certificate(&key("certificate"));
-        node.apply(&SECRET.object(&key("onboarding-ticket-key"), json!({"stringData": {"key": self.public_key()}}))).admitted();
+        node.apply(
+            &SECRET.object(&key("onboarding-ticket-key"), json!({"stringData": {"key": self.public_key()}})),
+        )
+        .admitted();
 
         // OpenShift adds service-ca.crt to every account's files.
         let authorities = ["ca.crt", "service-ca.crt"].map(|path| json!({"key": "ca.crt", "path": path}));
@@ -79,8 +85,18 @@ impl Provider {
         let volumes = json!([{"name": "certificate", "secret": {"secretName": "certificate"}}, {"name": "account", "projected": {"sources": account}}]);
         let labels = json!({"app": "server"});
         let pod = json!({"metadata": {"labels": labels}, "spec": {"serviceAccountName": "server", "containers": [container], "volumes": volumes}});
-        node.apply(&DEPLOYMENT.object(&key("server"), json!({"spec": {"selector": {"matchLabels": labels}, "template": pod}}))).admitted();
-        node.apply(&SERVICE.object(&key("server"), json!({"spec": {"selector": labels, "ports": [{"port": 50051}]}}))).admitted();
+        node.apply(
+            &DEPLOYMENT.object(
+                &key("server"),
+                json!({"spec": {"selector": {"matchLabels": labels}, "template": pod}}),
+            ),
+        )
+        .admitted();
+        node.apply(
+            &SERVICE
+                .object(&key("server"), json!({"spec": {"selector": labels, "ports": [{"port": 50051}]}})),
+        )
+        .admitted();
         node.await_deployments(PROVIDER_HOME);
     }
 }

@@ -24,6 +24,8 @@ spec:
     provider = Ceph
     endpoint = {{ .Parameters.gateway }}
     root = {{ .Parameters.bucket }}
+    # Otherwise it tries to create the bucket, which the user of an ObjectBucketClaim may not.
+    no_check_bucket = true
     access_key_id = {{ .Parameters.accessKey }}
     secret_access_key = {{ .Parameters.secretKey }}
   parametersSchema:

@@ -17,20 +17,16 @@ const USER: Type = Type("ceph.rook.io/v1", "CephObjectStoreUser");
 /// The newest that the driver's repository has a tag for.
 const DRIVER_IMAGE: &str = "quay.io/ceph/cosi:v0.1.2";
 
-/// What Rook runs by default. The folder's images stand in under these names.
-const ROOKS_IMAGES: [(&str, &str); 2] = [
-    (DRIVER_IMAGE, "quay.io/ceph/cosi:v0.1.4"),
-    (
-        "registry.k8s.io/sig-storage/objectstorage-sidecar:v0.2.2",
-        "gcr.io/k8s-staging-sig-storage/objectstorage-sidecar:v0.2.2",
-    ),
-];
+const SIDECAR: &str = "objectstorage-sidecar:v0.2.2";
 
 #[test]
 fn the_guide_leads_from_rook_to_a_bucket() {
     let node = Node::with_chart("").and_rook(|_| true).and_store();
     node.load_images("cosi");
-    ROOKS_IMAGES.iter().for_each(|(image, name)| drop(node.control(&["tag", image, name])));
+    // Rook takes it from a staging registry.
+    let [released, staged] =
+        ["registry.k8s.io/sig-storage", "gcr.io/k8s-staging-sig-storage"].map(|it| format!("{it}/{SIDECAR}"));
+    node.control(&["tag", &released, &staged]);
     node.apply_provided("cosi/install.yaml", |_| true);
 
     let example = in_repository("manifests/examples/cosi-driver.yaml");

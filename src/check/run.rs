@@ -70,11 +70,11 @@ pub fn check_files(judge: &Judge, request: &Request) -> anyhow::Result<(Report, 
         None => (Input::read(&request.old, &request.excludes), git::Renames::new()),
     };
     let admission = Admission::new(judge, &read_crds(&request.crds)?);
-    let [mut new, mut old] = [&input, &old_input].map(|input| render::read(judge, &input.files));
+    let [mut new, mut old] = [&input, &old_input].map(|input| render::read(judge, input));
     let mut report = report_on_input((&input, &new), (&old_input, &old));
     let is_old_whole = request.has_old() && old_input.errors.is_empty() && old.errors.is_empty();
 
-    let change = Change::between(&mut old, &new, &renames);
+    let change = Change::between(&mut old, &mut new, &renames);
     report.notes.extend(change.ambiguous(&new).map(ambiguity));
     let is_new_whole = report.errors.is_empty() && !request.names_less_than_old();
     let removed = if is_new_whole { change.removed(&old, &new) } else { Vec::new() };

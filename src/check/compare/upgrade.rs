@@ -34,7 +34,7 @@ pub fn add_faults(
         let renamed = gone.iter().filter(|was| {
             was.release.as_ref().is_some_and(|it| it.name == release.name)
                 && was.stored.meta.namespace == cluster.stored.meta.namespace
-                && was.origin.home.is_at_place_of(cluster.origin.home)
+                && was.origin.home.place() == cluster.origin.home.place()
         });
         let before = version.among(old).or(renamed.copied().next());
         let found = Findings::of(|found| match before.map(|was| &was.release) {

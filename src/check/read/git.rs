@@ -57,39 +57,58 @@ pub fn read(
 
         let listed = git(&["ls-tree", "-r", "-z", &tree], String::new())?;
         let listed = String::from_utf8_lossy(&listed);
-        let blobs = listed.split('\0').filter_map(|entry| {
-            let (head, name) = entry.split_once('\t').filter(|(head, _)| head.starts_with("100"))?;
-            let (path, is_hidden) = (folder.join(name), name.split('/').any(|part| part.starts_with('.')));
+        let entries = |mode: &'static str| {
+            let heads = listed.split('\0').filter_map(|entry| entry.split_once('\t'));
+            let of_mode = heads.filter(move |(head, _)| head.starts_with(mode));
+            of_mode.filter_map(|(head, name)| Some((head.rsplit(' ').next()?, name)))
+        };
+        for (link, target) in contents(folder, entries("120").collect())? {
+            let target = link.with_file_name(&*String::from_utf8_lossy(&target));
+            input.links.add(&link, &target);
+        }
+        let linked = HashSet::<PathBuf>::from_iter(input.links.targets().map(|it| input.links.resolve(it)));
+        // What a sparse checkout leaves out has not been removed.
+        let index = git(&["ls-files", "-t", "-z"], String::new())?;
+        let index = String::from_utf8_lossy(&index);
+        let left_out = HashSet::<&str>::from_iter(index.split('\0').filter_map(|it| it.strip_prefix("S ")));
+
+        let is_taken = |(_, name): &(&str, &str)| {
+            let path = normal(&folder.join(name));
+            let is_hidden = name.split('/').any(|part| part.starts_with('.'));
+            let is_read = (is_wanted(&path)
+                && (!is_hidden || path.ancestors().any(|it| linked.contains(it))))
+                || linked.contains(&path);
+            let is_gone = || !path.exists() && !left_out.contains(name);
             let is_taken = match folder == root {
                 true => {
-                    is_wanted(&path)
-                        && !is_hidden
+                    is_read
                         && !excludes.cover(&path, false)
-                        && (present.contains(&normal(&path)) || !path.exists())
+                        && (present.contains(&path) || path.is_symlink() || is_gone())
                 }
-                false => renames.get(&normal(&path)).unwrap_or(&normal(&path)) == &normal(root),
+                false => renames.get(&path).unwrap_or(&path) == &normal(root),
             };
-            (is_taken && seen.insert(absolute(&path))).then_some((head.rsplit(' ').next()?, path))
-        });
-        let blobs: Vec<_> = blobs.collect();
-        let contents =
-            git(&["cat-file", "--batch"], blobs.iter().map(|(id, _)| format!("{id}\n")).collect())?;
-        let mut contents = contents.as_slice();
-        for (_, path) in blobs {
-            let (mut header, mut bytes) = (String::new(), Vec::new());
-            contents.read_line(&mut header)?;
-            let size: u64 = header
-                .trim()
-                .rsplit(' ')
-                .next()
-                .and_then(|size| size.parse().ok())
-                .with_context(|| format!("git lacks {path:?} at that ref"))?;
-            contents.by_ref().take(size + 1).read_to_end(&mut bytes)?;
-            bytes.pop();
-            input.files.push(File::new(path, &bytes, root));
-        }
+            is_taken && seen.insert(absolute(&path))
+        };
+        let files = contents(folder, entries("100").filter(is_taken).collect())?;
+        input.files.extend(files.into_iter().map(|(path, bytes)| File::new(path, &bytes, root)));
     }
     Ok((input, renames))
+}
+
+/// Takes the id and the name of each blob.
+fn contents(folder: &Path, blobs: Vec<(&str, &str)>) -> anyhow::Result<Vec<(PathBuf, Vec<u8>)>> {
+    let all = git(folder, &["cat-file", "--batch"], blobs.iter().map(|(id, _)| format!("{id}\n")).collect())?;
+    let mut all = all.as_slice();
+    let read = |(_, name): (&str, &str)| {
+        let (path, mut header, mut bytes) = (folder.join(name), String::new(), Vec::new());
+        all.read_line(&mut header)?;
+        let size = header.trim().rsplit(' ').next().and_then(|size| size.parse::<u64>().ok());
+        let size = size.with_context(|| format!("git lacks {path:?} at that ref"))?;
+        all.by_ref().take(size + 1).read_to_end(&mut bytes)?;
+        bytes.pop();
+        Ok((path, bytes))
+    };
+    blobs.into_iter().map(read).collect()
 }
 
 fn git(folder: &Path, arguments: &[&str], input: String) -> anyhow::Result<Vec<u8>> {

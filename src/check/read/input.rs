@@ -11,8 +11,8 @@ use ignore::{
     DirEntry, WalkBuilder,
     gitignore::{Gitignore, GitignoreBuilder},
 };
-use parking_lot::Mutex;
 
+use super::links::Links;
 use crate::{
     paths::{STDIN, absolute, normal},
     report::InputError,
@@ -39,10 +39,9 @@ impl File {
         Self { path, text: decode(bytes), is_named, root_length }
     }
 
-    /// Whether the two have the same path below the folders that were named.
-    pub fn is_at_place_of(&self, other: &Self) -> bool {
-        let [own, others] = [self, other].map(|file| normal(&file.path));
-        own.iter().skip(self.root_length).eq(others.iter().skip(other.root_length))
+    /// Its path below the folder that was named, which its old and its new version share.
+    pub fn place(&self) -> PathBuf {
+        normal(&self.path).iter().skip(self.root_length).collect()
     }
 
     pub fn is_yaml(&self) -> bool {
@@ -90,42 +89,61 @@ pub struct Input {
     pub files: Vec<File>,
     pub errors: Vec<InputError>,
     pub notes: Vec<InputError>,
+    pub links: Links,
     /// A file that is named twice is read once.
     seen: HashSet<PathBuf>,
 }
 
 impl Input {
     pub fn read(paths: &[PathBuf], excludes: &Excludes) -> Self {
-        let mut input = Self::default();
+        let (mut input, mut links) = (Self::default(), Vec::new());
         for root in paths {
             if root == Path::new(STDIN) || !root.is_dir() {
                 input.read_file(root, root);
                 continue;
             }
             let before = input.files.len();
-            input.read_folder(root, excludes, true);
+            links.extend(input.read_folder(root, root, excludes, true));
             // A folder of rendered output often ignores all that is in it.
             if input.files.len() == before && ignores_own_manifests(root) {
-                input.read_folder(root, excludes, false);
+                links.extend(input.read_folder(root, root, excludes, false));
+            }
+        }
+        let mut followed = HashSet::new();
+        while let Some(link) = links.pop() {
+            let Some((root, target)) = input.target_of(&link, paths) else { continue };
+            input.links.add(&link, &target);
+            // The target may be hidden, or have no extension.
+            if excludes.cover(&target, target.is_dir()) || !followed.insert(target.clone()) {
+                continue;
+            }
+            if target.is_dir() {
+                links.extend(input.read_folder(&target, root, excludes, true));
+            } else if target.is_file() && is_wanted(&link) {
+                input.read_file(&target, root);
             }
         }
         input
     }
 
-    fn read_folder(&mut self, root: &Path, excludes: &Excludes, obeys_git: bool) {
-        // However many links lead to a folder, it is walked once.
-        let (excluded, walked) =
-            (excludes.clone(), Mutex::new(HashSet::<PathBuf>::from_iter(root.canonicalize())));
+    /// Returns the links in it, which are not followed.
+    fn read_folder(
+        &mut self,
+        folder: &Path,
+        root: &Path,
+        excludes: &Excludes,
+        obeys_git: bool,
+    ) -> Vec<PathBuf> {
+        let (excluded, mut links) = (excludes.clone(), Vec::new());
         let is_taken = move |entry: &DirEntry| {
-            let (path, is_folder) = (entry.path(), entry.file_type().is_some_and(|sort| sort.is_dir()));
-            !is_hidden(path)
-                && !excluded.cover(path, is_folder)
-                && (!is_folder || walked.lock().insert(real(path)))
+            let is_folder = entry.file_type().is_some_and(|sort| sort.is_dir());
+            !is_hidden(entry.path()) && !excluded.cover(entry.path(), is_folder)
         };
-        let mut walk = WalkBuilder::new(root);
+        let mut walk = WalkBuilder::new(folder);
         walk.standard_filters(false).git_ignore(obeys_git).git_exclude(obeys_git).require_git(false);
-        for entry in walk.follow_links(true).sort_by_file_name(Ord::cmp).filter_entry(is_taken).build() {
+        for entry in walk.sort_by_file_name(Ord::cmp).filter_entry(is_taken).build() {
             match entry {
+                Ok(entry) if entry.depth() > 0 && entry.path_is_symlink() => links.push(entry.into_path()),
                 // A pipe or a device is left alone.
                 Ok(entry)
                     if entry.file_type().is_some_and(|sort| sort.is_file()) && is_wanted(entry.path()) =>
@@ -133,21 +151,35 @@ impl Input {
                     self.read_file(entry.path(), root);
                 }
                 Ok(_) => {}
-                Err(error) => self.tell(&error, excludes),
+                Err(error) => self.tell(&error),
             }
         }
+        links
     }
 
-    /// A cycle of links and a faulty `.gitignore` hide no file, and need no word.
-    fn tell(&mut self, error: &ignore::Error, excludes: &Excludes) {
+    /// The named path that the link leads into, and its target as a path below that.
+    fn target_of<'p>(&mut self, link: &Path, paths: &'p [PathBuf]) -> Option<(&'p Path, PathBuf)> {
+        let target = link.canonicalize().ok();
+        let below = |root: &'p PathBuf| {
+            let rest = target.as_ref()?.strip_prefix(real(root)).ok()?;
+            // git's own files may hold a token.
+            let path = if rest.as_os_str().is_empty() { root.clone() } else { root.join(rest) };
+            (!rest.iter().any(|name| name == ".git")).then_some((&**root, path))
+        };
+        let found = paths.iter().find_map(below);
+        // The same words for both, which so tell nothing of what else is on the machine.
+        if found.is_none() && (is_wanted(link) || link.extension().is_none()) {
+            let message =
+                "is a link to nothing among the named paths, so it is not followed; name its target too";
+            self.notes.push(InputError::about(link, None, message.to_owned()));
+        }
+        found
+    }
+
+    /// A faulty `.gitignore` hides no file, and needs no word.
+    fn tell(&mut self, error: &ignore::Error) {
         match error {
-            ignore::Error::WithDepth { err, .. } => self.tell(err, excludes),
-            ignore::Error::WithPath { path, .. } if path.is_symlink() && !path.exists() => {
-                let is_missed = is_wanted(path) && !is_hidden(path) && !excludes.cover(path, false);
-                self.notes.extend(
-                    is_missed.then(|| InputError::about(path, None, "is a link to nothing".to_owned())),
-                );
-            }
+            ignore::Error::WithDepth { err, .. } => self.tell(err),
             ignore::Error::WithPath { path, err } => {
                 let cause = err.io_error().map(|cause| format!("cannot be read: {}", cause.kind()));
                 self.errors.extend(cause.map(|cause| InputError::about(path, None, cause)));

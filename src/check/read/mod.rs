@@ -2,5 +2,6 @@
 
 pub mod git;
 pub mod input;
+pub mod links;
 pub mod prefilter;
 pub mod yaml;

@@ -1,6 +1,9 @@
 //! The objects that files hold as they are written.
 
-use std::path::Path;
+use std::{
+    collections::HashSet,
+    path::{Path, PathBuf},
+};
 
 use super::{
     manifest::Manifest,
@@ -30,6 +33,10 @@ pub struct Contents<'a> {
     pub notes: Vec<InputError>,
     /// The files that name Rook in a form that cannot be read.
     pub unread: Vec<&'a File>,
+    /// The places of the files that deploy others, and that nothing deploys but themselves.
+    pub roots: HashSet<PathBuf>,
+    /// The entries of kustomizations that lead to nothing we can read.
+    pub unseen: Vec<(&'a File, String)>,
 }
 
 impl<'a> Contents<'a> {

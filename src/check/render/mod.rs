@@ -1,17 +1,18 @@
 //! From a repository's files to the objects that they deploy, with no other program.
 //!
 //! Plain manifests stand for themselves. Those that a kustomization takes are replaced by what it builds
-//! ([`kustomize`], [`flux`]), and each [`release`] of Rook's cluster chart adds what the chart renders.
+//! ([`kustomize`], [`deploy`]), and each [`release`] of Rook's cluster chart adds what the chart renders.
 
+mod budget;
 pub mod contents;
-mod flux;
+mod deploy;
 mod kustomize;
 pub mod manifest;
 pub mod origin;
-mod patch;
 mod release;
 mod tree;
 pub mod unknown;
+mod variables;
 
 use std::{
     collections::{HashMap, HashSet},
@@ -21,6 +22,7 @@ use std::{
 use serde_json::{Value, json};
 
 use self::{
+    budget::Budget,
     contents::Contents,
     kustomize::{Builder, RELEASE_KINDS, is_kustomization},
     manifest::Manifest,
@@ -28,7 +30,10 @@ use self::{
     release::Release,
     tree::{Object, Tree, objects_of},
 };
-use super::read::{input::File, prefilter};
+use super::read::{
+    input::{File, Input},
+    prefilter,
+};
 use crate::{
     kinds::{Judge, chart},
     object::{FieldPath, Resource, Segment, Stored, raw},
@@ -36,39 +41,27 @@ use crate::{
     report::InputError,
 };
 
-pub fn read<'a>(judge: &Judge, files: &'a [File]) -> Contents<'a> {
+pub fn read<'a>(judge: &Judge, input: &'a Input) -> Contents<'a> {
     let resources = judge.resources();
     let judged: Vec<_> = judge
         .policies()
         .filter(|policy| policy.foreign().is_none())
         .map(|policy| policy.resource())
         .collect();
-    let mut contents = Contents::of(files, &resources, &judged);
-    let tree = Tree::of(files);
+    let mut contents = Contents::of(&input.files, &resources, &judged);
+    let tree = Tree::of(input);
     let with_keyword: Vec<_> = tree.files().filter(|file| prefilter::has_keyword(&file.text)).collect();
-    let mut builder = Builder::new(&tree, &resources);
+    let mut builder = Builder::new(&tree, &resources, Budget::for_files(&input.files));
     let charts = with_keyword.iter().flat_map(|file| objects_of(&["OCIRepository", "HelmChart"], file));
     builder.charts = charts
         .filter(|it| it.value.to_string().contains("rook-ceph"))
         .map(|it| it.name().to_owned())
         .collect();
 
-    let mut deployed = flux::deploy(&mut builder);
-    let kustomizations: Vec<_> = tree
-        .files()
-        .filter(|file| is_kustomization(file))
-        .map(|file| (file, builder.build(file, 0)))
-        .collect();
-    for (file, mut objects) in
-        kustomizations.into_iter().filter(|(file, _)| !builder.used.contains(&*file.path))
-    {
-        objects.iter_mut().for_each(|object| object.origin.home = file);
-        deployed.push(objects);
-    }
-    if builder.is_exhausted() {
-        contents.errors.push(InputError::general(
-            "the kustomizations build too many objects; check one folder at a time",
-        ));
+    let (roots, deployed): (Vec<_>, Vec<_>) = deploy::all(&mut builder).into_iter().unzip();
+    contents.roots = roots.into_iter().map(File::place).collect();
+    if builder.budget.is_spent() {
+        return refusal(builder);
     }
     let is_loose = |file: &File| !builder.used.contains(&*file.path);
     let (plain, taken): (Vec<_>, Vec<_>) =
@@ -123,6 +116,10 @@ pub fn read<'a>(judge: &Judge, files: &'a [File]) -> Contents<'a> {
             .add(object, Findings::of(|findings| repeats.for_each(|repeat| findings.push(repeat.clone()))));
     }
     releases.iter().for_each(|release| rendered.add_release(release, &mut builder));
+    if builder.budget.is_spent() {
+        return refusal(builder);
+    }
+    contents.unseen = std::mem::take(&mut builder.unseen);
     contents.manifests.extend(rendered.manifests);
     contents.notes = rendered.notes;
     contents.notes.extend(builder.outside.map(|(file, base)| {
@@ -133,6 +130,13 @@ pub fn read<'a>(judge: &Judge, files: &'a [File]) -> Contents<'a> {
     contents.unread.sort_by_key(|file| &file.path);
     contents.unread.dedup_by_key(|file| &file.path);
     contents
+}
+
+/// What has been built so far is only a part, so nothing is judged.
+fn refusal<'a>(builder: Builder<'_, 'a>) -> Contents<'a> {
+    let too_much = "the kustomizations, variables and charts expand to too much, so nothing is checked; check one cluster's folder at a time";
+    let cause = builder.errors.into_iter().next().unwrap_or_else(|| InputError::general(too_much));
+    Contents { errors: vec![cause], ..Contents::default() }
 }
 
 /// Such a file is meant for `envsubst`. Flux's own variables have braces.
@@ -164,6 +168,9 @@ impl<'a> Rendered<'_, 'a> {
     }
 
     fn add_release(&mut self, release: &Release<'a>, builder: &mut Builder<'_, 'a>) {
+        if !release.layers.iter().flatten().chain([&release.anchor]).all(|it| builder.budget.spend_on(it)) {
+            return;
+        }
         if let Some(value) = release.version.operator(&release.namespace) {
             let mut operator = Object { value, origin: release.anchor.origin.project(&[]) };
             (operator.origin.is_fact, operator.origin.certainty) = (true, Certainty::Whole);
@@ -192,10 +199,10 @@ impl<'a> Rendered<'_, 'a> {
             objects.iter_mut().for_each(|object| json_patch::merge(&mut object.value, &waiver));
         }
         for renderer in &release.post_renderers {
-            builder.transform(renderer, Path::new(""), &mut objects, 0);
+            objects = builder.post_render(renderer, objects);
         }
         let mut faults = Some(Findings::of(|findings| chart::values::check(&chart, findings)));
-        for mut object in objects {
+        for mut object in objects.into_iter().take_while(|object| builder.budget.spend_on(object)) {
             let stored = Stored::of(&object.value).unwrap_or_default();
             let left_out = chart::secrets_left_out(&stored.document());
             if !left_out.is_empty() {

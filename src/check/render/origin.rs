@@ -25,7 +25,9 @@ pub struct Source<'a> {
 pub enum Certainty {
     /// Something that we cannot see lies under it, as under a patch. Only what it sets is judged.
     Partial,
-    /// Something that we cannot see may change it. Only what it sets can be denied.
+    /// Something that we cannot follow may change any of it, so nothing is denied.
+    Doubtful,
+    /// Something that we cannot see may add to it. Only what it sets can be denied.
     Likely,
     Whole,
 }
@@ -36,6 +38,14 @@ pub struct Origin<'a> {
     pub sources: Vec<Source<'a>>,
     /// The file that has it deployed, which for a plain manifest is its own.
     pub home: &'a File,
+    /// The kustomizations and the deployers that it has passed, from the innermost.
+    pub through: Vec<&'a File>,
+    /// The names and namespaces that kustomize has changed, from the first.
+    pub former_ids: Vec<(String, String)>,
+    /// The prefixes and suffixes in its name.
+    pub affixes: String,
+    /// What deploys it does not prune.
+    pub is_kept: bool,
     pub certainty: Certainty,
     /// The fields whose value we do not know.
     pub unknown: Vec<FieldPath>,
@@ -95,6 +105,10 @@ impl<'a> Origin<'a> {
         Self {
             sources,
             home,
+            through: Vec::new(),
+            former_ids: Vec::new(),
+            affixes: String::new(),
+            is_kept: false,
             certainty: Certainty::Whole,
             unknown: Vec::new(),
             substituted: Vec::new(),
@@ -120,6 +134,9 @@ impl<'a> Origin<'a> {
             sources: sources.collect(),
             unknown: moved(&self.unknown),
             substituted: moved(&self.substituted),
+            through: self.through.clone(),
+            former_ids: Vec::new(),
+            affixes: String::new(),
             ..*self
         }
     }

@@ -19,6 +19,10 @@ use crate::{
 const CLUSTER_CHART: &str = "rook-ceph-cluster";
 const OPERATOR_CHART: &str = "rook-ceph";
 
+pub fn is_known_chart(name: &str) -> bool {
+    [CLUSTER_CHART, OPERATOR_CHART].contains(&name)
+}
+
 #[derive(Clone)]
 pub struct Release<'a> {
     /// Otherwise it is the operator's, of which only the version matters.
@@ -34,11 +38,7 @@ pub struct Release<'a> {
 
 impl<'a> Release<'a> {
     fn of(chart: &str, version: &str, namespace: &str, anchor: &Object<'a>) -> Option<Self> {
-        let chart = chart
-            .trim_end_matches('/')
-            .rsplit('/')
-            .next()
-            .filter(|it| [CLUSTER_CHART, OPERATOR_CHART].contains(it))?;
+        let chart = chart.trim_end_matches('/').rsplit('/').next().filter(|it| is_known_chart(it))?;
         Some(Self {
             is_cluster: chart == CLUSTER_CHART,
             version: ChartVersion::pinned(version),
@@ -73,6 +73,7 @@ pub fn declared_by<'a>(object: &Object<'a>, siblings: &[Object<'a>], tree: &Tree
             object.get("spec.template").map(|template| argo(&template, tree)).unwrap_or_default()
         }
         "HelmChart" => Vec::from_iter(k3s(object)),
+        "HelmChartProxy" => Vec::from_iter(cluster_api(object)),
         HELM_CHART => Vec::from_iter(kustomize(object, tree)),
         _ => Vec::new(),
     }
@@ -82,9 +83,8 @@ fn flux<'a>(release: &Object<'a>, siblings: &[Object<'a>], tree: &Tree<'a>) -> O
     let find = |reference: &Object<'_>| {
         let (kind, name) = (reference.text("/kind"), reference.text("/name"));
         let sibling = siblings.iter().find(|object| (object.kind(), object.name()) == (kind, name)).cloned();
-        sibling.or_else(|| {
-            <[_; 1]>::try_from(tree.nearest(release.origin.home, kind, name)).ok().map(|[only]| only)
-        })
+        sibling
+            .or_else(|| <[_; 1]>::try_from(tree.nearest(&release.origin, kind, name)).ok().map(|[only]| only))
     };
     let (spec, source) = (release.get("spec")?, release.get("spec.chartRef").and_then(|it| find(&it)));
     let (chart, version) = match &source {
@@ -153,7 +153,9 @@ fn argo<'a>(application: &Object<'a>, tree: &Tree<'a>) -> Vec<Release<'a>> {
             .filter(|_| is_rooks)?;
         for path in source.texts("/helm/valueFiles").filter(|path| *path != "values.yaml") {
             let path = path.strip_prefix('$').and_then(|path| path.split_once('/')).map(|(_, path)| path);
-            made.file(path.and_then(|path| tree.get(&tree.in_repository(application.origin.home, path)?)));
+            made.file(
+                path.and_then(|path| tree.get(&tree.in_repository(application.origin.place().0, path)?)),
+            );
         }
         made.inline(source.get("helm.valuesObject").or_else(|| source.get("helm.values")));
         made.layers
@@ -170,6 +172,16 @@ fn k3s<'a>(chart: &Object<'a>) -> Option<Release<'a>> {
     made.inline(spec.get("valuesContent"));
     made.layers
         .extend(["set", "valuesSecrets"].iter().filter(|key| spec.value.get(key).is_some()).map(|_| None));
+    Some(made)
+}
+
+/// Its values are a Go template, so they are read only where they are YAML all the same.
+fn cluster_api<'a>(proxy: &Object<'a>) -> Option<Release<'a>> {
+    let spec = proxy.get("spec")?;
+    let mut made =
+        Release::of(spec.text("/chartName"), spec.text("/version"), spec.text("/namespace"), proxy)?;
+    made.inline(spec.get("valuesTemplate"));
+    made.layers.extend(spec.text("/valuesTemplate").contains("{{").then_some(None));
     Some(made)
 }
 
@@ -282,7 +294,7 @@ impl<'a> Release<'a> {
     /// `None` where values that we cannot see, or a post-renderer, may change what Helm applies.
     pub fn installed(&self, values: &Object<'_>) -> Option<Installed> {
         let (certainty, anchor) = (values.origin.certainty, &self.anchor);
-        if certainty == Certainty::Partial || !self.post_renderers.is_empty() {
+        if certainty <= Certainty::Doubtful || !self.post_renderers.is_empty() {
             return None;
         }
         let footprint = Footprint::of(self.version, &self.namespace, &raw::of(&values.value));

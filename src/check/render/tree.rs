@@ -1,18 +1,25 @@
 //! The files by path, and their documents as values.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, HashMap},
     path::{Path, PathBuf},
 };
 
+use parking_lot::Mutex;
 use serde_json::Value;
 
 use super::origin::{Origin, Source};
 use crate::{
-    check::read::{input::File, yaml},
+    check::read::{
+        input::{File, Input},
+        links::Links,
+        yaml,
+    },
     object::{FieldPath, Segment, has_too_many_values},
     paths::{normal, shared_length},
 };
+
+const MOST_SEARCHES: usize = 200;
 
 /// An object, or a set of values, on its way through kustomize, Flux and Helm.
 #[derive(Clone)]
@@ -42,30 +49,76 @@ impl<'a> Object<'a> {
         self.text("/metadata/name")
     }
 
+    /// Each name and namespace that it has had, from the first to the current.
+    pub fn ids(&self) -> impl Iterator<Item = (&str, &str)> {
+        let former = self.origin.former_ids.iter().map(|(name, namespace)| (&**name, &**namespace));
+        former.chain([(self.name(), self.text("/metadata/namespace"))])
+    }
+
+    /// Before a step that may rename it.
+    pub fn remember_id(&mut self) {
+        let id = (self.name().to_owned(), self.text("/metadata/namespace").to_owned());
+        if self.origin.former_ids.last() != Some(&id) {
+            self.origin.former_ids.push(id);
+        }
+    }
+
+    /// About as many bytes as it takes in memory, over eight.
+    pub fn size(&self) -> usize {
+        fn size_of(value: &Value) -> usize {
+            match value {
+                Value::String(text) => 8 + text.len() / 4,
+                Value::Array(entries) => 8 + entries.iter().map(size_of).sum::<usize>(),
+                Value::Object(fields) => {
+                    48 + fields.iter().map(|(name, field)| name.len() / 4 + size_of(field)).sum::<usize>()
+                }
+                _ => 8,
+            }
+        }
+        size_of(&self.value)
+            + self.origin.former_ids.iter().map(|(name, _)| 8 + name.len() / 4).sum::<usize>()
+    }
+
+    /// kustomize takes its keys in any letter case.
+    fn key_like(&self, key: &str) -> Option<(&String, &Value)> {
+        self.value.as_object()?.iter().find(|(own, _)| own.eq_ignore_ascii_case(key))
+    }
+
+    pub fn field(&self, key: &str) -> Option<Self> {
+        self.at(&[Segment::Name(self.key_like(key)?.0.clone())])
+    }
+
+    pub fn text_of(&self, key: &str) -> &str {
+        self.key_like(key).and_then(|(_, value)| value.as_str()).unwrap_or_default()
+    }
+
+    pub fn list(&self, key: &str) -> Vec<Self> {
+        self.field(key).map(|list| list.items()).unwrap_or_default()
+    }
+
+    pub fn items(&self) -> Vec<Self> {
+        let length = self.value.as_array().map_or(0, Vec::len);
+        (0..length).filter_map(|index| self.at(&[Segment::Index(index)])).collect()
+    }
+
     pub fn get(&self, dotted: &str) -> Option<Self> {
         self.at(&FieldPath::from(dotted).0)
     }
 
     /// A part of it, which remembers where it was written.
     pub fn at(&self, path: &[Segment]) -> Option<Self> {
-        let step = |value: &'_ Value, segment: &Segment| match segment {
-            Segment::Name(name) => value.get(name).cloned(),
-            Segment::Index(index) => value.get(index).cloned(),
-        };
-        let (first, rest) = path.split_first()?;
-        let value =
-            rest.iter().try_fold(step(&self.value, first)?, |value, segment| step(&value, segment))?;
+        let value = path.iter().try_fold(&self.value, |value, segment| match segment {
+            Segment::Name(name) => value.get(name),
+            Segment::Index(index) => value.get(index),
+        })?;
         (!value.is_null()).then(|| Self {
-            value,
+            value: value.clone(),
             origin: self.origin.project(&[(FieldPath::default(), FieldPath(path.to_vec()))]),
         })
     }
 
     pub fn entries(&self, dotted: &str) -> Vec<Self> {
-        let Some(list) = self.get(dotted) else { return Vec::new() };
-        (0..list.value.as_array().map_or(0, Vec::len))
-            .filter_map(|index| list.at(&[Segment::Index(index)]))
-            .collect()
+        self.get(dotted).map(|list| list.items()).unwrap_or_default()
     }
 
     pub fn texts(&self, pointer: &str) -> impl Iterator<Item = &str> {
@@ -97,17 +150,15 @@ impl<'a> Object<'a> {
 
 pub struct Tree<'a> {
     files: BTreeMap<PathBuf, &'a File>,
+    links: &'a Links,
+    /// By kind and name, what has been searched for.
+    found: Mutex<HashMap<(String, String), Vec<Object<'a>>>>,
 }
 
 impl<'a> Tree<'a> {
-    pub fn of(files: &'a [File]) -> Self {
-        Self {
-            files: files
-                .iter()
-                .filter(|file| file.is_yaml())
-                .map(|file| (normal(&file.path), file))
-                .collect(),
-        }
+    pub fn of(Input { files, links, .. }: &'a Input) -> Self {
+        let files = files.iter().filter(|file| file.is_yaml()).map(|file| (normal(&file.path), file));
+        Self { files: files.collect(), links, found: Mutex::default() }
     }
 
     pub fn files(&self) -> impl Iterator<Item = &'a File> {
@@ -115,7 +166,7 @@ impl<'a> Tree<'a> {
     }
 
     pub fn get(&self, path: &Path) -> Option<&'a File> {
-        self.files.get(&normal(path)).copied()
+        self.files.get(&self.links.resolve(path)).copied()
     }
 
     /// The file at `relative`, seen from the folder of `from`.
@@ -131,29 +182,37 @@ impl<'a> Tree<'a> {
     }
 
     /// A path that counts from the root of the repository, which is some folder above `from`.
-    pub fn in_repository(&self, from: &File, path: &str) -> Option<PathBuf> {
-        let folder = folder_of(from);
+    pub fn in_repository(&self, from: &Path, path: &str) -> Option<PathBuf> {
+        let file = normal(from);
+        let roots = file.ancestors().skip(1);
         let mut candidates: Vec<_> =
-            folder.ancestors().map(|root| normal(&root.join(path.trim_start_matches('/')))).collect();
+            roots.map(|root| self.links.resolve(&root.join(path.trim_start_matches('/')))).collect();
         candidates.retain(|candidate| self.below(candidate).next().is_some());
         candidates.pop()
     }
 
-    /// The objects of `kind` called `name`, of those that are nearest to `from`.
-    pub fn nearest(&self, from: &File, kind: &str, name: &str) -> Vec<Object<'a>> {
-        let finder = memchr::memmem::Finder::new(name);
-        let has_name = |text: &str| finder.find(text.as_bytes()).is_some();
-        let files = self.files().filter(|file| has_name(&file.text));
-        let sources = files
-            .flat_map(sources)
-            .filter(|source| source.document.may_be(&[kind]) && has_name(source.document.text));
-        let mut found: Vec<_> =
-            sources.filter_map(Object::read).filter(|it| (it.kind(), it.name()) == (kind, name)).collect();
-        let nearness =
-            |object: &Object<'_>| shared_length(&normal(&object.origin.home.path), &normal(&from.path));
+    /// The objects of `kind` called `name`: those nearest to what deploys `from`, and then to where it is written.
+    pub fn nearest(&self, from: &Origin<'_>, kind: &str, name: &str) -> Vec<Object<'a>> {
+        let search = || {
+            let finder = memchr::memmem::Finder::new(name);
+            let has_name = |text: &str| finder.find(text.as_bytes()).is_some();
+            let sources = self.files().filter(|file| has_name(&file.text)).flat_map(sources);
+            let sources = sources.filter(|it| it.document.may_be(&[kind]) && has_name(it.document.text));
+            sources.filter_map(Object::read).filter(|it| (it.kind(), it.name()) == (kind, name)).collect()
+        };
+        let mut all = self.found.lock();
+        // Each search reads every file.
+        if all.len() > MOST_SEARCHES && !all.contains_key(&(kind.into(), name.into())) {
+            return Vec::new();
+        }
+        let found = all.entry((kind.into(), name.into())).or_insert_with(search);
+        let places = [&*from.home.path, from.place().0].map(normal);
+        let nearness = |object: &Object<'_>| {
+            let own = normal(&object.origin.home.path);
+            places.each_ref().map(|place| shared_length(&own, place))
+        };
         let best = found.iter().map(nearness).max();
-        found.retain(|object| Some(nearness(object)) == best);
-        found
+        found.iter().filter(|object| Some(nearness(object)) == best).take(8).cloned().collect()
     }
 }
 

@@ -9,6 +9,9 @@ use crate::{
     policy::{Basis, Finding, Verdict, general::FIELD_TYPE},
 };
 
+/// In place of a text that something out of our sight will write.
+pub const STAND_IN: &str = "${UNKNOWN}";
+
 /// A variable of Flux, kustomize or a shell, a template's action, or what SOPS has encrypted.
 pub fn is_unknown(text: &str) -> bool {
     let is_name = |name: &str| {
@@ -88,6 +91,7 @@ pub fn apply(verdict: &mut Verdict, new: &Origin<'_>, old: Option<&Origin<'_>>) 
     let is_shown = |finding: &Finding| finding.field.0.starts_with(&root.0) || new.sets(&finding.field);
     match new.certainty {
         Certainty::Whole => {}
+        Certainty::Doubtful => verdict.downgrade("unless something else changes it", |_| true),
         Certainty::Likely => verdict.downgrade("unless something else sets it", |finding| !is_shown(finding)),
         // What it is deployed with is as unknown as the rest of it.
         Certainty::Partial => verdict.findings.retain(|it| is_shown(it) && it.rule.basis != Basis::Cluster),

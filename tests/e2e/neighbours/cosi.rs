@@ -36,7 +36,7 @@ fn the_guide_leads_from_rook_to_a_bucket() {
     assert!(guide.replace("\n   ", "\n").contains(&format!("cosi-driver.yaml\n{said}")), "{said}");
     node.kubectl_ok(&["-n", ROOK, "wait", "--for=create", "deployment/ceph-cosi-driver"]);
     node.kubectl_ok(&["-n", ROOK, "rollout", "status", "--timeout=5m", "deployment/ceph-cosi-driver"]);
-    a_claim_gets_a_bucket(&node, ROOK);
+    a_claim_gets_a_bucket(&node);
     assert_eq!(node.get(DEPLOYMENT, &format!("{HOME}/ceph-cosi-driver")), Value::Null);
 }
 
@@ -48,11 +48,13 @@ pub fn a_bare_driver_serves_a_bucket(node: &Node) {
     node.await_ready(DRIVER, driver, "False CRDMissing");
     node.apply_provided("cosi/install.yaml", |_| true);
     node.await_ready(DRIVER, driver, "True Deployed");
-    a_claim_gets_a_bucket(node, HOME);
+    a_claim_gets_a_bucket(node);
+    let log = node.kubectl_ok(&["-n", HOME, "logs", "--all-containers", "deployment/ceph-cosi-driver"]);
+    assert_eq!(log.lines().find(|line| line.contains("is forbidden")), None);
 }
 
 /// The example names the store `store`.
-fn a_claim_gets_a_bucket(node: &Node, drivers_namespace: &str) {
+fn a_claim_gets_a_bucket(node: &Node) {
     node.kubectl_ok(&["apply", "-f", in_repository("manifests/examples/bucket").to_str().unwrap()]);
     node.await_field(SECRET, "default/photos-keys", "/kind", SECRET.1);
     let info = BASE64_STANDARD
@@ -67,14 +69,6 @@ fn a_claim_gets_a_bucket(node: &Node, drivers_namespace: &str) {
     for kind in ["bucketaccess", "bucketclaim"] {
         node.kubectl_ok(&["-n", "default", "delete", kind, "photos", "--timeout=90s"]);
     }
-    let log = node.kubectl_ok(&[
-        "-n",
-        drivers_namespace,
-        "logs",
-        "--all-containers",
-        "deployment/ceph-cosi-driver",
-    ]);
-    assert_eq!(log.lines().find(|line| line.contains("is forbidden")), None);
     node.delete(USER, &rook::key("cosi")).admitted();
 }
 

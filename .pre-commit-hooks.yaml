@@ -8,6 +8,8 @@
   pass_filenames: false
   # A deleted file is a change too.
   always_run: true
+  # pre-commit would hide the warnings of a hook that passes.
+  verbose: true
 
 - id: stowgate-system
   name: stowgate check
@@ -16,3 +18,4 @@
   language: system
   pass_filenames: false
   always_run: true
+  verbose: true

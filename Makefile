@@ -7,7 +7,7 @@ TEST := $(WITH) $(CLUSTER) helm kube-controller-manager -- $(CARGO) test --locke
 STOWGATE := $(or $(CARGO_TARGET_DIR),target)/debug/stowgate
 
 .NOTPARALLEL:
-.PHONY: help build demo playground test crds e2e neighbours bench fuzz lint generate certs image release
+.PHONY: help build demo playground test crds e2e neighbours bench ecosystem fuzz lint generate certs image release
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "%-11s %s\n", $$1, $$2 }' Makefile
@@ -58,6 +58,9 @@ endif
 
 bench: ## Measure speed and memory, on Linux with two cores. BENCH picks parts by name
 	$(WITH) $(CLUSTER) opa h2load -- $(CARGO) bench --locked --bench bench -- $(BENCH)
+
+ecosystem: build ## Check the git repositories in the folder REPOSITORIES, and print what differs from the former run
+	scripts/ecosystem.sh $(STOWGATE) "$(REPOSITORIES)"
 
 fuzz: ## Run each fuzz target for FUZZ_SECONDS. Needs cargo-fuzz
 	for target in $(notdir $(wildcard tests/fuzz/seeds/*)); do \

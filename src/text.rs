@@ -162,6 +162,21 @@ pub fn table(text: &str) -> impl Iterator<Item = &str> + Clone {
     text.lines().skip(1)
 }
 
+/// In the words of a spec that does not decode, and like them without the value.
+pub fn mistyped(expected: &str, value: &serde_json::Value) -> Message {
+    use serde_json::Value;
+    match value {
+        Value::Bool(_) | Value::Number(_) if expected.starts_with("a string") => {
+            fix(format!("must be {expected}"), "put the value in quotes")
+        }
+        Value::Bool(_) | Value::Number(_) => format!("must be {expected}").into(),
+        Value::Null => format!("must be {expected}, not empty").into(),
+        Value::String(_) => format!("must be {expected}, not a string").into(),
+        Value::Array(_) => format!("must be {expected}, not a list").into(),
+        Value::Object(_) => format!("must be {expected}, not an object").into(),
+    }
+}
+
 /// A digest in hex that is the same in every release, so it may be stored.
 pub fn digest(text: &str, bytes: usize) -> String {
     let digest = aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, text.as_bytes());

@@ -103,6 +103,7 @@ rules:
   - {"apiGroups": [""], "resourceNames": ["rook-ceph-operator-config"], "resources": ["configmaps"], "verbs": ["list", "watch"]}
   - {"apiGroups": [""], "resourceNames": ["rook-config-override"], "resources": ["configmaps"], "verbs": ["list"]}
   - {"apiGroups": ["apps"], "resources": ["deployments"], "verbs": ["list", "watch"]}
+  - {"apiGroups": ["apps"], "resourceNames": ["rook-ceph-operator"], "resources": ["deployments"], "verbs": ["list", "watch"]}
   - {"apiGroups": ["ceph.rook.io"], "resources": ["cephblockpools", "cephblockpoolradosnamespaces", "cephclients", "cephclusters", "cephfilesystems", "cephfilesystemsubvolumegroups", "cephobjectstores", "cephobjectstoreusers"], "verbs": ["list", "watch"]}
   - {"apiGroups": ["csi.ceph.io"], "resources": ["operatorconfigs"], "verbs": ["list"]}
   - {"apiGroups": ["csi.ceph.io"], "resources": ["clientprofiles", "drivers"], "verbs": ["list", "watch"]}

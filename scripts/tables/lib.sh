@@ -17,3 +17,7 @@ rook_releases() {
 span_of() {
   echo "Rook $(head -n 1 <<<"$1") to $(tail -n 1 <<<"$1")"
 }
+
+minor_of() {
+  cut -d. -f2 <<<"$1"
+}

@@ -6,7 +6,8 @@ set -euo pipefail
 source "$(dirname "$0")/lib.sh"
 
 releases=$(rook_releases "$1" 9)
+# shellcheck disable=SC2016 # jq expands it.
 rows=$(for release in $releases; do
-  git -C "$1" show "$release:deploy/examples/crds.yaml" | yq .
+  git -C "$1" show "$release:deploy/examples/crds.yaml" | yq --argjson minor "$(minor_of "$release")" '. + {$minor}'
 done | jq --slurp --raw-output --from-file "$(dirname "$0")/rook-fields.jq")
 write_table rook/fields.txt "$(span_of "$releases")" "$rows"

@@ -12,7 +12,7 @@ use super::{
     judge::{
         admission::Admission,
         file_store::{FileStore, Scoped, left_behind},
-        locate,
+        locate, standing,
     },
     read::{
         git,
@@ -37,6 +37,8 @@ pub struct Request {
     pub since: Option<String>,
     pub crds: Vec<PathBuf>,
     pub excludes: Excludes,
+    /// Also the warnings that the old version has.
+    pub lists_all: bool,
 }
 
 impl Request {
@@ -80,7 +82,10 @@ pub fn check_files(judge: &Judge, request: &Request) -> anyhow::Result<(Report, 
     let removed = if is_new_whole { change.removed(&old, &new) } else { Vec::new() };
     upgrade::add_faults(&change, &mut old.manifests, &mut new.manifests, &removed, is_old_whole);
     fill_in_old_defaults(judge, &admission, &change, &mut old, &new);
-    let verdicts = judge_new(judge, &admission, &change, &old, &mut new, is_old_whole);
+    let mut verdicts = judge_new(judge, &admission, &change, &old, &mut new, is_old_whole);
+    if request.has_old() && !request.lists_all {
+        report.notes.extend(standing::leave_out(judge, &admission, &change, &old.manifests, &mut verdicts));
+    }
 
     let left_behind = left_behind(judge, &change, (&old.manifests, &new.manifests), &removed);
 

@@ -176,7 +176,6 @@ fn has_flag(schema: &Value, keyword: &str) -> bool {
     schema.get(keyword).is_some_and(|flag| flag == true)
 }
 
-/// In the words of a spec that does not decode, and like them without the value.
 fn mismatch(value: &Value, schema: &Value) -> Option<Message> {
     let is_whole = value.is_i64() || value.is_u64();
     let (fits, expected) = match schema.get("type").and_then(Value::as_str) {
@@ -195,16 +194,7 @@ fn mismatch(value: &Value, schema: &Value) -> Option<Message> {
         let choices = schema.get("enum")?.as_array().filter(|choices| !choices.contains(value))?;
         return Some(format!("must be one of {}", text::list(choices)).into());
     }
-    Some(match value {
-        Value::Bool(_) | Value::Number(_) if expected.starts_with("a string") => {
-            fix(format!("must be {expected}"), "put the value in quotes")
-        }
-        Value::Bool(_) | Value::Number(_) => format!("must be {expected}").into(),
-        Value::Null => format!("must be {expected}, not empty").into(),
-        Value::String(_) => format!("must be {expected}, not a string").into(),
-        Value::Array(_) => format!("must be {expected}, not a list").into(),
-        Value::Object(_) => format!("must be {expected}, not an object").into(),
-    })
+    Some(text::mistyped(expected, value))
 }
 
 #[cfg(test)]

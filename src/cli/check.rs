@@ -45,6 +45,10 @@ pub struct Check {
     #[arg(long, value_name = "REF", conflicts_with = "old")]
     since: Option<String>,
 
+    /// With --old or --since, also list the warnings that the old version has
+    #[arg(long)]
+    all: bool,
+
     /// What to leave out of folders, as in .gitignore. May be repeated
     #[arg(long, value_name = "PATTERN")]
     exclude: Vec<String>,
@@ -84,6 +88,7 @@ impl Check {
             old: self.old,
             since: self.since,
             crds: self.crds,
+            lists_all: self.all,
             ..Request::default()
         };
         request.excludes.add_for(&request.paths, &self.exclude).context("--exclude")?;

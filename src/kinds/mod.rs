@@ -21,7 +21,7 @@ pub use judge::Judge;
 pub use offering::Options as OfferingOptions;
 #[cfg(any(test, fuzzing))]
 pub use offering::{Config, Ticket, assert_both_readings_agree};
-pub use rook::fields::check as check_fields;
+pub use rook::fields::add_to as add_field_faults;
 pub use shared::unreconciled::{UNRECONCILED, left_running};
 
 use crate::{

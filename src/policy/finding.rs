@@ -84,6 +84,10 @@ impl Finding {
         self.withheld.is_some()
     }
 
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.identity() == other.identity()
+    }
+
     /// Equal for the same fault in two versions of an object. List indexes are left out, so that
     /// moving an entry does not make its old fault new. A message should therefore quote the
     /// offending value, and name other entries by name and not by position.
@@ -211,6 +215,10 @@ impl Findings {
         let mut findings = Self::default();
         checks(&mut findings);
         findings
+    }
+
+    pub fn retain(&mut self, keep: impl FnMut(&Finding) -> bool) {
+        self.list.retain(keep);
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Finding> {

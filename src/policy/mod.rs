@@ -48,7 +48,8 @@ pub mod general {
         ///
         /// Correct the value, for example by adding or removing quotes. No other rule runs until the spec can
         /// be read. For kinds that Stowgate admits but never reconciles, such as a CephBlockPool, this is a
-        /// warning and the other rules still run, since the cluster's CRD may be newer than Stowgate.
+        /// warning and the other rules still run, since the cluster's CRD may be newer than Stowgate. In files and
+        /// in a Fleet's values, it is denied where each version of Rook that may get it refuses the type.
         FIELD_TYPE = Deny "field-type";
 
         /// A manifest lacks a field that the schema requires.
@@ -61,8 +62,9 @@ pub mod general {
         ///
         /// kubectl refuses such a field, and other clients drop it. Correct its spelling or indentation, or
         /// remove it. A name that is close to that of an unset field is denied as a typo. Any other name only
-        /// warns, since the cluster's CRD may be newer than Stowgate, unless `--crds` supplies that CRD. Only
-        /// `stowgate check` reports this.
+        /// warns, since the cluster's CRD may be newer than Stowgate, unless `--crds` supplies that CRD. So does a
+        /// field that your version of Rook has dropped, or does not have yet. A Fleet's values get this too, and
+        /// otherwise only `stowgate check` reports it.
         FIELD_UNKNOWN = Deny "field-unknown";
 
         /// A field of one of Rook's kinds is misspelt, or at the wrong level.

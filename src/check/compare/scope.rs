@@ -26,6 +26,7 @@ pub fn of(manifests: &[Manifest<'_>]) -> Vec<usize> {
         let is_telling = (resource.custom && prefilter::has_keyword(resource.group))
             || ["StorageClass", "Node"].contains(&resource.kind);
         if !is_telling
+            || manifest.origin.is_apart
             || manifest.origin.unknown.iter().any(|field| field.leading_names() == ["metadata", "name"])
         {
             continue;
@@ -41,15 +42,15 @@ pub fn of(manifests: &[Manifest<'_>]) -> Vec<usize> {
         }
     }
     let mut numbers = HashMap::new();
-    let number_of = |home: &PathBuf| {
+    let number_of = |(manifest, home): (&Manifest<'_>, &PathBuf)| {
         let whole = (0..=home.iter().count())
-            .find(|length| !split.contains(&prefix(home, *length)))
+            .find(|length| !manifest.origin.is_apart && !split.contains(&prefix(home, *length)))
             .unwrap_or(usize::MAX);
         let apart = home.iter().zip(1..).filter(|(name, _)| APART.iter().any(|apart| name == apart)).last();
         let next = numbers.len();
         *numbers.entry(prefix(home, apart.map_or(whole, |(_, length)| whole.max(length)))).or_insert(next)
     };
-    homes.iter().map(number_of).collect()
+    manifests.iter().zip(&homes).map(number_of).collect()
 }
 
 fn prefix(path: &Path, length: usize) -> PathBuf {

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use super::file_store::FileStore;
 use crate::{
+    ceph::version::rook_minor,
     check::{
-        render::{manifest::Manifest, unknown},
+        render::{manifest::Manifest, origin::Certainty, unknown},
         schema::Schema,
     },
     kinds::{
@@ -13,13 +14,14 @@ use crate::{
         chart::upgrade::UNINSTALL,
         rook::cluster::{
             lifecycle::{DOWNGRADE, IMAGE_VERSION},
-            selection::WIDENED,
+            removals::DROPPED,
+            selection::{DEVICE_DROPPED, WIDENED},
         },
     },
     object::{Document, Resource, Stored},
     policy::{
         DynPolicy, Facts, Finding, Findings, Severity, Verdict,
-        general::{FIELD_MISPLACED, FIELD_REQUIRED, FIELD_TYPE},
+        general::{FIELD_REQUIRED, FIELD_TYPE},
     },
     text::fix,
 };
@@ -121,7 +123,20 @@ impl<'a> Admission<'a> {
         if verdict.findings.iter().any(|it| it.rule.id == DOWNGRADE.id && it.rule.severity == it.severity) {
             verdict.findings.retain(|it| it.rule.id != IMAGE_VERSION.id);
         }
+        // With no new variable, what the edit drops is dropped whatever the variables hold.
+        let has_no_new = |(old, _): &(&Manifest<'_>, _)| {
+            manifest.unknown_names().zip(old.unknown_names()).is_some_and(|(new, old)| new.is_subset(&old))
+        };
+        let is_plain = |it: &Finding| {
+            [DROPPED.id, DEVICE_DROPPED.id].contains(&it.rule.id)
+                && !manifest.origin.unknown.is_empty()
+                && old.as_ref().is_some_and(has_no_new)
+        };
+        let plain = Vec::from_iter(verdict.findings.extract_if(.., |it| is_plain(it)));
         unknown::apply(&mut verdict, &manifest.origin, old.as_ref().map(|(old, _)| &old.origin));
+        verdict
+            .findings
+            .extend(plain.into_iter().filter(|_| manifest.origin.certainty > Certainty::Doubtful));
         Some(verdict)
     }
 
@@ -135,7 +150,11 @@ impl<'a> Admission<'a> {
         let uninstall = self.judge.enforcement.judge(uninstall, &manifest.stored.meta).findings;
         verdict.findings.splice(0..0, uninstall.into_iter().filter(|it| it.rule.id == UNINSTALL.id));
         for finding in &mut verdict.findings {
-            finding.message = finding.message.clone().after("the change removes this: ");
+            let lead = match finding.field.leading_names() == ["metadata", "name"] {
+                true => "the change removes this: ".to_owned(),
+                false => format!("the change removes this {}, and this field ", manifest.resource.kind),
+            };
+            finding.message = finding.message.clone().after(lead);
             if let (true, Some(help)) = (finding.denies(), &mut finding.message.help) {
                 help.push_str("; to remove it anyway, waive this in an earlier commit");
             }
@@ -164,12 +183,15 @@ impl<'a> Admission<'a> {
         let Some(schema) =
             self.schemas.get(manifest.resource).filter(|it| it.is_given || policy.foreign().is_none())
         else {
-            return;
+            let of_values =
+                manifest.faults.iter().filter(|it| it.field.leading_names().first() == Some(&"values"));
+            return of_values.for_each(|fault| findings.push(fault.clone()));
         };
         let value = manifest.value().unwrap_or_default();
         let mut by_schema = if value.is_null() { Findings::default() } else { schema.faults(&value) };
         if let Some(spec) = value.get("spec").filter(|_| !schema.is_given) {
-            crate::kinds::check_fields(manifest.resource, spec, &mut by_schema);
+            let minor = rook_minor(&object.meta.namespace, &facts.objects);
+            crate::kinds::add_field_faults(findings, manifest.resource, spec, minor);
         }
         if object.meta.name.is_empty() && object.meta.generate_name.is_empty() {
             by_schema.add(&FIELD_REQUIRED, "metadata.name", fix("is required", "add it"));
@@ -179,9 +201,7 @@ impl<'a> Admission<'a> {
                 let is_unread = known.rule.id == FIELD_TYPE.id && !schema.is_given;
                 known.field == fault.field && (known.denies() || known.downgraded.is_some() || is_unread)
             };
-            let is_told = fault.rule.id == FIELD_MISPLACED.id
-                && findings.iter().any(|known| known.field == fault.field);
-            if !(is_told || (fault.denies() && findings.iter().any(says_as_much))) {
+            if !(fault.denies() && findings.iter().any(says_as_much)) {
                 findings.push(fault.clone());
             }
         }

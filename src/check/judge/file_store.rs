@@ -3,6 +3,7 @@
 use std::{collections::HashMap, sync::Arc};
 
 use crate::{
+    ceph::OPERATORS,
     check::{
         compare::{change::Change, history::OldVersion, scope},
         render::{manifest::Manifest, origin::Certainty},
@@ -23,7 +24,7 @@ impl FileStore {
             |policy: &&dyn DynPolicy| manifests.iter().any(|one| one.resource == policy.resource());
         Self::with(
             judge,
-            judge.policies().filter(is_needed).flat_map(|policy| policy.all_sources()),
+            judge.policies().filter(is_needed).flat_map(|policy| policy.all_sources()).chain([&OPERATORS]),
             manifests,
         )
     }

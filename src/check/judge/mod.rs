@@ -3,3 +3,4 @@
 pub mod admission;
 pub mod file_store;
 pub mod locate;
+pub mod standing;

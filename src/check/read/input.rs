@@ -117,7 +117,8 @@ impl Input {
             if excludes.cover(&target, target.is_dir()) || !followed.insert(target.clone()) {
                 continue;
             }
-            if target.is_dir() {
+            let is_walked = target.ancestors().take_while(|it| *it != root).all(|it| !is_hidden(it));
+            if target.is_dir() && !is_walked {
                 links.extend(input.read_folder(&target, root, excludes, true));
             } else if target.is_file() && is_wanted(&link) {
                 input.read_file(&target, root);

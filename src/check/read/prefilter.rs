@@ -19,11 +19,18 @@ pub fn has_keyword(text: &str) -> bool {
     matches(&KEYWORDS, text)
 }
 
-/// Whether it defines objects of Rook's, or installs their chart.
+/// Whether it defines objects of Rook's, or installs a chart that we know.
 pub fn names_rook(text: &str) -> bool {
     static NAMES: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        Regex::new(r#"ceph\.rook\.io/v1|cephClusterSpec|cephBlockPools|cephFileSystems|cephObjectStores|(?m)chart\w*"?\s*[:=]\s*"?\S*rook-ceph-cluster"#).ok()
+        Regex::new(r#"ceph\.rook\.io/v1|cephClusterSpec|cephBlockPools|cephFileSystems|cephObjectStores|(?m)chart\w*"?\s*[:=]\s*"?\S*(rook-ceph\b|ceph-csi-(drivers|rbd|cephfs))"#).ok()
     });
+    matches(&NAMES, text)
+}
+
+/// In any form, whether or not we can read it.
+pub fn may_install_drivers(text: &str) -> bool {
+    static NAMES: LazyLock<Option<Regex>> =
+        LazyLock::new(|| Regex::new(r"csi\.ceph\.io/v1|ceph-csi-(drivers|rbd|cephfs)([^ ]| +#|$)").ok());
     matches(&NAMES, text)
 }
 
@@ -69,6 +76,11 @@ pub fn is_in_chart(path: &Path) -> bool {
     path.parent().is_some_and(|folder| folder.iter().any(|name| name == "templates"))
 }
 
+/// Argo CD's `$values` is none, and `envsubst` would erase it.
+fn has_shell_variable(text: &str) -> bool {
+    text.split('$').skip(1).any(|rest| rest.starts_with(|c: char| c == '{' || c.is_ascii_uppercase()))
+}
+
 /// For a file that names Rook, in a form that takes another program.
 pub fn how_to_render(file: &File) -> String {
     let name = file.path.file_name().unwrap_or_default().to_string_lossy();
@@ -84,7 +96,7 @@ pub fn how_to_render(file: &File) -> String {
         _ if is_in_chart(&file.path) && file.text.contains("{{") => {
             ("is a chart's template", "try `helm template CHART | stowgate check -`")
         }
-        _ if file.text.contains('$') && !file.text.contains("{{") => {
+        _ if has_shell_variable(&file.text) && !file.text.contains("{{") => {
             ("holds shell variables", "try `envsubst < FILE | stowgate check -`")
         }
         _ => (

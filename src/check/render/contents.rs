@@ -89,7 +89,12 @@ impl<'a> Contents<'a> {
                 contents.errors.push(InputError::about(&file.path, Some(error.at.line), error.cause));
                 return contents;
             }
-            _ => return Self { others: 1, unread: Vec::from_iter(is_ours().then_some(*file)), ..contents },
+            _ => {
+                // Any chart may have a class of COSI's, for any driver.
+                let is_missed =
+                    is_ours() && (document.text.contains("ceph") || !document.text.contains("objectstorage"));
+                return Self { others: 1, unread: Vec::from_iter(is_missed.then_some(*file)), ..contents };
+            }
         };
         let (api_version, kind) = type_of(&root);
         if kind.is_empty() && prefilter::names_rook(document.text) {

@@ -33,6 +33,7 @@ struct Deployment<'a> {
 
 struct Graph<'b, 't, 'a> {
     builder: &'b mut Builder<'t, 'a>,
+    usual_source: &'b str,
     deployments: Vec<Deployment<'a>>,
     /// The deployers that have been followed, by where they are written.
     followed: HashSet<(&'a Path, usize)>,
@@ -43,12 +44,15 @@ pub fn all<'a>(builder: &mut Builder<'_, 'a>) -> Vec<(&'a File, Vec<Object<'a>>)
     let tree = builder.tree;
     let mut deployers = written_in(tree);
     builder.settings = deployers.iter().flat_map(settings_named_by).collect();
-    let folders = deployers.iter().flat_map(|it| folders_of(it, tree)).map(|(folder, _)| folder);
+    let usual_source = usual_source(&deployers);
+    let folders =
+        deployers.iter().flat_map(|it| folders_of(it, &usual_source, tree)).map(|(folder, _)| folder);
     HashSet::<PathBuf>::from_iter(folders).iter().for_each(|folder| builder.mark_used(folder));
     let kustomizations = Vec::from_iter(tree.files().filter(|file| is_kustomization(file)));
     kustomizations.iter().for_each(|file| builder.prepare(file));
 
-    let mut graph = Graph { builder, deployments: Vec::new(), followed: HashSet::new() };
+    let mut graph =
+        Graph { builder, usual_source: &usual_source, deployments: Vec::new(), followed: HashSet::new() };
     let mut by_hand = Vec::new();
     for file in kustomizations {
         if !graph.builder.used.contains(&*file.path) {
@@ -60,8 +64,9 @@ pub fn all<'a>(builder: &mut Builder<'_, 'a>) -> Vec<(&'a File, Vec<Object<'a>>)
     // What nothing deploys comes first, then Flux's own, which deploys itself, and last what only a cycle reaches.
     deployers.sort_by_cached_key(|it| {
         let file = it.origin.home;
-        let deploys_itself =
-            folders_of(it, tree).iter().any(|(folder, _)| normal(&file.path).starts_with(folder));
+        let deploys_itself = folders_of(it, &usual_source, tree)
+            .iter()
+            .any(|(folder, _)| normal(&file.path).starts_with(folder));
         (graph.builder.used.contains(&*file.path), !deploys_itself)
     });
     for deployer in deployers {
@@ -92,6 +97,15 @@ fn written_in<'a>(tree: &Tree<'a>) -> Vec<Object<'a>> {
     crate::parallel::map(tree.files(), of_file).concat()
 }
 
+/// The name under which most of the Kustomizations know this repository.
+fn usual_source(deployers: &[Object<'_>]) -> String {
+    let mut names = Vec::from_iter(deployers.iter().map(|it| it.text("/spec/sourceRef/name")));
+    names.sort_unstable();
+    let most =
+        names.chunk_by(|one, next| one == next).filter(|same| same.len() > 1).max_by_key(|same| same.len());
+    most.and_then(<[_]>::first).copied().unwrap_or_default().to_owned()
+}
+
 fn is_deployer(object: &Object<'_>) -> bool {
     match object.kind() {
         "Kustomization" => object.text("/apiVersion").starts_with(FLUX),
@@ -113,14 +127,14 @@ fn settings_named_by(deployer: &Object<'_>) -> Vec<String> {
 }
 
 /// Each folder that it builds, with what it adds to that folder's kustomization.
-fn folders_of<'a>(deployer: &Object<'a>, tree: &Tree<'a>) -> Vec<(PathBuf, Object<'a>)> {
+fn folders_of<'a>(deployer: &Object<'a>, usual_source: &str, tree: &Tree<'a>) -> Vec<(PathBuf, Object<'a>)> {
     let folder = |path: &str| tree.in_repository(deployer.origin.place().0, path);
     if deployer.kind() == "Kustomization" {
-        let path = deployer.text("/spec/path");
-        // The root of another repository is no folder of ours.
-        let is_foreign = normal(path.as_ref()).as_os_str().is_empty()
-            && deployer.text("/spec/sourceRef/name") != "flux-system";
-        return Vec::from_iter(folder(path).filter(|_| !is_foreign).zip(deployer.get("spec")));
+        // Another repository may have a folder at the top with the name of one of ours.
+        let is_own = ["flux-system", usual_source].contains(&deployer.text("/spec/sourceRef/name"));
+        let folder = folder(deployer.text("/spec/path"));
+        let folder = folder.filter(|it| is_own || !normal(deployer.origin.place().0).starts_with(it));
+        return Vec::from_iter(folder.zip(deployer.get("spec")));
     }
     let application = deployer.get("spec.template").unwrap_or_else(|| deployer.clone());
     let sources = application.get("spec.source").into_iter().chain(application.entries("spec.sources"));
@@ -137,7 +151,7 @@ impl<'a> Graph<'_, '_, 'a> {
             return;
         }
         self.followed.extend(key_of(&deployer));
-        for (folder, settings) in folders_of(&deployer, self.builder.tree) {
+        for (folder, settings) in folders_of(&deployer, self.usual_source, self.builder.tree) {
             if !self.builder.budget.spend_on(&deployer) {
                 return;
             }

@@ -1,6 +1,6 @@
 //! An object from files that Stowgate judges or reads.
 
-use std::sync::Arc;
+use std::{collections::HashSet, sync::Arc};
 
 use serde_json::{Value, json, value::RawValue};
 
@@ -94,6 +94,26 @@ impl<'a> Manifest<'a> {
     /// `None` for an object too large to be held as a tree.
     pub fn value(&self) -> Option<Value> {
         serde_json::from_str(Some(self.json.get()).filter(|json| !has_too_many_values(json))?).ok()
+    }
+
+    /// The names with a variable in the storage's selection. `None` if anything else there is unknown.
+    pub fn unknown_names(&self) -> Option<HashSet<String>> {
+        let value = self.value().unwrap_or_default();
+        let of_storage =
+            self.origin.unknown.iter().filter(|it| {
+                it.leading_names().iter().zip(["spec", "storage"]).all(|(own, name)| *own == name)
+            });
+        let text = |field: &FieldPath| {
+            let at = field.0.iter().try_fold(&value, |value, segment| match segment {
+                Segment::Name(name) => value.get(name),
+                Segment::Index(index) => value.get(index),
+            });
+            let name = at.and_then(Value::as_str).filter(|it| {
+                *it != unknown::STAND_IN && field.0.last() == Some(&Segment::Name("name".into()))
+            });
+            name.map(str::to_owned)
+        };
+        of_storage.map(text).collect()
     }
 
     pub fn merge(&mut self, changes: &Value) {

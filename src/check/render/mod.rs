@@ -1,7 +1,7 @@
 //! From a repository's files to the objects that they deploy, with no other program.
 //!
 //! Plain manifests stand for themselves. Those that a kustomization takes are replaced by what it builds
-//! ([`kustomize`], [`deploy`]), and each [`release`] of Rook's cluster chart adds what the chart renders.
+//! ([`kustomize`], [`deploy`]), and each [`release`] of a chart that we know adds what the chart renders.
 
 mod budget;
 pub mod contents;
@@ -10,6 +10,7 @@ mod kustomize;
 pub mod manifest;
 pub mod origin;
 mod release;
+mod rendered;
 mod tree;
 pub mod unknown;
 mod variables;
@@ -19,25 +20,22 @@ use std::{
     path::Path,
 };
 
-use serde_json::{Value, json};
-
 use self::{
     budget::Budget,
     contents::Contents,
     kustomize::{Builder, RELEASE_KINDS, is_kustomization},
     manifest::Manifest,
-    origin::Certainty,
     release::Release,
-    tree::{Object, Tree, objects_of},
+    rendered::{Rendered, needs_drivers},
+    tree::{Tree, first_in, objects_of},
 };
 use super::read::{
     input::{File, Input},
     prefilter,
 };
 use crate::{
-    kinds::{Judge, chart},
-    object::{FieldPath, Resource, Segment, Stored, raw},
-    policy::{ALLOW, Findings, general::FIELD_REPEATED},
+    kinds::{Judge, chart::companions::Chart},
+    policy::{Findings, general::FIELD_REPEATED},
     report::InputError,
 };
 
@@ -53,10 +51,8 @@ pub fn read<'a>(judge: &Judge, input: &'a Input) -> Contents<'a> {
     let with_keyword: Vec<_> = tree.files().filter(|file| prefilter::has_keyword(&file.text)).collect();
     let mut builder = Builder::new(&tree, &resources, Budget::for_files(&input.files));
     let charts = with_keyword.iter().flat_map(|file| objects_of(&["OCIRepository", "HelmChart"], file));
-    builder.charts = charts
-        .filter(|it| it.value.to_string().contains("rook-ceph"))
-        .map(|it| it.name().to_owned())
-        .collect();
+    builder.charts =
+        charts.filter(|it| it.value.to_string().contains("ceph")).map(|it| it.name().to_owned()).collect();
 
     let (roots, deployed): (Vec<_>, Vec<_>) = deploy::all(&mut builder).into_iter().unzip();
     contents.roots = roots.into_iter().map(File::place).collect();
@@ -98,13 +94,19 @@ pub fn read<'a>(judge: &Judge, input: &'a Input) -> Contents<'a> {
     contents.unread.retain(|file| {
         !understood.contains(&*file.path)
             && !is_kustomization(file)
+            && !is_of_known_chart(file, &tree)
             && (is_loose(file) || !file.text.contains("op:"))
     });
     contents
         .unread
         .extend(contents.manifests.iter().filter(|it| has_shell_variable(it)).map(|it| it.origin.home));
 
-    let mut rendered = Rendered { resources: &resources, manifests: Vec::new(), notes: Vec::new() };
+    let texts = || input.files.iter().map(|file| &*file.text);
+    let lacks_drivers = releases.iter().any(needs_drivers)
+        && texts().any(|text| text.contains("rook-ceph-cluster") || text.contains("CephCluster"))
+        && !texts().any(prefilter::may_install_drivers);
+    let mut rendered =
+        Rendered { resources: &resources, manifests: Vec::new(), notes: Vec::new(), lacks_drivers };
     // What is wrong with how an object is written is known from reading it by itself.
     let written: HashMap<_, _> =
         taken.iter().filter_map(|it| Some((it.origin.sources.last()?.key(), &it.faults))).collect();
@@ -139,6 +141,17 @@ fn refusal<'a>(builder: Builder<'_, 'a>) -> Contents<'a> {
     Contents { errors: vec![cause], ..Contents::default() }
 }
 
+/// A vendored copy of a chart that we model says nothing new.
+fn is_of_known_chart(file: &File, tree: &Tree<'_>) -> bool {
+    let is_copy = |folder: &Path| {
+        let chart = tree.get(&folder.join("Chart.yaml")).and_then(first_in);
+        chart.is_some_and(|chart| Chart::named(chart.text("/name")).is_some())
+    };
+    let mut vendored =
+        file.path.ancestors().filter(|it| it.parent().is_some_and(|it| it.ends_with("charts")));
+    prefilter::is_in_chart(&file.path) && vendored.any(is_copy)
+}
+
 /// Such a file is meant for `envsubst`. Flux's own variables have braces.
 fn has_shell_variable(manifest: &Manifest<'_>) -> bool {
     let text = manifest.origin.sources.last().map_or("", |source| source.document.text);
@@ -146,101 +159,4 @@ fn has_shell_variable(manifest: &Manifest<'_>) -> bool {
     !manifest.origin.unknown.is_empty()
         && prefilter::names_rook(text)
         && text.split(": $").skip(1).any(is_shell)
-}
-
-struct Rendered<'r, 'a> {
-    resources: &'r [&'static Resource],
-    manifests: Vec<Manifest<'a>>,
-    notes: Vec<InputError>,
-}
-
-impl<'a> Rendered<'_, 'a> {
-    fn add(&mut self, object: Object<'a>, faults: Findings) {
-        let is_it = |resource: &&&Resource| {
-            resource.kind == object.kind() && resource.api_version() == object.text("/apiVersion")
-        };
-        let Some(resource) = self.resources.iter().find(is_it) else { return };
-        // One that cannot be read has been reported as it is written.
-        if let Ok(mut manifest) = Manifest::new(resource, raw::of(&object.value), None, object.origin) {
-            faults.iter().for_each(|fault| manifest.faults.push(fault.clone()));
-            self.manifests.push(manifest);
-        }
-    }
-
-    fn add_release(&mut self, release: &Release<'a>, builder: &mut Builder<'_, 'a>) {
-        if !release.layers.iter().flatten().chain([&release.anchor]).all(|it| builder.budget.spend_on(it)) {
-            return;
-        }
-        if let Some(value) = release.version.operator(&release.namespace) {
-            let mut operator = Object { value, origin: release.anchor.origin.project(&[]) };
-            (operator.origin.is_fact, operator.origin.certainty) = (true, Certainty::Whole);
-            self.add(operator, Findings::default());
-        }
-        if !release.is_cluster {
-            return;
-        }
-        let (path, line) = release.anchor.origin.place();
-        let mut note =
-            |message: &str| self.notes.push(InputError::about(path, Some(line), message.to_owned()));
-        if release.layers.iter().any(Option::is_none) {
-            note(
-                "some of this release's values are not among the files, so only what the others set is judged",
-            );
-        }
-        let values = release.values();
-        let chart =
-            chart::Release { version: release.version, namespace: &release.namespace, values: &values.value };
-        let mut objects: Vec<_> =
-            chart.objects().into_iter().filter_map(|made| from_values(made, &values)).collect();
-        // The chart cannot annotate most of its objects, so a waiver on the release holds for them all.
-        let annotations = release.anchor.value.pointer("/metadata/annotations").and_then(Value::as_object);
-        for (key, value) in annotations.into_iter().flatten().filter(|(key, _)| key.starts_with(ALLOW)) {
-            let waiver = json!({"metadata": {"annotations": {key: value}}});
-            objects.iter_mut().for_each(|object| json_patch::merge(&mut object.value, &waiver));
-        }
-        for renderer in &release.post_renderers {
-            objects = builder.post_render(renderer, objects);
-        }
-        let mut faults = Some(Findings::of(|findings| chart::values::check(&chart, findings)));
-        for mut object in objects.into_iter().take_while(|object| builder.budget.spend_on(object)) {
-            let stored = Stored::of(&object.value).unwrap_or_default();
-            let left_out = chart::secrets_left_out(&stored.document());
-            if !left_out.is_empty() {
-                let message = format!(
-                    "the class {} names no Secret, since a list in the values replaces the chart's; ceph-csi needs them",
-                    crate::text::quote(object.name())
-                );
-                self.notes.push(InputError::about(path, Some(line), message));
-                object.origin.unknown.extend(left_out);
-            }
-            let (is_cluster, place) = (object.kind() == "CephCluster", self.manifests.len());
-            self.add(object, faults.take().unwrap_or_default());
-            if let Some(cluster) = self.manifests.get_mut(place).filter(|_| is_cluster) {
-                cluster.release = release.installed(&values).map(Box::new);
-            }
-        }
-    }
-}
-
-/// `None` for one of the chart's default entries, where values that we cannot see may replace it.
-fn from_values<'a>(mut made: chart::Made, values: &Object<'a>) -> Option<Object<'a>> {
-    let mut origin = values.origin.clone();
-    if let Some([list @ Segment::Name(key), Segment::Index(_), ..]) =
-        made.origins.last().map(|(_, from)| &*from.0)
-    {
-        // A list comes whole from one layer, so its entries are certain and are nowhere else.
-        let setter = origin
-            .sources
-            .iter()
-            .position(|source| source.with_node(std::slice::from_ref(list), |_| ()).is_some());
-        origin.sources.truncate(setter.map_or(usize::MAX, |position| position + 1));
-        match (values.value.get(key), origin.certainty) {
-            (None, Certainty::Partial) => return None,
-            (Some(_), Certainty::Partial) => origin.certainty = Certainty::Likely,
-            _ => {}
-        }
-    } else if made.object.get("kind").is_some_and(|kind| kind == "CephCluster") {
-        made.origins.push((chart::values::ROOT.into(), FieldPath::default()));
-    }
-    Some(Object { origin: origin.project(&made.origins), value: made.object })
 }

@@ -46,6 +46,8 @@ pub struct Origin<'a> {
     pub affixes: String,
     /// What deploys it does not prune.
     pub is_kept: bool,
+    /// Nothing tells which other objects it is deployed with.
+    pub is_apart: bool,
     pub certainty: Certainty,
     /// The fields whose value we do not know.
     pub unknown: Vec<FieldPath>,
@@ -109,6 +111,7 @@ impl<'a> Origin<'a> {
             former_ids: Vec::new(),
             affixes: String::new(),
             is_kept: false,
+            is_apart: false,
             certainty: Certainty::Whole,
             unknown: Vec::new(),
             substituted: Vec::new(),

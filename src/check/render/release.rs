@@ -1,4 +1,4 @@
-//! The ways in which a repository installs Rook's charts, each reduced to a version and layers of values.
+//! The ways in which a repository installs the charts that we know, each reduced to a version and layers of values.
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Value, json};
@@ -12,21 +12,15 @@ use super::{
 };
 use crate::{
     check::read::input::File,
-    kinds::chart::{ChartVersion, upgrade::Footprint, values::are_values},
+    kinds::chart::{ChartVersion, companions::Chart, upgrade::Footprint, values::are_values},
     object::{FieldPath, Segment, raw},
 };
 
 const CLUSTER_CHART: &str = "rook-ceph-cluster";
-const OPERATOR_CHART: &str = "rook-ceph";
-
-pub fn is_known_chart(name: &str) -> bool {
-    [CLUSTER_CHART, OPERATOR_CHART].contains(&name)
-}
 
 #[derive(Clone)]
 pub struct Release<'a> {
-    /// Otherwise it is the operator's, of which only the version matters.
-    pub is_cluster: bool,
+    pub chart: Chart,
     pub version: ChartVersion,
     pub namespace: String,
     /// What declares it.
@@ -38,9 +32,8 @@ pub struct Release<'a> {
 
 impl<'a> Release<'a> {
     fn of(chart: &str, version: &str, namespace: &str, anchor: &Object<'a>) -> Option<Self> {
-        let chart = chart.trim_end_matches('/').rsplit('/').next().filter(|it| is_known_chart(it))?;
         Some(Self {
-            is_cluster: chart == CLUSTER_CHART,
+            chart: Chart::named(chart.trim_end_matches('/').rsplit('/').next()?)?,
             version: ChartVersion::pinned(version),
             namespace: namespace.to_owned(),
             anchor: anchor.clone(),
@@ -147,7 +140,8 @@ fn argo<'a>(application: &Object<'a>, tree: &Tree<'a>) -> Vec<Release<'a>> {
         let chart =
             first([source.text("/chart"), source.text("/path").trim_matches('.'), source.text("/repoURL")]);
         // A path of that name in one's own repository is an umbrella chart, or plain manifests.
-        let is_rooks = !source.text("/chart").is_empty() || source.text("/repoURL").contains("rook/rook");
+        let is_rooks = !source.text("/chart").is_empty()
+            || ["rook/rook", "ceph/ceph-csi"].iter().any(|it| source.text("/repoURL").contains(it));
         let namespace = application.text("/spec/destination/namespace");
         let mut made = Release::of(chart, source.text("/targetRevision"), namespace, application)
             .filter(|_| is_rooks)?;
@@ -208,7 +202,7 @@ pub fn declared_in<'a>(file: &'a File, tree: &Tree<'a>) -> Vec<Release<'a>> {
         _ => return Vec::new(),
     };
     Some(file)
-        .filter(|file| file.text.contains(OPERATOR_CHART))
+        .filter(|file| file.text.contains("ceph"))
         .and_then(first_in)
         .map(|it| declare(&it, tree))
         .unwrap_or_default()
@@ -285,7 +279,7 @@ pub fn bare(file: &File) -> Option<Release<'_>> {
     let whole = first_in(file).filter(|it| it.kind().is_empty())?;
     let values = whole.at(&[Segment::Name(CLUSTER_CHART.into())]).unwrap_or(whole);
     let mut made = Release::of(CLUSTER_CHART, "", "", &values).filter(|_| are_values(&values.value))?;
-    made.anchor.origin.certainty = Certainty::Likely;
+    (made.anchor.origin.certainty, made.anchor.origin.is_apart) = (Certainty::Likely, true);
     made.inline(Some(values));
     Some(made)
 }

@@ -17,8 +17,12 @@ pub fn is_unknown(text: &str) -> bool {
     let is_name = |name: &str| {
         !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
     };
-    let is_variable =
-        |rest: &str| rest.split(['}', ':', '=', '/', ',', '^', '#', '%']).next().is_some_and(is_name);
+    let is_variable = |rest: &str| {
+        rest.trim_start_matches('#')
+            .split(['}', ':', '=', '/', ',', '^', '#', '%'])
+            .next()
+            .is_some_and(is_name)
+    };
     let is_shell = |rest: &str| {
         rest.len() > 1 && rest.bytes().take(2).all(|byte| byte.is_ascii_uppercase() || byte == b'_')
     };

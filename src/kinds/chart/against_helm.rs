@@ -1,12 +1,12 @@
 //! Compares the model with `helm template`. `STOWGATE_ROOK_CHARTS` names a folder of Rook's cluster charts,
-//! each unpacked into a folder named for its version.
+//! each unpacked into a folder named for its version. `STOWGATE_OTHER_CHARTS` has such a folder for each other chart.
 
 use std::{collections::BTreeMap, env, fs, path::Path, process::Command};
 
 use serde_json::Value;
 use serde_saphyr::DuplicateKeyPolicy;
 
-use super::{ChartVersion, Release, values};
+use super::{ChartVersion, Release, companions::Chart, values};
 use crate::policy::Findings;
 
 const NAMESPACE: &str = "storage";
@@ -96,4 +96,36 @@ fn the_model_renders_and_refuses_what_helm_does() {
     }
     let lines = Vec::from_iter(faults.iter().map(|(fault, pins)| format!("{fault} ({})", pins.join(" "))));
     assert!(faults.is_empty(), "{}", lines.join("\n"));
+}
+
+/// The model has only what a rule reads, so Helm may render more.
+#[test]
+#[ignore = "needs STOWGATE_OTHER_CHARTS"]
+fn the_other_charts_render_what_helm_does() {
+    let samples: BTreeMap<String, Vec<Value>> =
+        serde_saphyr::from_str(include_str!("companions.yaml")).unwrap();
+    let (folder, mut faults) = (env::var_os("STOWGATE_OTHER_CHARTS").unwrap(), Vec::new());
+    for (name, samples) in &samples {
+        for version in fs::read_dir(Path::new(&folder).join(name)).unwrap().map(Result::unwrap) {
+            let pin = version.file_name().into_string().unwrap();
+            for values in samples {
+                let release = Release { version: ChartVersion::pinned(&pin), namespace: NAMESPACE, values };
+                let real = helm_template(&version.path(), values)
+                    .unwrap_or_else(|| panic!("{name} {pin}: {values}"));
+                let model = Vec::from_iter(
+                    Chart::named(name).unwrap().objects(&release).into_iter().map(|it| it.object),
+                );
+                let identity = |it: &Value| format!("{name} {pin} {} {}", it["kind"], it["metadata"]["name"]);
+                for object in &model {
+                    let real =
+                        real.iter().find(|it| identity(it) == identity(object)).unwrap_or(&Value::Null);
+                    faults.extend(differences(&identity(object), object, real));
+                }
+                let is_read = |it: &&Value| ["Driver", "StorageClass"].iter().any(|kind| it["kind"] == *kind);
+                let read = real.iter().filter(is_read).map(identity).filter(|it| !it.contains("nvmeof"));
+                faults.extend(read.filter(|it| !model.iter().map(identity).any(|own| own == *it)));
+            }
+        }
+    }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
 }

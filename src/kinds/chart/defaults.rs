@@ -54,6 +54,11 @@ impl ChartVersion {
         self >= Self(19, 0) || self == Self(18, 3)
     }
 
+    /// Before, an entry of `cephECBlockPools` is one pool, with no class.
+    pub fn pairs_coded_pools(self) -> bool {
+        self >= Self(14, 0)
+    }
+
     /// For a chart that we do not know, a tag that stands for no release in particular.
     pub fn ceph_tag(self) -> &'static str {
         CEPH_TAGS

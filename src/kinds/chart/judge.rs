@@ -143,11 +143,9 @@ impl Installation {
     fn judge(&self, new: &Rendered, old: Option<&Stored>, facts: &Facts<'_>, findings: &mut Findings) {
         let (object, old) = (new.object.document(), old.map(Stored::document));
         let mut found = Findings::of(|found| new.policy.validate(&object, old.as_ref(), facts, found));
-        let told = Vec::from_iter(found.iter().map(|finding| finding.field.clone()));
         if self.is_written(new) {
-            let misplaced =
-                Findings::of(|found| fields::check(new.policy.resource(), &new.object.value("spec"), found));
-            misplaced.iter().filter(|it| !told.contains(&it.field)).for_each(|it| found.push(it.clone()));
+            let minor = self.version.is_known().then_some(self.version.0);
+            fields::add_to(&mut found, new.policy.resource(), &new.object.value("spec"), minor);
         }
         let unsaid = super::secrets_left_out(&object);
         for mut finding in found.iter().filter(|it| !unsaid.contains(&it.field)).cloned() {

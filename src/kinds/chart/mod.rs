@@ -2,6 +2,7 @@
 
 #[cfg(test)]
 mod against_helm;
+pub mod companions;
 mod defaults;
 mod judge;
 mod release;
@@ -70,7 +71,8 @@ impl Rendering {
             for (index, entry) in list.and_then(raw::entries).into_iter().flatten().enumerate() {
                 let Some(name) = text_at(entry, "name") else { continue };
                 let origin = |field| FieldPath::from(Path::new(key).entry(index, "").field(field));
-                for (suffix, spec) in *objects {
+                let is_single = *key == "cephECBlockPools" && !version.pairs_coded_pools();
+                for (suffix, spec) in if is_single { &[("", "spec")] } else { *objects } {
                     let (name, origins) = (
                         format!("{name}{suffix}"),
                         vec![("spec".into(), origin(spec)), ("metadata.name".into(), origin("name"))],
@@ -125,7 +127,7 @@ fn render_cluster(version: ChartVersion, namespace: &str, top: &BTreeMap<String,
     Rendered { policy: &cluster::CHART_POLICY, object: object(namespace, "rook-ceph", Some(&spec)), origins }
 }
 
-/// The fields of a class that names no Secret at all. Charts are often shown so, and it is no finding.
+/// The fields of a class that names no Secret at all. `chart-incomplete` says that once.
 pub fn secrets_left_out(class: &Document<'_>) -> Vec<FieldPath> {
     let names_one = class.raw("parameters").is_some_and(|parameters| parameters.get().contains("secret"));
     if names_one || !class.text("provisioner").ends_with("csi.ceph.com") {

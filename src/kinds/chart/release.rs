@@ -58,7 +58,10 @@ impl Release<'_> {
             let entries = self.values.get(key).unwrap_or(&default).as_array().into_iter().flatten();
             for (path, entry) in Path::new(key).entries(entries) {
                 all.extend(self.class(key, path, entry));
-                all.extend(self.subvolume_group(path, entry).filter(|_| key == "cephFileSystems"));
+                all.extend(
+                    self.subvolume_group(path, entry)
+                        .filter(|_| key == "cephFileSystems" && self.version >= ChartVersion(13, 0)),
+                );
             }
         }
         all.extend(self.multisite().chain(self.snapshot_classes()).chain(self.config_override()));
@@ -69,7 +72,7 @@ impl Release<'_> {
         self.values.get(key)?.as_str().filter(|text| !text.is_empty())
     }
 
-    fn written_namespace(&self) -> &str {
+    pub(super) fn written_namespace(&self) -> &str {
         if self.namespace.is_empty() { RELEASE_NAMESPACE } else { self.namespace }
     }
 

@@ -13,13 +13,21 @@ rules! {
     /// reports it.
     UNRENDERABLE = Deny "chart-values";
 
-    /// Rook's cluster chart ignores a value, or would render its key twice.
+    /// One of Rook's charts ignores a value, or would render its key twice.
     ///
     /// The key is misspelt, at the wrong level, or belongs to another version of the chart. Under
     /// `cephClusterSpec`, `monitoring` and `cephVersion` can repeat a key that the chart writes itself: set
     /// `monitoring` or `cephImage` at the top of the values instead. A Fleet gets this too, and otherwise only
     /// `stowgate check` reports it.
     IGNORED = Warn "chart-value-ignored";
+
+    /// A chart's release lacks something without which no volume is provisioned.
+    ///
+    /// A class in a list of Rook's cluster chart needs its own Secrets, since the list replaces the chart's. From
+    /// 1.20 on, Rook's operator chart needs the chart `ceph-csi-drivers` beside it. The class of ceph-csi's own
+    /// charts needs a `clusterID` that `csiConfig` has. A Fleet gets the first, and otherwise only
+    /// `stowgate check` reports this.
+    INCOMPLETE = Warn "chart-incomplete";
 }
 
 /// Findings about the values have fields below this.
@@ -29,6 +37,9 @@ const KEYS: &str = "cephBlockPools cephBlockPoolsVolumeSnapshotClass cephCluster
     cephECStorageClass cephFileSystemVolumeSnapshotClass cephFileSystems cephImage cephObjectRealms cephObjectStores \
     cephObjectZoneGroups cephObjectZones clusterName configOverride csiDriverNamePrefix imagePullSecrets ingress kubeVersion \
     monitoring operatorNamespace pspEnable revisionHistoryLimit route toolbox";
+/// A key that is typed into the middle of the cluster's spec takes these from it.
+const ONLY_IN_SPEC: &str =
+    "mon mgr storage network dataDirHostPath crashCollector cephConfig disruptionManagement healthCheck";
 const CLASS_KEYS: &str = "enabled name isDefault pool reclaimPolicy allowVolumeExpansion volumeBindingMode mountOptions \
     allowedTopologies annotations labels parameters";
 
@@ -61,7 +72,12 @@ pub fn check(Release { version, values, .. }: &Release<'_>, findings: &mut Findi
         } else if LISTS.iter().any(|list| list.key == key) {
             list(key, value, *version, findings);
         } else if KEYS.split(' ').any(|known| known == key) {
-            continue;
+            let is_swallowed =
+                |name: &&String| key != CLUSTER_SPEC && ONLY_IN_SPEC.split(' ').any(|it| it == *name);
+            for name in value.as_object().into_iter().flat_map(|map| map.keys()).filter(is_swallowed) {
+                let message = fix("the chart does not read it here", format!("move it under {CLUSTER_SPEC}"));
+                findings.add(&IGNORED, path.key(name), message);
+            }
         } else if fields::is_in_cluster_spec(key) {
             let message = fix("the chart does not read it here", format!("move it under {CLUSTER_SPEC}"));
             findings.add(&IGNORED, path, message);
@@ -79,10 +95,34 @@ pub fn check(Release { version, values, .. }: &Release<'_>, findings: &mut Findi
             && !is_nulled
             && values.get(CLUSTER_SPEC).and_then(|spec| spec.get(key)).is_some_and(Value::is_object)
         {
-            let problem = "the chart writes this key too, and a strict reader of YAML refuses the two";
-            let message = fix(problem, format!("set {outer} at the top of the values instead"));
-            findings.add(&IGNORED, spec.field(key), message);
+            let is_external = values.pointer("/cephClusterSpec/external/enable") == Some(&Value::Bool(true));
+            let lacks_image =
+                outer == "cephImage" && values.pointer("/cephClusterSpec/cephVersion/image").is_none();
+            let (rule, problem) = match lacks_image && !is_external {
+                true => {
+                    (&UNRENDERABLE, "replaces the one that the chart writes, so the cluster has no image")
+                }
+                false => {
+                    (&IGNORED, "the chart writes this key too, and a strict reader of YAML refuses the two")
+                }
+            };
+            findings.add(
+                rule,
+                spec.field(key),
+                fix(problem, format!("set {outer} at the top of the values instead")),
+            );
         }
+    }
+    let image = values.get("cephImage");
+    if [ChartVersion(18, 3), ChartVersion(19, 0)].contains(version)
+        && image.is_none_or(|it| it.is_object() && it.get("imagePullPolicy").is_none())
+        && values.pointer("/cephClusterSpec/cephVersion").is_none()
+    {
+        let message = fix(
+            "this version of the chart renders it empty, which a server-side apply refuses",
+            "set it to IfNotPresent, or take the next version",
+        );
+        findings.warn(&UNRENDERABLE, ROOT.field("cephImage.imagePullPolicy"), message);
     }
 }
 
@@ -100,6 +140,9 @@ fn list(key: &str, list: &Value, version: ChartVersion, findings: &mut Findings)
         if given("name").is_none() {
             findings.add(&UNRENDERABLE, path.field("name"), fix("the object would have no name", "add one"));
         }
+        if key == "cephECBlockPools" && !version.pairs_coded_pools() {
+            continue;
+        }
         let at = path.field("storageClass");
         let Some(class) = given("storageClass") else {
             let message = fix("the chart fails on an entry without it", "add storageClass: {enabled: false}");
@@ -113,6 +156,19 @@ fn list(key: &str, list: &Value, version: ChartVersion, findings: &mut Findings)
         if is_enabled && key == "cephECBlockPools" && given("parameters").is_none() {
             let message = fix("the chart fails without it", "add clusterID, imageFormat and imageFeatures");
             findings.add(&UNRENDERABLE, path.field("parameters"), message);
+        }
+        let names_none = |it: &Value| {
+            it.as_object().is_some_and(|map| !map.keys().any(|key| key.to_lowercase().contains("secret")))
+        };
+        if is_enabled
+            && ["cephBlockPools", "cephFileSystems"].contains(&key)
+            && class.get("parameters").filter(|it| !it.is_null()).is_none_or(names_none)
+        {
+            let message = fix(
+                "names no Secret, since this list replaces the chart's, so nothing is provisioned",
+                "copy the csi.storage.k8s.io parameters from the chart's values",
+            );
+            findings.add(&INCOMPLETE, at.field("parameters"), message);
         }
         let has_labels =
             class.get("labels").and_then(Value::as_object).is_some_and(|labels| !labels.is_empty());
@@ -159,7 +215,10 @@ mod tests {
             (json!({"cephFilesystems": []}), "warn chart-value-ignored values.cephFilesystems"),
             (json!({"storage": {}}), "warn chart-value-ignored values.storage"),
             (pool(json!(null)), "deny chart-values values.cephBlockPools[0].storageClass"),
-            (pool(json!({"enabled": true})), "deny chart-values values.cephBlockPools[0].storageClass.name"),
+            (
+                pool(json!({"enabled": true})),
+                "deny chart-values values.cephBlockPools[0].storageClass.name\nwarn chart-incomplete values.cephBlockPools[0].storageClass.parameters",
+            ),
             (
                 pool(json!({"enable": true})),
                 "warn chart-value-ignored values.cephBlockPools[0].storageClass.enable",

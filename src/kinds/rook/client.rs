@@ -5,14 +5,18 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::{namespace, policy};
-use crate::{ceph, policy::prelude::*};
+use crate::{
+    ceph::{self, OPERATORS, version::rook_minor},
+    policy::prelude::*,
+};
 
 rules! {
     /// A CephClient has a name that Rook reserves for Ceph's own users, or an empty capability.
     ///
     /// Rook creates no such client. The reserved names include `admin` and any that begins with `rgw`. A key
-    /// of `caps` other than `mon`, `mgr`, `osd` and `mds` only warns.
-    CLIENT = Deny "client-refused";
+    /// of `caps` other than `mon`, `mgr`, `osd` and `mds` only warns. So do `rbd-mirror-peer` and
+    /// `bootstrap-rbd-mirror` where Rook's version cannot be told, since they are reserved only from 1.18 on.
+    CLIENT = Deny "client-refused", reads [&OPERATORS];
 }
 
 pub static CLIENT_POLICY: Policy<Client> = Policy {
@@ -32,15 +36,16 @@ fn client(cx: &RuleContext<'_, Client>, findings: &mut Findings) {
     const DAEMONS: [&str; 4] = ["mon", "mgr", "osd", "mds"];
     let (field, name) =
         if cx.spec.name.is_empty() { ("metadata.name", &cx.meta.name) } else { ("spec.name", &cx.spec.name) };
-    let is_reserved = ["admin", "rbd-mirror", "rbd-mirror-peer"].contains(&name.as_str())
+    let minor = rook_minor(&cx.meta.namespace, &cx.facts.objects);
+    let is_newly_reserved = ["rbd-mirror-peer", "bootstrap-rbd-mirror"].contains(&name.as_str());
+    let is_reserved = ["admin", "rbd-mirror"].contains(&name.as_str())
         || name.starts_with("rgw")
         || name.strip_prefix("osd.").is_some_and(|id| id.bytes().all(|digit| digit.is_ascii_digit()))
-        || name
-            .strip_prefix("bootstrap-")
-            .is_some_and(|it| DAEMONS.contains(&it) || ["rgw", "rbd-mirror"].contains(&it));
-    if is_reserved {
-        let message = fix(format!("Rook keeps {} for Ceph's own users", quote(name)), "use another name");
-        findings.add(&CLIENT, field, message);
+        || name.strip_prefix("bootstrap-").is_some_and(|it| DAEMONS.contains(&it) || it == "rgw");
+    if is_reserved || (is_newly_reserved && minor.is_none_or(|minor| minor >= 18)) {
+        let rook = if is_reserved { "Rook" } else { "from 1.18 on, Rook" };
+        let message = fix(format!("{rook} keeps {} for Ceph's own users", quote(name)), "use another name");
+        findings.add_as(Severity::denying_if(is_reserved || minor.is_some()), &CLIENT, field, message);
     }
     let caps = Path::new("spec.caps");
     for (daemon, capability) in cx.spec.caps.iter().take(20) {

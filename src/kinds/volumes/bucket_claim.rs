@@ -13,6 +13,7 @@ use super::{
 };
 use crate::{
     ceph::{BUCKET_CLAIM, BUCKET_CLAIMS, CLASSES, bucket_key, names::Provisioner},
+    ceph::{OPERATORS, version::rook_minor},
     object::{Key, Meta, Stored},
     policy::prelude::*,
     syntax::quantity::Quantity,
@@ -32,9 +33,9 @@ rules! {
     ///
     /// A `maxSize` or `maxObjects` that is not a quantity, such as `2GB` for `2G`, is denied, since Rook's
     /// `additionalConfigSpecFromMap` refuses it. Other faults only warn, since older releases ignore them: a
-    /// key that `ROOK_OBC_ALLOW_ADDITIONAL_CONFIG_FIELDS` does not allow, another quota that is not a
+    /// key that `ROOK_OBC_ALLOW_ADDITIONAL_CONFIG_FIELDS` does not allow from Rook 1.17 on, another quota that is not a
     /// quantity, and a policy or lifecycle that the gateway refuses.
-    CONFIG = Deny "bucket-config" on Cluster, reads [&CLASSES, &OPERATOR_SETTINGS];
+    CONFIG = Deny "bucket-config" on Cluster, reads [&CLASSES, &OPERATOR_SETTINGS, &OPERATORS];
 
     /// An ObjectBucketClaim's `additionalConfig` has a key that Rook does not read.
     ///
@@ -99,9 +100,10 @@ fn config(cx: &RuleContext<'_, Claim>, findings: &mut Findings) {
         .iter()
         .map(|it| it.text(&format!("data.{ALLOWED}")))
         .collect();
+    let has_list = rook_minor("", &cx.facts.objects).is_none_or(|minor| minor >= 17);
     let is_barred = |key: &str| {
         let allows = |list: &String| list.contains(key) || (list.is_empty() && ALWAYS_ALLOWED.contains(&key));
-        !lists.is_empty() && !lists.iter().any(allows)
+        has_list && !lists.is_empty() && !lists.iter().any(allows)
     };
     for (key, value) in cx.spec.additional_config.iter().take(20) {
         let field = const { &Path::new("spec.additionalConfig") }.key(key);

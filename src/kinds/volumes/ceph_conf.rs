@@ -22,6 +22,12 @@ rules! {
     /// Rook mounts only that key, so the settings have no effect. Rename the key to `config`.
     IGNORED = Warn "override-ignored";
 
+    /// `osd_pool_default_min_size` in `rook-config-override` asks for every copy.
+    ///
+    /// A pool that is made afterwards serves nothing while one of its OSDs is down, as during an upgrade. Remove
+    /// the option, and Ceph asks for a majority of the copies.
+    MIN_SIZE = Warn "override-min-size";
+
     /// `rgw_dns_name` in `rook-config-override` leaves out the host name of an object store's Service.
     ///
     /// The gateway then reads that host name as the name of a bucket, and Rook's own calls to it fail. Add
@@ -58,7 +64,22 @@ pub fn check(cx: &RuleContext<'_, ConfigMap>, findings: &mut Findings) {
     };
     for ((name, _, line), meant) in ceph_options::misspelt(options(), |option| option.0) {
         let message = fix(format!("Ceph ignores {}", quote(name)), format!("did you mean {meant}?"));
-        findings.add(&MISSPELT, FIELD, message.on_line(line));
+        findings.add_withholding(&MISSPELT, FIELD, message.on_line(line));
+    }
+    let number = |wanted| {
+        let (_, value, line) = options().filter(|option| ceph_options::normal(option.0) == wanted).last()?;
+        Some((value.trim().parse::<u32>().ok(), line))
+    };
+    let copies = number("osd_pool_default_size").map_or(Some(3), |(copies, _)| copies);
+    // Two of two is a common choice of safety over availability.
+    if let Some((Some(least @ 3..), line)) = number("osd_pool_default_min_size")
+        && copies.is_some_and(|copies| least >= copies)
+    {
+        let message = fix(
+            format!("a new pool of {least} copies stops whenever one of them is down"),
+            format!("lower osd_pool_default_min_size to {}, or remove it", least - 1),
+        );
+        findings.add(&MIN_SIZE, FIELD, message.on_line(line));
     }
     let names: Vec<_> = options().filter(|option| ceph_options::normal(option.0) == "rgw_dns_name").collect();
     let Some((.., line)) = names.first() else {

@@ -3,6 +3,7 @@
 use super::{Class, parameters, placement, policy, provisioner, secrets, sources::SNAPSHOT_CLASS};
 use crate::{
     ceph::{CLASS, lookup},
+    object::Document,
     policy::prelude::*,
 };
 
@@ -19,7 +20,9 @@ pub static POLICY: Policy<Class> = Policy {
         super::edits::check,
     ],
     calls: Calls::only_if("object.provisioner.contains('ceph') || object.provisioner.contains('rook')"),
-    ..policy(&CLASS, |class, _| mentions_ceph(&class.text("provisioner")))
+    ..policy(&CLASS, |class, facts| {
+        mentions_ceph(&class.text("provisioner")) && !is_odfs_own(class, "provisioner", facts)
+    })
 };
 
 pub static SNAPSHOT_POLICY: Policy<Class> = Policy {
@@ -27,8 +30,15 @@ pub static SNAPSHOT_POLICY: Policy<Class> = Policy {
     root: Root::Object,
     checks: &[provisioner::check, placement::cluster, parameters::of_snapshots, secrets::of_snapshots],
     calls: Calls::only_if("object.driver.contains('ceph') || object.driver.contains('rook')"),
-    ..policy(&SNAPSHOT_CLASS, |class, _| mentions_ceph(&class.text("driver")))
+    ..policy(&SNAPSHOT_CLASS, |class, facts| {
+        mentions_ceph(&class.text("driver")) && !is_odfs_own(class, "driver", facts)
+    })
 };
+
+/// OpenShift Data Foundation makes its classes itself, and a file without parameters only annotates one.
+fn is_odfs_own(class: &Document<'_>, driver: &str, facts: &Facts<'_>) -> bool {
+    !facts.connected && class.text(driver).starts_with(secrets::ODF) && class.raw("parameters").is_none()
+}
 
 fn mentions_ceph(provisioner: &str) -> bool {
     provisioner.contains("ceph") || provisioner.contains("rook")

@@ -1,7 +1,11 @@
 //! `rook-ceph-operator-config`, the settings of Rook's operator.
 
 use super::{ConfigMap, go_bool, misspelt_keys};
-use crate::{policy::prelude::*, text::table};
+use crate::{
+    ceph::{OPERATORS, version::rook_minor},
+    policy::prelude::*,
+    text::table,
+};
 
 pub const NAME: &str = "rook-ceph-operator-config";
 
@@ -9,24 +13,55 @@ rules! {
     /// A key in `rook-ceph-operator-config` is misspelt, or a switch there is neither true nor false.
     ///
     /// Rook ignores a misspelt key. It takes a switch such as `"yes"` as off, or fails on it. A key that
-    /// resembles no known one is not reported, since other releases of Rook have other settings.
-    IGNORED = Warn "operator-setting";
+    /// resembles no known one is not reported, since other releases of Rook have other settings. Where the
+    /// operator's version can be told, so are the settings that it has dropped: from 1.20 on, those of the CSI
+    /// drivers belong to ceph-csi's Driver and OperatorConfig.
+    IGNORED = Warn "operator-setting", reads [&OPERATORS];
 }
 
-const NAMES: &str = include_str!("operator_settings.txt");
+/// Each with the last minor version that reads it, if it has been dropped.
+fn settings() -> impl Iterator<Item = (&'static str, Option<u32>)> + Clone {
+    let rows = table(include_str!("operator_settings.txt"));
+    rows.map(|row| row.split_once(' ').map_or((row, None), |(name, last)| (name, last.parse().ok())))
+}
+
+fn names<'a>() -> impl Iterator<Item = &'a str> + Clone {
+    settings().map(|(name, _)| -> &str { name })
+}
 
 pub fn check(cx: &RuleContext<'_, ConfigMap>, findings: &mut Findings) {
     if cx.meta.name != NAME {
         return;
     }
     let path = Path::new("data");
-    for (key, meant) in misspelt_keys(&cx.spec.data, table(NAMES)) {
+    for (key, meant) in misspelt_keys(&cx.spec.data, names()) {
         findings.add(&IGNORED, path.key(key), fix("Rook does not read it", format!("did you mean {meant}?")));
+    }
+    if let Some(minor) = rook_minor(&cx.meta.namespace, &cx.facts.objects) {
+        let dropped = settings()
+            .filter(|(name, last)| last.is_some_and(|it| it < minor) && cx.spec.data.contains_key(*name));
+        if let [(first, _), others @ ..] = &*Vec::from_iter(dropped) {
+            let more = if others.is_empty() {
+                String::new()
+            } else {
+                format!(", nor {}", list(others.iter().map(|it| it.0)))
+            };
+            let help = if first.contains("CSI") && minor >= 20 {
+                "set that on ceph-csi's Driver or OperatorConfig"
+            } else {
+                "remove it"
+            };
+            findings.add(
+                &IGNORED,
+                path.key(first),
+                fix(format!("Rook 1.{minor} no longer reads it{more}"), help),
+            );
+        }
     }
     let is_switch = |name: &&str| {
         ["_ENABLE_", "_DISABLE_", "_WATCH_", "_REQUIRED"].iter().any(|word| name.contains(word))
     };
-    for (name, value) in table(NAMES).filter(is_switch).filter_map(|name| cx.spec.data.get_key_value(name)) {
+    for (name, value) in names().filter(is_switch).filter_map(|name| cx.spec.data.get_key_value(name)) {
         if !value.is_empty() && go_bool(value).is_none() {
             let message =
                 fix(format!("{} is neither true nor false", quote(value)), r#"use "true" or "false""#);

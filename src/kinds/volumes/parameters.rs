@@ -144,7 +144,7 @@ fn features(class: &Class, findings: &mut Findings) {
 fn encryption(class: &Class, findings: &mut Findings) {
     let written = class.get("encrypted");
     match go_bool(written) {
-        None if !written.is_empty() => {
+        None if class.parameters.contains_key("encrypted") => {
             let message = fix(format!("ceph-csi refuses {}", quote(written)), r#"use "true" or "false""#);
             findings.add(&REFUSED, PARAMETERS.key("encrypted"), message);
         }
@@ -157,6 +157,13 @@ fn encryption(class: &Class, findings: &mut Findings) {
 }
 
 fn mounting(class: &Class, findings: &mut Findings) {
+    if value_of(class, "pool") == Some("") {
+        findings.add(
+            &REFUSED,
+            PARAMETERS.key("pool"),
+            fix("ceph-csi refuses an empty value", "set it, or remove the key"),
+        );
+    }
     if let Some(mounter) = value_of(class, "mounter").filter(|it| !["", "fuse", "kernel"].contains(it)) {
         let message = fix(format!("ceph-csi refuses {}", quote(mounter)), "use kernel or fuse");
         findings.add(&REFUSED, PARAMETERS.key("mounter"), message);

@@ -23,6 +23,8 @@ rules! {
     UNKNOWN = Warn "class-secret-unknown" on Cluster, reads [&CLUSTERS, &RADOS_NAMESPACES, &SUBVOLUME_GROUPS, &CLIENTS, &SECRETS];
 }
 
+/// What the drivers of OpenShift Data Foundation begin with.
+pub const ODF: &str = "openshift-storage.";
 const PREFIX: &str = "csi.storage.k8s.io/";
 
 struct Operation {
@@ -92,7 +94,12 @@ fn check(operation: &Operation, cx: &RuleContext<'_, Class>, findings: &mut Find
     let is_per_volume =
         |text: &str| ["${pv.", "${pvc.", "${volumesnapshot"].iter().any(|token| text.contains(token));
     let Some(home) = home.filter(|_| !is_per_volume(name) && !is_per_volume(namespace)) else { return };
-    if is_among_files(namespace, name, objects) || is_of_client(namespace, name, objects) {
+    // It makes further Secrets, some with a digest in their name.
+    let is_odfs = cx.object.text("provisioner").starts_with(ODF) || cx.object.text("driver").starts_with(ODF);
+    if (is_odfs && namespace == home)
+        || is_among_files(namespace, name, objects)
+        || is_of_client(namespace, name, objects)
+    {
         return;
     }
     if !rooks.iter().any(|own| own == name) {

@@ -40,6 +40,12 @@ rules! {
     /// It needs a `nodeStageSecretRef`. Its `volumeAttributes` need a `clusterID`, and a `rootPath` for
     /// CephFS or a `pool` for RBD.
     INCOMPLETE = Warn "volume-static-incomplete";
+
+    /// A static PersistentVolume has a slash in its `volumeHandle`.
+    ///
+    /// ceph-csi 3.16.1 refuses to mount it. For CephFS the handle is only a name, and the path belongs in
+    /// `rootPath`. For RBD it is the image's name, without its pool.
+    SLASH = Warn "volume-handle-slash";
 }
 
 const ATTRIBUTES: &Path<'_> = &Path::new("spec.csi.volumeAttributes");
@@ -74,6 +80,13 @@ fn check(cx: &RuleContext<'_, Volume>, findings: &mut Findings) {
         return;
     }
     if go_bool(marked) == Some(true) {
+        if handle.contains('/') {
+            let message = fix(
+                "ceph-csi 3.16.1 refuses a handle with a slash",
+                format!("use a plain name, beside {place}"),
+            );
+            findings.add(&SLASH, "spec.csi.volumeHandle", message);
+        }
         let absent = ["clusterID", place].into_iter().filter(|key| given(attributes, key).is_empty());
         let secret = csi.node_stage_secret_ref.is_none().then_some(Path::new("spec.csi.nodeStageSecretRef"));
         for field in absent.map(|key| ATTRIBUTES.key(key)).chain(secret) {

@@ -113,7 +113,7 @@ fn admit(server: &Server, object: &Value, old: Option<&Value>) -> (Value, Findin
 fn check(sample: &Sample) -> Option<Findings> {
     let old = sample.old.as_ref().map(Value::to_string).unwrap_or_default();
     let folder = Folder::with(&[("new", &sample.object.to_string()), ("old", &old)]);
-    let finished = folder.check(&["new", "--old", "old", "-o", "json"]);
+    let finished = folder.check(&["new", "--old", "old", "--all", "-o", "json"]);
     assert_ne!(finished.code, Some(2), "{}: {}", sample.source, finished.stderr);
     let findings =
         findings_in(&finished).into_iter().filter(|finding| !OF_THE_SCHEMA.contains(&text(&finding["rule"])));

@@ -68,7 +68,7 @@ fn old_faults_only_warn_and_old_defaults_are_kept() {
         "a.yaml:9 warn endpoint-format spec.config.providerEndpoint",
         "a.yaml:11 warn field-unknown spec.relase",
     ];
-    assert_eq!(folder.findings(&[".", "--old", "."]), expect(0, &expected));
+    assert_eq!(folder.findings(&[".", "--old", ".", "--all"]), expect(0, &expected));
     let printed =
         |arguments: &[&str]| folder.check(&[arguments, &["b.yaml", "--print-defaulted"]].concat()).success();
     assert_eq!(printed(&["--old", "b.yaml"]), printed(&[]));

@@ -4,10 +4,13 @@ mod agreement;
 mod audit;
 mod files;
 mod history;
+mod install;
 mod limits;
 mod pipeline;
+mod removals;
 mod reports;
 mod repository;
+mod strangers;
 
 use std::fs;
 

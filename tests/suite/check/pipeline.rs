@@ -113,6 +113,7 @@ fn given_crds_add_their_fields_types_and_ranges() {
             folder.findings(&["a.json", "--crds", "crd.json"]),
             expect(1, &[&format!("a.json:1 {finding}")])
         );
-        assert_eq!(folder.check(&["a.json"]).code, Some(0));
+        // Types are known without the CRD.
+        assert_eq!(folder.check(&["a.json"]).code, Some(finding.contains("field-type").into()));
     }
 }

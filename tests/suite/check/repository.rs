@@ -215,7 +215,7 @@ fn a_fleet_gets_the_findings_of_a_helm_release_with_the_same_values() {
     let bad_class = pool("storageClass: {enabled: true, name: a, parameters: {imageFeatures: layerin}}");
     for (values, expected) in [
         (pool("").as_str(), "deny chart-values"),
-        (&bad_class, "deny class-parameter-refused"),
+        (&bad_class, "warn chart-incomplete, deny class-parameter-refused"),
         ("cephClusterSpec: {storage: {encryptedDevice: 'true'}}", "warn field-misplaced"),
         ("cephImage: {tag: v19.2.3}", "warn chart-value-ignored"),
         ("cephClusterSpec: {mon: {count: 11}}", "deny cluster-daemon-count"),

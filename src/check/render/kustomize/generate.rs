@@ -6,9 +6,9 @@ use super::{Build, Builder, HELM_CHART};
 use crate::{
     check::render::{
         origin::Source,
-        release::is_known_chart,
         tree::{Object, first_in, sources},
     },
+    kinds::chart::companions::Chart,
     object::Segment,
 };
 
@@ -37,7 +37,7 @@ impl<'a> Builder<'_, 'a> {
             }
         }
         for mut chart in kustomization.list("helmCharts") {
-            if !is_known_chart(chart.text("/name")) {
+            if Chart::named(chart.text("/name")).is_none() {
                 build.has_unseen = true;
                 continue;
             }

@@ -8,12 +8,22 @@ use crate::{
     object::{FieldPath, Segment},
 };
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Naming {
+    /// Only a JSON patch can rename, and the former name still counts.
+    Usual,
+    /// With the option `allowNameChange`.
+    MayRename,
+    /// Under `patchesJson6902`, kustomize forgets the former name.
+    Forgetful,
+}
+
 /// Applies `patch` to the objects that `target`, or else the patch itself, names. Returns whether there were any.
 pub fn apply<'a>(
     objects: &mut Vec<Object<'a>>,
     patch: &Object<'a>,
     target: Option<&Target>,
-    may_rename: bool,
+    naming: Naming,
     budget: &mut Budget,
 ) -> bool {
     let answers_to = |object: &Object<'_>, namespace: Option<&str>| {
@@ -34,13 +44,16 @@ pub fn apply<'a>(
     for object in objects.iter_mut().filter(|object| is_target(object)).take_while(|_| budget.spend_on(patch))
     {
         is_applied = true;
-        object.remember_id();
+        if naming == Naming::MayRename || (naming == Naming::Usual && patch.value.is_array()) {
+            object.remember_id();
+        }
         if patch.value.is_array() {
             by_operations(object, patch);
             continue;
         }
         let kept = |pointer| object.value.pointer(pointer).cloned();
-        let name = if may_rename { Some(patch.name().into()) } else { kept("/metadata/name") };
+        let name =
+            if naming == Naming::MayRename { Some(patch.name().into()) } else { kept("/metadata/name") };
         let metadata = json!({"name": name, "namespace": kept("/metadata/namespace")});
         let identity =
             json!({"apiVersion": kept("/apiVersion"), "kind": kept("/kind"), "metadata": metadata});

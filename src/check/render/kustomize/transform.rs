@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::{
     Build, Builder, HELM_CHART,
     fields::{self, FieldSpec, Role},
-    patch,
+    patch::{self, Naming},
     target::{Target, is_cluster_scoped},
 };
 use crate::check::{
@@ -54,7 +54,7 @@ impl<'a> Builder<'_, 'a> {
         if !patches.is_empty() && specs.maps("openapi").next().is_some() {
             build.doubt();
         }
-        patches.iter().for_each(|entry| self.patch(entry, folder, build));
+        patches.iter().for_each(|entry| self.patch(entry, Naming::Usual, folder, build));
         set_namespace(specs.text(&["targetNamespace", "namespace"]), false, build);
         add_affixes(specs.text(&["namePrefix"]), specs.text(&["nameSuffix"]), build);
         self.add_metadata(&specs, build);
@@ -65,7 +65,10 @@ impl<'a> Builder<'_, 'a> {
                 build.objects.iter_mut().for_each(|object| spec.forget(object));
             }
         }
-        specs.list("patchesJson6902").iter().for_each(|entry| self.patch(entry, folder, build));
+        specs
+            .list("patchesJson6902")
+            .iter()
+            .for_each(|entry| self.patch(entry, Naming::Forgetful, folder, build));
         for image in specs.list("images") {
             if self.budget.spend(16 * build.objects.len() * (1 + build.field_specs.len())) {
                 set_image(&image, build);
@@ -95,7 +98,7 @@ impl<'a> Builder<'_, 'a> {
         }
     }
 
-    fn patch(&mut self, entry: &Object<'a>, folder: &Path, build: &mut Build<'a>) {
+    fn patch(&mut self, entry: &Object<'a>, naming: Naming, folder: &Path, build: &mut Build<'a>) {
         let path = entry.value.as_str().unwrap_or(entry.text_of("path"));
         if let Some(file) = self.tree.get(&folder.join(path)).filter(|_| build.objects.is_empty())
             && !prefilter::has_keyword(&file.text)
@@ -126,9 +129,10 @@ impl<'a> Builder<'_, 'a> {
             build.doubt();
         }
         let may_rename = entry.value.pointer("/options/allowNameChange") == Some(&Value::Bool(true));
+        let naming = if may_rename { Naming::MayRename } else { naming };
         for patch in &patches {
             let is_applied =
-                patch::apply(&mut build.objects, patch, target.as_ref(), may_rename, &mut self.budget);
+                patch::apply(&mut build.objects, patch, target.as_ref(), naming, &mut self.budget);
             // Its object may be out of our sight.
             if !is_applied && self.follows(patch.kind()) && (target.is_none() || build.has_unseen) {
                 build.objects.extend(patch::by_itself(patch));
@@ -196,7 +200,7 @@ impl<'a> Builder<'_, 'a> {
         for plugin in plugins {
             match plugin.kind() {
                 _ if plugin.text("/apiVersion") != "builtin" => build.doubt(),
-                "PatchTransformer" => self.patch(&plugin, folder, build),
+                "PatchTransformer" => self.patch(&plugin, Naming::Usual, folder, build),
                 "ReplacementTransformer"
                     if plugin.list("replacements").iter().all(|it| it.field("path").is_none()) =>
                 {

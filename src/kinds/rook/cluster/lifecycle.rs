@@ -2,7 +2,10 @@
 
 use super::{RuleContext, api::Status, running};
 use crate::{
-    ceph::{OPERATORS, version::ceph_release},
+    ceph::{
+        OPERATORS,
+        version::{ceph_release, rook_minor},
+    },
     kinds::{
         pod::image::IMAGE_FORMAT,
         rook::{loss::deletion::CONFIRMED, would_deny},
@@ -193,7 +196,7 @@ fn image(cx: &RuleContext<'_>, findings: &mut Findings) {
         );
         return findings.add(&DOWNGRADE, FIELD, message);
     }
-    let rook = rook_minor(cx);
+    let rook = rook_minor(&cx.meta.namespace, &cx.facts.objects);
     let oldest = match rook {
         Some(19..) => 19,
         Some(16..) | None => 18,
@@ -222,16 +225,6 @@ fn image(cx: &RuleContext<'_>, findings: &mut Findings) {
         _ => return,
     };
     findings.add(&IMAGE_VERSION, FIELD, message);
-}
-
-/// Of the operator in the cluster's namespace, or else the oldest that there is.
-fn rook_minor(cx: &RuleContext<'_>) -> Option<u32> {
-    let minors = cx.facts.objects.all(&OPERATORS).iter().filter_map(|operator| {
-        let (_, tag) = operator.index_keys.first()?.split('@').next()?.rsplit_once(':')?;
-        let minor = Version::parse(tag).filter(|version| version.major == 1)?.minor?;
-        Some((operator.meta.namespace != cx.meta.namespace, minor))
-    });
-    minors.min().map(|(_, minor)| minor)
 }
 
 fn cleanup(cx: &RuleContext<'_>, findings: &mut Findings) {

@@ -52,6 +52,7 @@ const LOCAL_CHECKS: &[Check<Spec>] = &[
     pods::check,
     network::check,
     storage::check,
+    selection::repeats,
     device_sets::check,
     schedulable::check,
     classes::check,

@@ -18,6 +18,11 @@ rules! {
     /// That does not remove their OSDs, so take those out of Ceph first. The warning is harmless if the disk
     /// has already been replaced.
     DEVICE_DROPPED = Warn "storage-device-dropped";
+
+    /// A list of devices names one twice.
+    ///
+    /// It gets its OSDs once. If another disk was meant, that one gets none. Correct the name, or remove the entry.
+    DEVICE_REPEATED = Warn "storage-device-repeated";
 }
 
 /// Filters that any disk's name matches. Rook itself reads `all` so.
@@ -115,6 +120,22 @@ pub(super) fn check_change(old: &Storage, new: &Storage, path: Path<'_>, finding
         widened(&before, &after).into_iter().for_each(|(_, message)| findings.add(&WIDENED, path, message));
     }
     dropped_devices(&before, &after, path, findings);
+}
+
+pub(super) fn repeats(cx: &super::RuleContext<'_>, findings: &mut Findings) {
+    let (storage, root) = (&cx.spec.storage, Path::new("spec.storage"));
+    let nodes = root.field("nodes");
+    let lists = nodes.entries(&storage.nodes).map(|(path, node)| (path, &node.devices));
+    for (owner, devices) in lists.chain([(root, &storage.devices)]) {
+        let mut seen = BTreeSet::new();
+        for (path, Device { name, .. }) in owner.field("devices").entries(devices) {
+            if !name.is_empty() && !seen.insert(name.strip_prefix("/dev/").unwrap_or(name)) {
+                let message =
+                    fix(format!("{} is listed twice", quote(name)), "name the other disk, or remove this");
+                findings.add(&DEVICE_REPEATED, path.field("name"), message);
+            }
+        }
+    }
 }
 
 /// Giving a cluster its first storage widens nothing.

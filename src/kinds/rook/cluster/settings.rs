@@ -206,7 +206,11 @@ fn ceph_config(cx: &RuleContext<'_>, findings: &mut Findings) {
     for ((section, name), meant) in ceph_options::misspelt(options, |(_, name)| name) {
         let message =
             fix("Ceph has no such option, so Rook stops reconciling", format!("did you mean {meant}?"));
-        findings.add(&ceph_options::MISSPELT, Path::new("spec.cephConfig").key(section).key(name), message);
+        findings.add_withholding(
+            &ceph_options::MISSPELT,
+            Path::new("spec.cephConfig").key(section).key(name),
+            message,
+        );
     }
 }
 

@@ -1,6 +1,7 @@
 //! A run of `check`, from paths to a report.
 
 use std::{
+    collections::HashSet,
     io::{self, Write},
     path::PathBuf,
 };
@@ -22,6 +23,7 @@ use super::{
     render::{self, contents::Contents, manifest::Manifest},
 };
 use crate::{
+    ceph::CLUSTER,
     kinds::Judge,
     parallel,
     policy::{Basis, Enforcement, Finding, Level, Verdict},
@@ -98,9 +100,20 @@ pub fn check_files(judge: &Judge, request: &Request) -> anyhow::Result<(Report, 
         let verdict = judge.enforcement.advise(std::mem::take(&mut manifest.faults), &manifest.stored.meta);
         (&*manifest, verdict)
     });
-    let removed = removed.into_iter().filter_map(|index| old.manifests.get(index)).zip(&left_behind);
-    let removed =
-        removed.filter_map(|(manifest, store)| Some((manifest, admission.remove(manifest, store)?)));
+    let removed = Vec::from_iter(removed.into_iter().filter_map(|index| old.manifests.get(index)));
+    let clusters = removed.iter().filter(|it| it.resource == &CLUSTER);
+    let clusters =
+        HashSet::<_>::from_iter(clusters.map(|it| (&it.origin.home.path, &it.stored.meta.namespace)));
+    let removed = removed.iter().zip(&left_behind).filter_map(|(manifest, store)| {
+        let mut verdict = admission.remove(manifest, store)?;
+        // That the cluster goes says it all, unless something still uses this.
+        if manifest.resource != &CLUSTER
+            && clusters.contains(&(&manifest.origin.home.path, &manifest.stored.meta.namespace))
+        {
+            verdict.findings.retain(Finding::denies);
+        }
+        Some((*manifest, verdict))
+    });
     report.subjects = locate::subjects(judged.chain(misnamed).chain(removed));
     if report.checked == 0 && report.errors.is_empty() {
         report.notes.push(InputError::general(match report.skipped {

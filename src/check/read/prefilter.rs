@@ -29,8 +29,9 @@ pub fn names_rook(text: &str) -> bool {
 
 /// In any form, whether or not we can read it.
 pub fn may_install_drivers(text: &str) -> bool {
-    static NAMES: LazyLock<Option<Regex>> =
-        LazyLock::new(|| Regex::new(r"csi\.ceph\.io/v1|ceph-csi-(drivers|rbd|cephfs)([^ ]| +#|$)").ok());
+    static NAMES: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        Regex::new(r"csi\.ceph\.io/v1|/ceph-csi-operator\n|ceph-csi-(drivers|rbd|cephfs)([^ ]| +#|$)").ok()
+    });
     matches(&NAMES, text)
 }
 

@@ -35,7 +35,7 @@ pub struct Contents<'a> {
     pub unread: Vec<&'a File>,
     /// The places of the files that deploy others, and that nothing deploys but themselves.
     pub roots: HashSet<PathBuf>,
-    /// The entries of kustomizations that lead to nothing we can read.
+    /// The entries of kustomizations, and the HelmReleases, that lead to nothing we can read.
     pub unseen: Vec<(&'a File, String)>,
 }
 

@@ -27,7 +27,7 @@ use self::{
     manifest::Manifest,
     release::Release,
     rendered::{Rendered, needs_drivers},
-    tree::{Tree, first_in, objects_of},
+    tree::{Object, Tree, first_in, folder_of, objects_of},
 };
 use super::read::{
     input::{File, Input},
@@ -64,9 +64,17 @@ pub fn read<'a>(judge: &Judge, input: &'a Input) -> Contents<'a> {
         std::mem::take(&mut contents.manifests).into_iter().partition(|it| is_loose(it.origin.home));
     contents.manifests = plain;
 
-    let mut releases = Vec::new();
+    let (mut releases, mut unknown_charts) = (Vec::new(), Vec::new());
+    let mut declared_by = |object: &Object<'a>, siblings: &[Object<'a>]| {
+        let found = release::declared_by(object, siblings, &tree);
+        // A slip in its chart's name does not uninstall a release.
+        if found.is_empty() && object.kind() == "HelmRelease" {
+            unknown_charts.extend(object.origin.sources.last().map(|it| (it.file, object.name().to_owned())));
+        }
+        found
+    };
     for objects in &deployed {
-        releases.extend(objects.iter().flat_map(|object| release::declared_by(object, objects, &tree)));
+        releases.extend(objects.iter().flat_map(|object| declared_by(object, objects)));
     }
     let may_declare = |file: &&File| {
         is_loose(file)
@@ -77,9 +85,7 @@ pub fn read<'a>(judge: &Judge, input: &'a Input) -> Contents<'a> {
         .filter(may_declare)
         .filter(|file| !(prefilter::is_in_chart(&file.path) && file.text.contains("{{")))
     {
-        releases.extend(
-            objects_of(&RELEASE_KINDS, file).flat_map(|object| release::declared_by(&object, &[], &tree)),
-        );
+        releases.extend(objects_of(&RELEASE_KINDS, file).flat_map(|object| declared_by(&object, &[])));
     }
     releases.extend(with_keyword.iter().flat_map(|file| release::declared_in(file, &tree)));
     let files_of = |releases: &[Release<'a>]| -> HashSet<&'a Path> {
@@ -121,8 +127,16 @@ pub fn read<'a>(judge: &Judge, input: &'a Input) -> Contents<'a> {
     if builder.budget.is_spent() {
         return refusal(builder);
     }
-    contents.unseen = std::mem::take(&mut builder.unseen);
+    contents.unseen = [std::mem::take(&mut builder.unseen), unknown_charts].concat();
     contents.manifests.extend(rendered.manifests);
+    for Manifest { origin, .. } in &mut contents.manifests {
+        let is_unlisted = |file: &File| {
+            !is_kustomization(file)
+                && !builder.used.contains(&*file.path)
+                && builder.kustomization_in(&folder_of(file)).is_some()
+        };
+        origin.is_kept |= is_unlisted(origin.home);
+    }
     contents.notes = rendered.notes;
     contents.notes.extend(builder.outside.map(|(file, base)| {
         let message = format!("takes {}, which is not among the files; name that too", base.display());

@@ -44,7 +44,7 @@ pub struct Origin<'a> {
     pub former_ids: Vec<(String, String)>,
     /// The prefixes and suffixes in its name.
     pub affixes: String,
-    /// What deploys it does not prune.
+    /// Nothing would delete it: its deployer does not prune, or the kustomization beside it does not list it.
     pub is_kept: bool,
     /// Nothing tells which other objects it is deployed with.
     pub is_apart: bool,

@@ -85,3 +85,19 @@ fn a_warning_that_the_old_version_has_is_only_counted() {
     assert!(folder.check(&arguments).stderr.contains("1 warning that the old version has too"));
     assert_eq!(folder.findings(&["new", "--old", "old", "--all"]).1.len(), 2);
 }
+
+#[test]
+fn a_release_goes_with_one_word_and_only_if_it_was_deployed_and_is_gone() {
+    let release = "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: a, namespace: rook-ceph}\n\
+        spec: {chart: {spec: {chart: rook-ceph-cluster, version: v1.20.6}}}";
+    let verdict = |beside: &str, new: &str| {
+        let folder = Folder::with(&[("old/a.yaml", release), ("new/a.yaml", new), (beside, "resources: []")]);
+        Vec::from_iter(findings_in(&folder.check(&["new", "--old", "old", "-o", "json"])).iter().map(brief))
+    };
+    assert_eq!(
+        verdict("old/b.yaml", ""),
+        ["deny chart-uninstall metadata.name", "warn rook-deletion-in-use metadata.name"]
+    );
+    assert_eq!(verdict("old/kustomization.yaml", ""), [""; 0]);
+    assert_eq!(verdict("old/b.yaml", &release.replace("chart: rook-", "chart: ook-")), [""; 0]);
+}

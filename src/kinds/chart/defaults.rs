@@ -50,6 +50,12 @@ impl ChartVersion {
         self != Self::UNKNOWN
     }
 
+    /// The last major version of Ceph that this Rook runs without `allowUnsupported`.
+    pub fn newest_ceph(self) -> u32 {
+        let since = [(Self(18, 8), 20), (Self(15, 0), 19), (Self(12, 0), 18)];
+        since.into_iter().find(|(first, _)| self >= *first).map_or(17, |(_, major)| major)
+    }
+
     pub fn reads_ceph_image(self) -> bool {
         self >= Self(19, 0) || self == Self(18, 3)
     }

@@ -49,6 +49,8 @@ rules! {
 pub struct Footprint {
     cluster_name: String,
     ceph: Option<Version>,
+    /// Rook starts no daemon on an image that it does not support, so going back from one is the repair.
+    is_ceph_refused: bool,
     image_field: FieldPath,
     /// By list and name, whether the entry is the chart's own.
     held: BTreeMap<(&'static str, String), bool>,
@@ -72,9 +74,12 @@ impl Footprint {
         let top = raw::fields(values).unwrap_or_default();
         let is_written =
             top.get(CLUSTER_SPEC).is_some_and(|spec| raw::get(spec, &["cephVersion", "image"]).is_some());
+        let ceph = ceph_release(&cluster.object.text(IMAGE));
         Self {
             cluster_name: text_at(values, "clusterName").unwrap_or_else(|| namespace.to_owned()),
-            ceph: ceph_release(&cluster.object.text(IMAGE)),
+            ceph,
+            is_ceph_refused: ceph.is_some_and(|ceph| ceph.major > version.newest_ceph())
+                && cluster.object.value("spec.cephVersion.allowUnsupported") != true,
             image_field: if is_written { "cephClusterSpec.cephVersion.image" } else { "cephImage" }.into(),
             held: listed.into_keys().map(|(list, name)| ((list, name), !top.contains_key(list))).collect(),
             is_external: cluster.object.value("spec.external.enable") == true,
@@ -101,7 +106,9 @@ impl Footprint {
                 findings.add(&POOL_REMOVED, *list, fix(problem, "list it to keep its data"));
             }
         }
-        if let Some((from, next)) = self.ceph.zip(to.ceph) {
+        if let Some((from, next)) = self.ceph.zip(to.ceph)
+            && !(self.is_ceph_refused && next.major <= from.major)
+        {
             check_ceph(from, next, to.image_field.clone(), findings);
         }
     }
@@ -164,6 +171,7 @@ mod tests {
         let (image, none) = (|tag| json!({"cephImage": {"tag": tag}}), json!({}));
         let (downgrade, removed) =
             ("deny cluster-ceph-downgrade cephImage", "deny chart-pool-removed cephBlockPools");
+        let tentacle = json!({CLUSTER_SPEC: {"cephVersion": {"image": "quay.io/ceph/ceph:v20.2.1"}}});
         let table = [
             (json!(["1.20.6", none, "1.20.6", {"clusterName": "rook"}]), ""),
             (
@@ -185,6 +193,13 @@ mod tests {
             (json!(["1.19.5", image("v20.2.4"), "1.18.8", image("v20.2.4")]), downgrade),
             (json!(["1.20.6", none, "1.20.6", image("v20.2.1")]), "warn cluster-ceph-downgrade cephImage"),
             (json!(["*", none, "1.19.5", none]), ""),
+            (json!(["1.20.6", image("v21.1.0"), "1.20.6", none]), ""),
+            (
+                json!(["1.20.6", {"cephImage": {"tag": "v21.1.0", "allowUnsupported": true}}, "1.20.6", none]),
+                downgrade,
+            ),
+            (json!(["1.17.9", tentacle, "1.17.9", none]), ""),
+            (json!(["1.18.8", tentacle, "1.18.8", none]), downgrade),
         ];
         assert_table(table, |(was, before, is, after): &(String, Value, String, Value), findings| {
             let of = |version, values| Footprint::of(ChartVersion::pinned(version), "rook", &raw::of(values));

@@ -67,7 +67,7 @@ rules! {
     ///
     /// In a Fleet, or a release in `stowgate check`, no status is in sight. There an earlier major version is
     /// denied once the later one has been handed to Helm, also where it comes with the chart's version. An
-    /// earlier patch warns.
+    /// earlier patch warns, and so does going back from a version that the chart's Rook refuses to run.
     DOWNGRADE = Deny "cluster-ceph-downgrade";
 
     /// The cleanup confirmation is neither empty nor `yes-really-destroy-data`.

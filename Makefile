@@ -37,7 +37,16 @@ ifneq ($(STOWGATE_UPSTREAM),)
 	$(TEST) --test suite -- --ignored upstreams_
 endif
 ifneq ($(STOWGATE_ROOK_CHARTS),)
-	$(TEST) --lib -- --ignored against_helm
+	$(TEST) --lib -- --ignored the_model_renders_and_refuses_what_helm_does
+endif
+ifneq ($(STOWGATE_OTHER_CHARTS),)
+	$(TEST) --lib -- --ignored the_other_charts
+endif
+ifneq ($(STOWGATE_REPOSITORIES),)
+	$(TEST) --lib -- --ignored real_repositories
+endif
+ifneq ($(STOWGATE_CHECK_CASES),)
+	$(TEST) --test suite -- --ignored the_labelled_repositories
 endif
 
 crds: ## Download other projects' real CRDs into .crds, for the tests

@@ -76,11 +76,13 @@ fn judge<'a>(
             format!("this cluster serves {}, and so would be stored on itself", quote(name)),
             "use a class of other storage",
         ),
-        // Files that hold Ceph's classes alone say nothing of the cloud's. A volume binds by the name alone.
-        None if !has_volumes && (cx.facts.connected || !others.is_empty()) => fix(
-            format!("there is no StorageClass {}", quote(name)),
-            cx.facts.advice(name, &others, "create it"),
-        ),
+        // Files lack the classes of the cloud and of other charts, so they only show a typo. A volume binds by name.
+        None if !has_volumes && (cx.facts.connected || closest(name, others.iter().copied()).is_some()) => {
+            fix(
+                format!("there is no StorageClass {}", quote(name)),
+                cx.facts.advice(name, &others, "create it"),
+            )
+        }
         _ => return class,
     };
     findings.add(&CLASS, path, message);
@@ -132,5 +134,14 @@ mod tests {
                 ],
             );
         }
+    }
+
+    #[test]
+    fn in_files_only_a_misspelt_class_is_missing() {
+        let class = json!({"metadata": {"name": "local-disks"}, "provisioner": "disks.example.com"});
+        let on = |class| format!("mon: {{volumeClaimTemplate: {{spec: {{storageClassName: {class}}}}}}}");
+        let warned = "warn cluster-volume-class spec.mon.volumeClaimTemplate.spec.storageClassName";
+        let fixture = Fixture::offline().with(&CLASSES, [class]);
+        CLUSTER.creates_in(&fixture, &[(&on("openebs-hostpath"), ""), (&on("local-disk"), warned)]);
     }
 }

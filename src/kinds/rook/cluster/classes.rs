@@ -2,7 +2,7 @@
 
 use super::{RuleContext, running};
 use crate::{
-    ceph::{CLASSES, CLUSTERS, VOLUMES, VolumeKey, names::Provisioner},
+    ceph::{CLASSES, CLUSTERS, NODES, VOLUMES, VolumeKey, names::Provisioner},
     object::{Key, Stored},
     policy::prelude::*,
 };
@@ -13,7 +13,7 @@ rules! {
     /// The class does not exist, has only raw block volumes where a monitor needs a filesystem, or is served
     /// by this same Ceph cluster, which would then need itself in order to start. Use an existing class of
     /// other storage.
-    CLASS = Warn "cluster-volume-class" on Cluster, reads [&CLASSES, &CLUSTERS, &VOLUMES];
+    CLASS = Warn "cluster-volume-class" on Cluster, reads [&CLASSES, &CLUSTERS, &NODES, &VOLUMES];
 }
 
 pub(super) fn check(cx: &RuleContext<'_>, findings: &mut Findings) {
@@ -71,18 +71,18 @@ fn judge<'a>(
     let has_volumes = [true, false]
         .iter()
         .any(|mode| objects.all(&VOLUMES).has_indexed(&VolumeKey::Free(name, *mode).to_string()));
+    // A repository lacks the classes of the cloud and of other charts. Files with Nodes are a copy of a cluster.
+    let has_all_classes = cx.facts.connected || (!others.is_empty() && !objects.all(&NODES).is_empty());
     let message = match class {
         Some(class) if is_ours(class) => fix(
             format!("this cluster serves {}, and so would be stored on itself", quote(name)),
             "use a class of other storage",
         ),
-        // Files lack the classes of the cloud and of other charts, so they only show a typo. A volume binds by name.
-        None if !has_volumes && (cx.facts.connected || closest(name, others.iter().copied()).is_some()) => {
-            fix(
-                format!("there is no StorageClass {}", quote(name)),
-                cx.facts.advice(name, &others, "create it"),
-            )
-        }
+        // A volume binds by the name alone.
+        None if !has_volumes && (has_all_classes || closest(name, others.iter().copied()).is_some()) => fix(
+            format!("there is no StorageClass {}", quote(name)),
+            cx.facts.advice(name, &others, "create it"),
+        ),
         _ => return class,
     };
     findings.add(&CLASS, path, message);
@@ -137,11 +137,13 @@ mod tests {
     }
 
     #[test]
-    fn in_files_only_a_misspelt_class_is_missing() {
+    fn in_a_repository_only_a_misspelt_class_is_missing() {
         let class = json!({"metadata": {"name": "local-disks"}, "provisioner": "disks.example.com"});
         let on = |class| format!("mon: {{volumeClaimTemplate: {{spec: {{storageClassName: {class}}}}}}}");
         let warned = "warn cluster-volume-class spec.mon.volumeClaimTemplate.spec.storageClassName";
         let fixture = Fixture::offline().with(&CLASSES, [class]);
         CLUSTER.creates_in(&fixture, &[(&on("openebs-hostpath"), ""), (&on("local-disk"), warned)]);
+        let nodes = ["a", "b", "c"].map(|name| json!({"metadata": {"name": name}}));
+        CLUSTER.creates_in(&fixture.with(&NODES, nodes), &[(&on("gp2"), warned)]);
     }
 }

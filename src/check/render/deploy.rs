@@ -227,7 +227,7 @@ impl<'a> Graph<'_, '_, 'a> {
                 let key = (*root, kind.to_owned(), name.to_owned());
                 let found = holders.entry(key).or_insert_with(|| tree.nearest(&deployer.origin, kind, name));
                 if found.iter().all(|holder| budget.spend(holder.size() / 4)) {
-                    variables.learn(&Vec::from_iter(found.iter()));
+                    variables.learn(found);
                 }
             }
             variables.set(deployer.value.pointer("/spec/postBuild/substitute"));

@@ -4,7 +4,7 @@ use std::{collections::HashSet, sync::Arc};
 
 use serde_json::{Value, json, value::RawValue};
 
-use super::{origin::Origin, unknown};
+use super::{origin::Origin, tree::value_at, unknown};
 use crate::{
     check::{read::yaml::Node, schema},
     kinds::chart::upgrade::Footprint,
@@ -104,11 +104,7 @@ impl<'a> Manifest<'a> {
                 it.leading_names().iter().zip(["spec", "storage"]).all(|(own, name)| *own == name)
             });
         let text = |field: &FieldPath| {
-            let at = field.0.iter().try_fold(&value, |value, segment| match segment {
-                Segment::Name(name) => value.get(name),
-                Segment::Index(index) => value.get(index),
-            });
-            let name = at.and_then(Value::as_str).filter(|it| {
+            let name = value_at(&value, &field.0).and_then(Value::as_str).filter(|it| {
                 *it != unknown::STAND_IN && field.0.last() == Some(&Segment::Name("name".into()))
             });
             name.map(str::to_owned)

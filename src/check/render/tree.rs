@@ -107,10 +107,7 @@ impl<'a> Object<'a> {
 
     /// A part of it, which remembers where it was written.
     pub fn at(&self, path: &[Segment]) -> Option<Self> {
-        let value = path.iter().try_fold(&self.value, |value, segment| match segment {
-            Segment::Name(name) => value.get(name),
-            Segment::Index(index) => value.get(index),
-        })?;
+        let value = value_at(&self.value, path)?;
         (!value.is_null()).then(|| Self {
             value: value.clone(),
             origin: self.origin.project(&[(FieldPath::default(), FieldPath(path.to_vec()))]),
@@ -227,6 +224,13 @@ pub fn sources(file: &File) -> impl Iterator<Item = Source<'_>> {
 pub fn objects_of<'a>(kinds: &[&str], file: &'a File) -> impl Iterator<Item = Object<'a>> {
     let read = sources(file).filter(|source| source.document.may_be(kinds)).filter_map(Object::read);
     read.filter(|object| kinds.contains(&object.kind()))
+}
+
+pub fn value_at<'v>(value: &'v Value, path: &[Segment]) -> Option<&'v Value> {
+    path.iter().try_fold(value, |value, segment| match segment {
+        Segment::Name(name) => value.get(name),
+        Segment::Index(index) => value.get(index),
+    })
 }
 
 pub fn first_in(file: &File) -> Option<Object<'_>> {

@@ -17,8 +17,8 @@ pub struct Variables {
 
 impl Variables {
     /// Takes a ConfigMap or a Secret. Where its `candidates` disagree, the value is unknown.
-    pub fn learn(&mut self, candidates: &[&Object<'_>]) {
-        let values_of = |holder: &&Object<'_>| {
+    pub fn learn(&mut self, candidates: &[Object<'_>]) {
+        let values_of = |holder: &Object<'_>| {
             let maps = ["data", "stringData"].into_iter().flat_map(|map| entries(holder.value.get(map)));
             // A finding would quote it.
             BTreeMap::from_iter(maps.map(|(name, value)| (name, value.filter(|_| holder.kind() != "Secret"))))

@@ -52,7 +52,7 @@ fn a_secrets_value_overrides_and_is_never_taken() {
     for map in ["data", "stringData"] {
         let file = file(&json!({"kind": "Secret", map: {"N": "hunter2"}}).to_string());
         let mut variables = known();
-        variables.learn(&[&objects_of(&["Secret"], &file).next().unwrap()]);
+        variables.learn(&[objects_of(&["Secret"], &file).next().unwrap()]);
         assert_eq!(filled(&variables, "${N:=1}"), "${N:=1}");
     }
 }

@@ -133,6 +133,11 @@ pub fn list(items: impl IntoIterator<Item = impl Display>) -> String {
     }
 }
 
+/// The rest of a list of what is not so, after its first. Empty for none.
+pub fn nor(others: impl IntoIterator<Item = impl Display>) -> String {
+    Some(list(others)).filter(|it| !it.is_empty()).map(|it| format!(", nor {it}")).unwrap_or_default()
+}
+
 /// `1 day`, `3 days`.
 pub fn count(number: u64, noun: &str) -> String {
     let plural = if noun.ends_with(['s', 'S']) { "es" } else { "s" };

@@ -99,7 +99,8 @@ metadata:
     app.kubernetes.io/name: stowgate
   name: stowgate-volumes
 rules:
-  - {"apiGroups": [""], "resources": ["persistentvolumes"], "verbs": ["list", "watch"]}
+  - {"apiGroups": [""], "resources": ["nodes", "persistentvolumes"], "verbs": ["list", "watch"]}
+  - {"apiGroups": [""], "resourceNames": ["ceph-csi-config"], "resources": ["configmaps"], "verbs": ["list"]}
   - {"apiGroups": [""], "resourceNames": ["rook-ceph-operator-config"], "resources": ["configmaps"], "verbs": ["list", "watch"]}
   - {"apiGroups": [""], "resourceNames": ["rook-config-override"], "resources": ["configmaps"], "verbs": ["list"]}
   - {"apiGroups": ["apps"], "resources": ["deployments"], "verbs": ["list", "watch"]}

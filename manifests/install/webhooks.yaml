@@ -556,6 +556,24 @@ webhooks:
     matchConditions:
       - name: concerns-ceph
         expression: "request.?name.orValue('') in ['rook-config-override', 'rook-ceph-operator-config']"
+  - name: deployments.validate.stowgate.dev
+    admissionReviewVersions: [v1]
+    failurePolicy: Ignore
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 5
+    objectSelector: {}
+    clientConfig:
+      service: {namespace: "stowgate-system", name: stowgate, port: 443, path: /validate}
+    rules:
+      - apiGroups: [apps]
+        apiVersions: [v1]
+        resources: [deployments]
+        operations: [UPDATE]
+        scope: Namespaced
+    matchConditions:
+      - name: concerns-ceph
+        expression: "request.?name.orValue('') == 'rook-ceph-operator'"
   # Fails open: while Stowgate is down, these deletions go through.
   - name: delete.stowgate.dev
     admissionReviewVersions: [v1]

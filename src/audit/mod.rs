@@ -18,6 +18,7 @@ use futures::future::join_all;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
+    ceph::SECRET,
     cluster::{Api, CRD, Client, Error, describe},
     kinds::{self, Judge},
     object::{Definitions, Keep, Key, Objects, Resource, Snapshot, Stored, WatchSpec},
@@ -30,6 +31,13 @@ pub struct Scope {
     /// `None` for all.
     pub namespace: Option<String>,
     pub has_cluster_scoped: bool,
+    pub has_secrets: bool,
+}
+
+impl Scope {
+    fn allows(&self, resource: &Resource) -> bool {
+        self.has_secrets || resource != &SECRET
+    }
 }
 
 pub struct Audit<'a> {
@@ -97,6 +105,7 @@ impl<'a> Audit<'a> {
         }
         report.subjects.extend(self.left_running(&mut gaps).await);
         report.checked = report.subjects.len();
+        report.note_unreadable(self.judge);
         report.notes.extend(gaps.notes.into_iter().map(InputError::general));
         report.errors.extend(gaps.failures.into_iter().map(|(cause, resources)| {
             InputError::general(format!("cannot list {}: {cause}", text::list(resources)))
@@ -209,7 +218,7 @@ impl<'a> Audit<'a> {
         let policies = self
             .judge
             .policies()
-            .filter(|policy| stored::is_audited(*policy))
+            .filter(|policy| stored::is_audited(*policy) && self.scope.allows(policy.resource()))
             .filter(|policy| policy.resource().namespaced || self.scope.has_cluster_scoped);
         let probes = policies.map(async |policy| {
             let found = CancellationToken::new();
@@ -229,7 +238,9 @@ impl<'a> Audit<'a> {
 
     /// Reads what the webhook would know. A source that cannot be listed stays unknown.
     async fn learn(&self, snapshot: &mut Snapshot, mut sources: Vec<&'static WatchSpec>, gaps: &mut Gaps) {
-        sources.retain(|source| !source.is_privileged);
+        sources.retain(|source| {
+            (!source.is_privileged || source.is_surveyed) && self.scope.allows(source.resource)
+        });
         let lists = sources.iter().map(|source| self.list(source, source.namespace(&self.judge.settings)));
         for (source, listed) in sources.iter().zip(join_all(lists).await) {
             match listed {

@@ -19,6 +19,13 @@ impl<'a> Handle<'a> {
     }
 }
 
+/// Whether ceph-csi can decode it, for which its length has to be exact.
+pub fn is_made(handle: &str) -> bool {
+    const WITHOUT_CLUSTER_ID: usize = 28 + UUID_LENGTH;
+    let number = |at| usize::from_str_radix(handle.get(at)?, 16).ok();
+    number(0..4).and(number(5..9)).is_some_and(|length| handle.len() == WITHOUT_CLUSTER_ID + length)
+}
+
 /// What two handles of one image have in common. A static volume's is the image's name, `csi-vol-<uuid>`.
 pub fn id_in(handle: &str) -> &str {
     let is_made = Handle::parse(handle).is_some() || handle.starts_with("csi-vol-");
@@ -39,6 +46,7 @@ mod tests {
         let handle = format!("0001-0009-rook-ceph-000000000000001a-{UUID}");
         assert_eq!(Handle::parse(&handle), Some(Handle { cluster_id: "rook-ceph", location: 26 }));
         assert_eq!([id_in(&handle), id_in(&format!("csi-vol-{UUID}")), id_in("site")], [UUID, UUID, "site"]);
+        assert_eq!([&handle, &format!("{handle}-shared"), "site"].map(is_made), [true, false, false]);
         for other in ["", "site", "0001-ffff-a-1-b", "0001-0001-é-1-b", "0001-0001-a-x-b"] {
             assert_eq!(Handle::parse(other), None, "{other}");
         }

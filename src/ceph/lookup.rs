@@ -37,6 +37,14 @@ pub fn is_external(cluster: &Stored) -> bool {
     cluster.is_stub || cluster.value("spec.external.enable") == true
 }
 
+/// Whether a size is over ten times the cluster's raw capacity.
+pub fn dwarfs(bytes: u64, cluster: &Stored) -> bool {
+    cluster
+        .value("status.ceph.capacity.bytesTotal")
+        .as_u64()
+        .is_some_and(|capacity| capacity > 0 && bytes / 10 > capacity)
+}
+
 /// A file may leave its namespace to whoever applies it.
 pub fn find<'a>(target: &Target, namespace: &str, name: &str, objects: &'a Snapshot) -> Option<&'a Stored> {
     let found = [namespace, ""]

@@ -3,12 +3,16 @@
 //! This file lists the kinds, and the little that rules keep in memory of each.
 
 pub mod age;
+pub mod backing;
 pub mod handle;
 pub mod links;
 pub mod lookup;
 pub mod names;
+pub mod releases;
+pub mod secrets;
 pub mod users;
 pub mod version;
+pub mod workloads;
 
 use std::fmt;
 
@@ -65,6 +69,7 @@ pub static SNAPSHOT_CONTENT: Resource =
         .cluster_scoped();
 pub static CLIENT_PROFILE: Resource =
     Resource::custom("csi.ceph.io", "v1", "ClientProfile", "clientprofiles");
+pub static SECRET: Resource = Resource::built_in("", "v1", "Secret", "secrets");
 pub static DEPLOYMENT: Resource = Resource::built_in("apps", "v1", "Deployment", "deployments");
 pub static BUCKET_CLAIM: Resource =
     Resource::custom("objectbucket.io", "v1alpha1", "ObjectBucketClaim", "objectbucketclaims");
@@ -75,15 +80,21 @@ pub static NODES: WatchSpec = WatchSpec::all(&Resource::built_in("", "v1", "Node
 pub static CLUSTERS: WatchSpec = linked!(
     CLUSTER,
     "spec.cephVersion.image",
+    "spec.cephConfig.global.osd_pool_default_size",
     "spec.cleanupPolicy",
+    "spec.csi.cephfs.kernelMountOptions",
+    "spec.csi.skipUserCreation",
     "spec.dataDirHostPath",
     "spec.external.enable",
     "spec.mon.stretchCluster.zones",
+    "spec.network.connections",
     "spec.network.hostNetwork",
     "spec.network.provider",
     "spec.placement",
     "spec.storage",
-    "status.ceph.fsid"
+    "status.ceph.capacity.bytesTotal",
+    "status.ceph.fsid",
+    "status.storage.deviceClasses"
 )
 .indexed_by(|cluster| [ClusterKey::all_of(cluster), links::index(&CLUSTER, cluster)].concat());
 pub static BLOCK_POOLS: WatchSpec = linked!(
@@ -113,6 +124,8 @@ pub static STORES: WatchSpec = linked!(
     "spec.allowUsersInNamespaces",
     "spec.dataPool",
     "spec.gateway.externalRgwEndpoints",
+    "spec.gateway.port",
+    "spec.gateway.securePort",
     "spec.hosting",
     "spec.metadataPool",
     "spec.preservePoolsOnDelete",
@@ -124,7 +137,7 @@ pub static ZONES: WatchSpec =
     linked!(ZONE, "spec.dataPool", "spec.metadataPool", "spec.preservePoolsOnDelete", "spec.sharedPools");
 pub static ZONE_GROUPS: WatchSpec = linked!(ZONE_GROUP);
 pub static REALMS: WatchSpec = linked!(REALM);
-pub static STORE_USERS: WatchSpec = linked!(STORE_USER, "spec.store");
+pub static STORE_USERS: WatchSpec = linked!(STORE_USER, "spec.clusterNamespace", "spec.store");
 pub static RADOS_NAMESPACES: WatchSpec = linked!(
     RADOS_NAMESPACE,
     "spec.blockPoolName",
@@ -139,18 +152,24 @@ pub static SUBVOLUME_GROUPS: WatchSpec =
 pub static NFSES: WatchSpec = linked!(NFS);
 pub static NOTIFICATIONS: WatchSpec = linked!(NOTIFICATION);
 pub static TOPICS: WatchSpec = linked!(TOPIC);
-pub static CLIENTS: WatchSpec = linked!(CLIENT, "spec.secretName");
+pub static CLIENTS: WatchSpec = linked!(CLIENT, "spec.name", "spec.secretName");
 
 pub const DEFAULT_CLASS: &str = "storageclass.kubernetes.io/is-default-class";
 pub static CLASSES: WatchSpec =
-    linked!(CLASS, "provisioner", "parameters").with_annotations(&[DEFAULT_CLASS]);
+    linked!(CLASS, "allowVolumeExpansion", "provisioner", "parameters").with_annotations(&[DEFAULT_CLASS]);
 pub static BUCKET_CLAIMS: WatchSpec = linked!(BUCKET_CLAIM, "spec.storageClassName").indexed_by(|claim| {
-    [vec![bucket_key(&claim.text("spec.bucketName"))], links::index(&BUCKET_CLAIM, claim)].concat()
+    [
+        vec![bucket_key(&claim.text("spec.bucketName")), names::object_bucket(&claim.meta)],
+        links::index(&BUCKET_CLAIM, claim),
+    ]
+    .concat()
 });
 pub static VOLUMES: WatchSpec = WatchSpec::all(&VOLUME)
     .keeping(Keep::Bare(&[
+        "spec.accessModes",
         "spec.capacity.storage",
         "spec.csi.driver",
+        "spec.csi.volumeAttributes.rootPath",
         "spec.csi.volumeHandle",
         "spec.storageClassName",
         "spec.volumeMode",
@@ -158,7 +177,15 @@ pub static VOLUMES: WatchSpec = WatchSpec::all(&VOLUME)
     .indexed_by(|volume| [VolumeKey::all_of(volume), links::index(&VOLUME, volume)].concat());
 /// No role of ours reads all claims, so they are known only among files.
 pub static CLAIMS: WatchSpec = WatchSpec::all(&CLAIM)
-    .keeping(Keep::Bare(&["spec.resources.requests.storage", "spec.volumeMode"]))
+    .keeping(Keep::Bare(&[
+        "spec.accessModes",
+        "spec.dataSource.kind",
+        "spec.dataSourceRef.kind",
+        "spec.resources.requests.storage",
+        "spec.storageClassName",
+        "spec.volumeMode",
+        "spec.volumeName",
+    ]))
     .indexed_by(|claim| links::index(&CLAIM, claim))
     .privileged();
 
@@ -192,9 +219,7 @@ pub static SERVICE_MONITORS: WatchSpec =
         .keeping(Keep::Nothing);
 /// No role of ours reads workloads, so these are known only among files.
 pub static DAEMON_SETS: WatchSpec =
-    WatchSpec::all(&Resource::built_in("apps", "v1", "DaemonSet", "daemonsets"))
-        .keeping(Keep::Only(&["spec.template.spec"]))
-        .privileged();
+    WatchSpec::all(&workloads::DAEMON_SET).keeping(Keep::Only(&["spec.template.spec"])).privileged();
 
 /// The kinds that hold up a cluster's deletion.
 pub static DEPENDENTS: [&WatchSpec; 15] = [
@@ -217,6 +242,12 @@ pub static DEPENDENTS: [&WatchSpec; 15] = [
 
 /// The prefix of an index key of [`NODES`], which `key=value:Effect` follows.
 pub const TAINT: &str = "taint/";
+/// The same, which the release of the kernel follows.
+pub const KERNEL: &str = "kernel/";
+/// The same, which the kubelet's version follows.
+pub const KUBELET: &str = "kubelet/";
+/// The same, which `IPv4` or `IPv6` follows for its pods' first address.
+pub const IP_FAMILY: &str = "family/";
 
 /// Its hostname, and the taints that keep pods away for good. Those of Kubernetes' own come and go.
 fn node_keys(node: &Stored) -> Vec<String> {
@@ -230,7 +261,13 @@ fn node_keys(node: &Stored) -> Vec<String> {
     let lasting = taints.into_iter().flatten().filter(is_lasting);
     let keys = lasting
         .map(|taint| format!("{TAINT}{}={}:{}", taint.key, taint.value.unwrap_or_default(), taint.effect));
-    keys.chain(node.meta.label(HOSTNAME).map(str::to_owned)).collect()
+    let (info, pods) = (node.value("status.nodeInfo"), node.text("spec.podCIDR"));
+    let versions = [(KERNEL, "kernelVersion"), (KUBELET, "kubeletVersion")].into_iter();
+    let versions =
+        versions.filter_map(|(prefix, field)| Some(format!("{prefix}{}", info.get(field)?.as_str()?)));
+    let family =
+        (!pods.is_empty()).then(|| format!("{IP_FAMILY}IPv{}", if pods.contains(':') { 6 } else { 4 }));
+    keys.chain(node.meta.label(HOSTNAME).map(str::to_owned)).chain(versions).chain(family).collect()
 }
 
 pub fn bucket_key(name: &str) -> String {
@@ -249,6 +286,10 @@ pub enum VolumeKey<'a> {
     Live(&'a str),
     /// Of the in-tree plugins, which name no cluster: by its pool for RBD, and without one for CephFS.
     InTree(Option<&'a str>),
+    /// Written by hand, by the namespace and name of the Secret with which it is mounted.
+    Secret(&'a str, &'a str),
+    /// Of Ceph's, and without a Secret for its expansion.
+    Unexpandable,
 }
 
 impl VolumeKey<'_> {
@@ -266,7 +307,16 @@ impl VolumeKey<'_> {
         let is_released = matches!(&*volume.text("status.phase"), "Released" | "Failed");
         let (is_cephs, has) =
             (Provisioner::of(&driver).is_some(), |plugin| volume.raw_at(&["spec", plugin]).is_some());
+        let [secret, secrets_namespace] = match is_cephs && !handle::is_made(&handle) {
+            true => ["name", "namespace"].map(|it| volume.text(&format!("spec.csi.nodeStageSecretRef.{it}"))),
+            false => Default::default(),
+        };
         let keys = [
+            (!secret.is_empty(), VolumeKey::Secret(&secrets_namespace, &secret)),
+            (
+                is_cephs && volume.raw_at(&["spec", "csi", "controllerExpandSecretRef"]).is_none(),
+                VolumeKey::Unexpandable,
+            ),
             (claim.is_empty(), VolumeKey::Free(&class, volume.text("spec.volumeMode") == "Block")),
             (!claim.is_empty() && !is_released, VolumeKey::Claimed(&namespace, &claim)),
             (is_cephs, VolumeKey::Driver(&driver)),
@@ -286,6 +336,8 @@ impl fmt::Display for VolumeKey<'_> {
             Self::Driver(name) => write!(f, "driver/{name}"),
             Self::Live(id) => write!(f, "live/{id}"),
             Self::InTree(pool) => write!(f, "in-tree/{}", pool.unwrap_or_default()),
+            Self::Secret(namespace, name) => write!(f, "secret/{namespace}/{name}"),
+            Self::Unexpandable => f.write_str("unexpandable"),
         }
     }
 }

@@ -2,7 +2,10 @@
 
 use serde::Deserialize;
 
-use crate::{object::Document, text};
+use crate::{
+    object::{Document, Meta},
+    text,
+};
 
 /// Which of Ceph's provisioners a name belongs to, whatever its prefix.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -91,6 +94,11 @@ pub fn filesystem_pools(filesystem: &Document<'_>) -> Vec<String> {
         is_preserved,
     );
     [data_pools(filesystem), vec![metadata]].concat()
+}
+
+/// The cluster-scoped ObjectBucket of a bucket claim.
+pub fn object_bucket(claim: &Meta) -> String {
+    format!("obc-{}-{}", claim.namespace, claim.name)
 }
 
 /// Holds every realm, zone group and zone of a cluster.

@@ -1,6 +1,6 @@
 //! Which releases of Ceph and Rook run.
 
-use std::ops::RangeInclusive;
+use std::{fmt, ops::RangeInclusive};
 
 use super::OPERATORS;
 use crate::{
@@ -10,6 +10,58 @@ use crate::{
 
 /// The minor versions of Rook 1 that the rules hold for.
 pub const SUPPORTED: RangeInclusive<u32> = 15..=20;
+const LATEST: u32 = u32::MAX;
+
+/// The minor and the patch number of a Rook 1, or of its charts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct RookVersion(pub u32, pub u32);
+
+impl RookVersion {
+    /// It has the newest defaults, and nothing that depends on the version is said of it.
+    pub const UNKNOWN: Self = Self(LATEST, LATEST);
+
+    pub const fn last_of(minor: u32) -> Self {
+        Self(minor, LATEST)
+    }
+
+    /// A range within one minor version stands for its last patch.
+    pub fn pinned(constraint: &str) -> Self {
+        let (exact, is_range) =
+            constraint.trim().strip_prefix('~').map_or((constraint.trim(), false), |rest| (rest, true));
+        match Version::parse(exact.trim_start_matches('=').split('@').next().unwrap_or_default()) {
+            Some(Version { major: 1, minor: Some(minor), patch }) => {
+                Self(minor, patch.filter(|_| !is_range).unwrap_or(LATEST))
+            }
+            _ => Self::UNKNOWN,
+        }
+    }
+
+    pub fn of_image(image: &str) -> Option<Self> {
+        Some(Self::pinned(image.split('@').next()?.rsplit_once(':')?.1)).filter(|it| it.is_known())
+    }
+
+    /// That of the operator in `namespace`, or else the oldest of any other.
+    pub fn running(namespace: &str, objects: &Snapshot) -> Option<Self> {
+        let operators = objects.all(&OPERATORS).iter();
+        let versions = operators
+            .filter_map(|it| Some((it.meta.namespace != namespace, Self::of_image(it.index_keys.first()?)?)));
+        versions.min().map(|(_, version)| version)
+    }
+
+    pub fn is_known(self) -> bool {
+        self != Self::UNKNOWN
+    }
+
+    pub fn is_exact(self) -> bool {
+        self.1 != LATEST
+    }
+}
+
+impl fmt::Display for RookVersion {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_exact() { write!(f, "1.{}.{}", self.0, self.1) } else { write!(f, "1.{}", self.0) }
+    }
+}
 
 /// The release of Ceph that a tag such as `v19.2.3-20250717` hints at.
 pub fn ceph_release(image: &str) -> Option<Version> {
@@ -17,12 +69,6 @@ pub fn ceph_release(image: &str) -> Option<Version> {
     Version::parse(Image::parse(image).ok()?.tag?).filter(|version| (12..=99).contains(&version.major))
 }
 
-/// That of the operator in `namespace`, or else the oldest of any other.
 pub fn rook_minor(namespace: &str, objects: &Snapshot) -> Option<u32> {
-    let minors = objects.all(&OPERATORS).iter().filter_map(|operator| {
-        let (_, tag) = operator.index_keys.first()?.split('@').next()?.rsplit_once(':')?;
-        let minor = Version::parse(tag).filter(|version| version.major == 1)?.minor?;
-        Some((operator.meta.namespace != namespace, minor))
-    });
-    minors.min().map(|(_, minor)| minor)
+    RookVersion::running(namespace, objects).map(|version| version.0)
 }

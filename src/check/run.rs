@@ -115,13 +115,18 @@ pub fn check_files(judge: &Judge, request: &Request) -> anyhow::Result<(Report, 
         Some((*manifest, verdict))
     });
     report.subjects = locate::subjects(judged.chain(misnamed).chain(removed));
+    report.note_unreadable(judge);
     if report.checked == 0 && report.errors.is_empty() {
         report.notes.push(InputError::general(match report.skipped {
             0 => "the input holds no object at all",
             _ => "nothing was checked: no document is of a kind or a form that Stowgate judges",
         }));
     }
-    let admitted = new.manifests.into_iter().zip(is_admitted).filter(|(_, is_admitted)| *is_admitted);
+    let admitted = new
+        .manifests
+        .into_iter()
+        .zip(is_admitted)
+        .filter(|(it, is_admitted)| *is_admitted && !judge.surveys(it.resource.kind));
     Ok((report, Admitted(admitted.map(|(manifest, _)| manifest.into_json()).collect())))
 }
 

@@ -44,6 +44,10 @@ pub struct Audit {
     #[arg(long, short = 'A', conflicts_with = "within")]
     all_namespaces: bool,
 
+    /// Judge the drivers' Secrets too. This lists every Secret, and prints no value
+    #[arg(long)]
+    read_secrets: bool,
+
     #[command(flatten)]
     connection: Connection,
 
@@ -73,6 +77,7 @@ impl Audit {
             judge.settings = std::mem::take(&mut judge.settings).with(selection.reconciled());
             let scope = Scope {
                 has_cluster_scoped: self.namespace.is_none(),
+                has_secrets: self.read_secrets,
                 namespace: (!self.all_namespaces).then(|| self.namespace.unwrap_or(of_context)),
             };
             let audit = Run::new(&judge, api, scope);

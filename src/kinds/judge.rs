@@ -16,7 +16,12 @@ pub struct Judge {
 
 impl Judge {
     pub fn policies(&self) -> impl Iterator<Item = &'static dyn DynPolicy> {
-        self.families.iter().flat_map(|family| family.policies).copied()
+        self.families.iter().flat_map(|family| family.all_policies())
+    }
+
+    /// Whether only `check` and `audit` judge this kind.
+    pub fn surveys(&self, kind: &str) -> bool {
+        self.families.iter().flat_map(|family| family.surveyed).any(|policy| policy.resource().kind == kind)
     }
 
     pub fn policy_of(&self, resource: &Resource) -> Option<&'static dyn DynPolicy> {

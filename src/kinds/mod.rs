@@ -45,6 +45,8 @@ pub static FAMILIES: &[&Family] = &[
 pub struct Family {
     pub name: &'static str,
     pub policies: &'static [&'static dyn DynPolicy],
+    /// For kinds that only `check` and `audit` judge. No webhook gets them, and no role of ours reads them.
+    pub surveyed: &'static [&'static dyn DynPolicy],
     pub reconcilers: &'static [&'static Reconciler],
     pub crds: &'static [&'static Crd],
     /// Markdown with a section for each rule: a wrong and a right example, as a diff.
@@ -59,6 +61,13 @@ impl Family {
             let names: Vec<_> = FAMILIES.iter().map(|family| family.name).collect();
             format!("{} is none of {}", crate::text::quote(name), names.join(", "))
         })
+    }
+
+    /// Where a kind has both, the surveyed policy says more.
+    pub fn all_policies(&self) -> impl Iterator<Item = &'static dyn DynPolicy> {
+        let is_replaced =
+            |policy: &dyn DynPolicy| self.surveyed.iter().any(|it| it.resource() == policy.resource());
+        self.policies.iter().filter(move |it| !is_replaced(**it)).chain(self.surveyed).copied()
     }
 
     /// The `chosen` families, each once, or all of them if none is chosen.
@@ -90,7 +99,7 @@ pub fn catalogue() -> impl Iterator<Item = (&'static str, &'static Rule)> {
     let common = [("general", policy::general::RULES.to_vec()), ("shared", shared.concat())];
     let own = FAMILIES.iter().map(|family| {
         let of_chart = if family.name == rook::FAMILY.name { chart::values::RULES } else { &[] };
-        let listed = family.policies.iter().flat_map(|policy| policy.rules());
+        let listed = family.all_policies().flat_map(|policy| policy.rules());
         (family.name, Vec::from_iter(listed.chain(of_chart.iter().copied())))
     });
     let mut seen = HashSet::new();

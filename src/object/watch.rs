@@ -26,6 +26,8 @@ pub struct WatchSpec {
     pub annotations: &'static [&'static str],
     /// Admission has no right of its own to these, and sees them only beside their reconciler.
     pub is_privileged: bool,
+    /// It is privileged, but `audit` reads it with the rights of whoever runs that.
+    pub is_surveyed: bool,
     /// The keys under which rules and triggers find an object without a scan.
     pub index: fn(&Stored) -> Vec<String>,
     /// Stands for `keep` and `index` in a comparison.
@@ -56,6 +58,7 @@ impl WatchSpec {
             keep: Keep::All,
             annotations: &[],
             is_privileged: false,
+            is_surveyed: false,
             index: |_| Vec::new(),
             declared_at: Location::caller(),
         }
@@ -84,6 +87,10 @@ impl WatchSpec {
 
     pub const fn privileged(self) -> Self {
         Self { is_privileged: true, ..self }
+    }
+
+    pub const fn surveyed(self) -> Self {
+        Self { is_surveyed: true, ..self.privileged() }
     }
 
     #[track_caller]

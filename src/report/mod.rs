@@ -15,9 +15,10 @@ use std::{
 
 use self::excerpt::Excerpt;
 use crate::{
+    kinds::Judge,
     object::{Key, Meta, Resource},
     paths::STDIN,
-    policy::{Finding, Verdict},
+    policy::{Finding, Verdict, general::FIELD_TYPE},
     text::{count, mask, one_line, shorten},
 };
 
@@ -92,6 +93,23 @@ pub struct InputError {
 impl Report {
     pub fn findings(&self) -> impl Iterator<Item = (&Judged, &Found)> {
         self.subjects.iter().flat_map(|subject| subject.findings.iter().map(move |found| (subject, found)))
+    }
+
+    /// A workload or a Secret that cannot be read is no fault of the storage's.
+    pub fn note_unreadable(&mut self, judge: &Judge) {
+        for subject in self.subjects.iter_mut().filter(|it| !it.findings.is_empty() && judge.surveys(it.kind))
+        {
+            let unread =
+                Vec::from_iter(subject.findings.extract_if(.., |it| it.finding.rule.id == FIELD_TYPE.id));
+            self.notes.extend(unread.first().map(|Found { finding, place }| InputError {
+                file: subject.file.clone(),
+                line: place.as_ref().map(|place| place.line),
+                message: format!(
+                    "{subject} is not checked in full, since {} {}",
+                    finding.field, finding.message.problem
+                ),
+            }));
+        }
     }
 
     pub fn has_checked_nothing(&self) -> bool {

@@ -23,6 +23,11 @@ impl Quantity {
         Self(self.0.saturating_add(GIBIBYTE - 1) / GIBIBYTE * GIBIBYTE)
     }
 
+    /// Rounded up, and none for a negative amount.
+    pub fn in_bytes(self) -> u64 {
+        u64::try_from(self.0.max(0).unsigned_abs().div_ceil(1_000_000_000)).unwrap_or(u64::MAX)
+    }
+
     pub fn parse(text: &str) -> Result<Self, Error> {
         let text = text.trim();
         let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);

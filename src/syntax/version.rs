@@ -21,3 +21,10 @@ impl Version {
         Some(Self { major, minor: next()?, patch: next()? })
     }
 }
+
+impl std::fmt::Display for Version {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}", self.major)?;
+        self.minor.iter().chain(&self.patch).try_for_each(|number| write!(f, ".{number}"))
+    }
+}

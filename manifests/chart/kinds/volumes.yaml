@@ -11,11 +11,13 @@ resources:
   - {"authorisation":false,"deletion":false,"deletionsFailClosed":false,"group":"csi.ceph.io","operations":["CREATE","UPDATE"],"plural":"operatorconfigs","scope":"Namespaced","version":"v1","writesFailClosed":false}
   - {"authorisation":false,"deletion":true,"deletionsFailClosed":false,"group":"csi.ceph.io","operations":[],"plural":"clientprofiles","scope":"Namespaced","version":"v1","writesFailClosed":false}
   - {"authorisation":false,"deletion":false,"deletionsFailClosed":false,"group":"","onlyIf":"request.?name.orValue('') in ['rook-config-override', 'rook-ceph-operator-config']","operations":["CREATE","UPDATE"],"plural":"configmaps","scope":"Namespaced","version":"v1","writesFailClosed":false}
+  - {"authorisation":false,"deletion":false,"deletionsFailClosed":false,"group":"apps","onlyIf":"request.?name.orValue('') == 'rook-ceph-operator'","operations":["UPDATE"],"plural":"deployments","scope":"Namespaced","version":"v1","writesFailClosed":false}
 holdings:
   - "csi.ceph.io"
   - "snapshot.storage.k8s.io"
 reads:
-  - {"apiGroups":[""],"resources":["persistentvolumes"],"verbs":["list","watch"]}
+  - {"apiGroups":[""],"resources":["nodes","persistentvolumes"],"verbs":["list","watch"]}
+  - {"apiGroups":[""],"resourceNames":["ceph-csi-config"],"resources":["configmaps"],"verbs":["list"]}
   - {"apiGroups":[""],"resourceNames":["rook-ceph-operator-config"],"resources":["configmaps"],"verbs":["list","watch"]}
   - {"apiGroups":[""],"resourceNames":["rook-config-override"],"resources":["configmaps"],"verbs":["list"]}
   - {"apiGroups":["apps"],"resources":["deployments"],"verbs":["list","watch"]}

@@ -1,4 +1,4 @@
-//! What a change makes Helm do with each release of Rook's cluster chart.
+//! What a change makes Helm do with each release of Rook's charts.
 
 use super::{change::Change, history::OldVersion};
 use crate::{
@@ -10,11 +10,14 @@ use crate::{
             values::ROOT,
         },
         rook::cluster::edits::MAJOR_UPGRADE,
+        volumes::operator::{self, Installer},
     },
     object::FieldPath,
     policy::Findings,
     text::fix,
 };
+
+const CHART_VERSION: &str = "chart.version";
 
 /// Gives each release's CephCluster the faults of its upgrade, and each that is `removed` that of its uninstall.
 pub fn add_faults(
@@ -29,6 +32,11 @@ pub fn add_faults(
     let mut has_newcomer = false;
     for (cluster, version) in new.iter_mut().zip(&change.versions) {
         has_newcomer |= cluster.resource == &CLUSTER && version.among(old).is_none();
+        if let Some((from, to)) =
+            version.among(old).and_then(|was| was.operator_chart).zip(cluster.operator_chart)
+        {
+            operator::check_step(from, to, Installer::Helm, CHART_VERSION.into(), &mut cluster.faults);
+        }
         let Some(release) = &cluster.release else { continue };
         // Under another name the CephCluster has no old version, but its release has.
         let renamed = gone.iter().filter(|was| {

@@ -183,8 +183,10 @@ impl<'a> Admission<'a> {
         let Some(schema) =
             self.schemas.get(manifest.resource).filter(|it| it.is_given || policy.foreign().is_none())
         else {
-            let of_values =
-                manifest.faults.iter().filter(|it| it.field.leading_names().first() == Some(&"values"));
+            let of_values = manifest
+                .faults
+                .iter()
+                .filter(|it| matches!(it.field.leading_names().first(), Some(&("values" | "chart"))));
             return of_values.for_each(|fault| findings.push(fault.clone()));
         };
         let value = manifest.value().unwrap_or_default();

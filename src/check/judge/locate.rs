@@ -7,6 +7,7 @@ use std::{
 };
 
 use crate::{
+    ceph::SECRET,
     check::{
         read::yaml::{Content, Node, Span},
         render::{manifest::Manifest, origin::Source},
@@ -59,9 +60,11 @@ fn by_file<'a>(manifest: &Manifest<'a>, mut verdict: Verdict, parsed: &mut Parse
         findings.iter().map(|finding| writer_of(finding, &origin.sources, parsed)).collect();
     let is_withheld = |finding: &Finding| finding.is_withheld() || finding.rule.id == FIELD_TYPE.id;
     let withheld = findings.iter().zip(&written).filter(|(finding, _)| is_withheld(finding));
-    let withheld: Vec<_> = withheld
+    let mut withheld: Vec<_> = withheld
         .filter_map(|(_, it)| it.as_ref().map(|it| value_of(&it.path, it.object, &it.source.file.text)))
         .collect();
+    // One line may hold all of a Secret's values.
+    withheld.extend((manifest.resource == &SECRET).then_some(0..usize::MAX));
 
     let subject = |path, verdict| {
         let is_rendered = origin.sources.iter().any(|source| source.file.path != origin.home.path);

@@ -30,7 +30,10 @@ pub fn names_rook(text: &str) -> bool {
 /// In any form, whether or not we can read it.
 pub fn may_install_drivers(text: &str) -> bool {
     static NAMES: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        Regex::new(r"csi\.ceph\.io/v1|/ceph-csi-operator\n|ceph-csi-(drivers|rbd|cephfs)([^ ]| +#|$)").ok()
+        Regex::new(
+            r"csi\.ceph\.io/v1|(repoURL|oci:).*/ceph-csi-operator\n|ceph-csi-(drivers|rbd|cephfs)([^ ]| +#|$)",
+        )
+        .ok()
     });
     matches(&NAMES, text)
 }
@@ -51,14 +54,30 @@ pub fn may_concern(file: &File, document: Document<'_>, resources: &[&Resource])
                 || text.contains("kind\":")
                 || (text.contains("kind:") && text.contains("apiVersion:"))
         }
-        "ConfigMap" | "Secret" | "HelmRelease" | "Deployment" => has_keyword(text),
-        "DaemonSet" => text.contains("hostPort") || text.contains("hostNetwork"),
+        "HelmRelease" => has_keyword(text),
+        // Any may have the name of a bucket claim, but the large ones are dashboards and the like.
+        "ConfigMap" | "Secret" => text.len() < 4096 || has_keyword(text),
+        "ServiceAccount" => text.contains("csi") || text.contains("plugin"),
+        "DaemonSet" if text.contains("hostPort") || text.contains("hostNetwork") => true,
+        "Deployment" | "StatefulSet" | "DaemonSet" | "CronJob" | "Job" | "Pod" => {
+            mounts_claim(text) || has_keyword(text)
+        }
         kind => {
             kind.ends_with("List")
                 || resources.iter().any(|resource| resource.kind == kind)
                 || has_keyword(text)
         }
     }
+}
+
+fn mounts_claim(text: &str) -> bool {
+    text.contains("claimName") || text.contains("volumeClaimTemplate")
+}
+
+/// Whether a document that cannot be parsed was meant to be a driver's Secret, or a workload with a claim.
+pub fn is_part_of_chain(Document { text, .. }: Document<'_>) -> bool {
+    text.contains("apiVersion")
+        && (mounts_claim(text) || text.contains("userKey") || text.contains("adminKey"))
 }
 
 /// Whether a document that cannot be parsed was meant to be of one of the families' own kinds.

@@ -70,6 +70,7 @@ impl<'a> Contents<'a> {
             all.misnamed.extend(part.misnamed);
             all.others += part.others;
             all.errors.extend(part.errors);
+            all.notes.extend(part.notes);
             all.unread.extend(part.unread);
         }
         all
@@ -88,6 +89,13 @@ impl<'a> Contents<'a> {
             {
                 contents.errors.push(InputError::about(&file.path, Some(error.at.line), error.cause));
                 return contents;
+            }
+            Err(error)
+                if prefilter::is_part_of_chain(*document) && !prefilter::is_template(document.text) =>
+            {
+                let message = format!("is not checked, since it {}", error.cause);
+                contents.notes.push(InputError::about(&file.path, Some(error.at.line), message));
+                return Self { others: 1, ..contents };
             }
             _ => {
                 // Any chart may have a class of COSI's, for any driver.

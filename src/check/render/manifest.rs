@@ -7,7 +7,7 @@ use serde_json::{Value, json, value::RawValue};
 use super::{origin::Origin, tree::value_at, unknown};
 use crate::{
     check::{read::yaml::Node, schema},
-    kinds::chart::upgrade::Footprint,
+    kinds::chart::{RookVersion, upgrade::Footprint},
     object::{FieldPath, Resource, Segment, Stored, has_too_many_values, raw},
     policy::{
         Findings,
@@ -28,6 +28,8 @@ pub struct Manifest<'a> {
     pub faults: Findings,
     /// For a CephCluster that the chart renders from values that are all in sight.
     pub release: Option<Box<Installed>>,
+    /// For the settings that Rook's own chart renders, that chart's version.
+    pub operator_chart: Option<RookVersion>,
 }
 
 /// A release of Rook's cluster chart.
@@ -88,7 +90,15 @@ impl<'a> Manifest<'a> {
         let stored = serde_json::from_str(json.get()).map_err(|error| {
             format!("has metadata that cannot be read: {}", crate::object::explain(&error))
         })?;
-        Ok(Self { resource, origin, json, stored: Arc::new(stored), faults, release: None })
+        Ok(Self {
+            resource,
+            origin,
+            json,
+            stored: Arc::new(stored),
+            faults,
+            release: None,
+            operator_chart: None,
+        })
     }
 
     /// `None` for an object too large to be held as a tree.

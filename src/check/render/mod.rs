@@ -123,6 +123,8 @@ pub fn read<'a>(judge: &Judge, input: &'a Input) -> Contents<'a> {
         rendered
             .add(object, Findings::of(|findings| repeats.for_each(|repeat| findings.push(repeat.clone()))));
     }
+    // Both of Rook's charts hint at the operator's version, and the later one counts.
+    releases.sort_by_key(|release| release.chart == Chart::Operator);
     releases.iter().for_each(|release| rendered.add_release(release, &mut builder));
     if builder.budget.is_spent() {
         return refusal(builder);
@@ -137,7 +139,7 @@ pub fn read<'a>(judge: &Judge, input: &'a Input) -> Contents<'a> {
         };
         origin.is_kept |= is_unlisted(origin.home);
     }
-    contents.notes = rendered.notes;
+    contents.notes.extend(rendered.notes);
     contents.notes.extend(builder.outside.map(|(file, base)| {
         let message = format!("takes {}, which is not among the files; name that too", base.display());
         InputError::about(&file.path, None, message)

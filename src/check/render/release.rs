@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     check::read::input::File,
-    kinds::chart::{ChartVersion, companions::Chart, upgrade::Footprint, values::are_values},
+    kinds::chart::{RookVersion, companions::Chart, upgrade::Footprint, values::are_values},
     object::{FieldPath, Segment, raw},
 };
 
@@ -21,7 +21,7 @@ const CLUSTER_CHART: &str = "rook-ceph-cluster";
 #[derive(Clone)]
 pub struct Release<'a> {
     pub chart: Chart,
-    pub version: ChartVersion,
+    pub version: RookVersion,
     pub namespace: String,
     /// What declares it.
     pub anchor: Object<'a>,
@@ -34,7 +34,7 @@ impl<'a> Release<'a> {
     fn of(chart: &str, version: &str, namespace: &str, anchor: &Object<'a>) -> Option<Self> {
         Some(Self {
             chart: Chart::named(chart.trim_end_matches('/').rsplit('/').next()?)?,
-            version: ChartVersion::pinned(version),
+            version: RookVersion::pinned(version),
             namespace: namespace.to_owned(),
             anchor: anchor.clone(),
             layers: Vec::new(),
@@ -259,7 +259,7 @@ fn bundle<'a>(bundle: &Object<'a>, tree: &Tree<'a>) -> Vec<Release<'a>> {
         let mut made = base.clone();
         add(&mut made, customization);
         if !customization.text("/helm/version").is_empty() {
-            made.version = ChartVersion::pinned(customization.text("/helm/version"));
+            made.version = RookVersion::pinned(customization.text("/helm/version"));
         }
         // Each is a cluster of its own, and is known by its own values.
         made.anchor.origin.home =

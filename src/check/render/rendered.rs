@@ -4,9 +4,10 @@ use serde_json::{Value, json};
 
 use super::{kustomize::Builder, manifest::Manifest, origin::Certainty, release::Release, tree::Object};
 use crate::{
+    ceph::releases::WITHOUT_DRIVERS,
     kinds::chart::{
         self,
-        companions::{Chart, WITHOUT_DRIVERS, warn_of_missing_drivers},
+        companions::{Chart, warn_of_missing_drivers},
     },
     object::{FieldPath, Resource, Segment, Stored, raw},
     policy::{ALLOW, Findings},
@@ -84,8 +85,10 @@ impl<'a> Rendered<'_, 'a> {
             }
             let (is_cluster, place) = (object.kind() == "CephCluster", self.manifests.len());
             self.add(object, faults.take().unwrap_or_default());
-            if let Some(cluster) = self.manifests.get_mut(place).filter(|_| is_cluster) {
-                cluster.release = release.installed(&values).map(Box::new);
+            if let Some(added) = self.manifests.get_mut(place) {
+                added.release = is_cluster.then(|| release.installed(&values)).flatten().map(Box::new);
+                added.operator_chart =
+                    Some(release.version).filter(|it| release.chart == Chart::Operator && it.is_known());
             }
         }
     }

@@ -6,7 +6,7 @@ use std::{collections::BTreeMap, env, fs, path::Path, process::Command};
 use serde_json::Value;
 use serde_saphyr::DuplicateKeyPolicy;
 
-use super::{ChartVersion, Release, companions::Chart, values};
+use super::{Release, RookVersion, companions::Chart, values};
 use crate::policy::Findings;
 
 const NAMESPACE: &str = "storage";
@@ -75,7 +75,7 @@ fn samples() -> BTreeMap<String, Value> {
 #[test]
 fn only_the_broken_samples_are_denied() {
     for (name, values) in &samples() {
-        let release = Release { version: ChartVersion::UNKNOWN, namespace: NAMESPACE, values };
+        let release = Release { version: RookVersion::UNKNOWN, namespace: NAMESPACE, values };
         assert_eq!(is_denied(&release), name.starts_with("broken"), "{name}");
     }
 }
@@ -88,7 +88,7 @@ fn the_model_renders_and_refuses_what_helm_does() {
     for chart in fs::read_dir(folder).unwrap().map(Result::unwrap) {
         let pin = chart.file_name().into_string().unwrap();
         for (name, values) in &samples {
-            let release = Release { version: ChartVersion::pinned(&pin), namespace: NAMESPACE, values };
+            let release = Release { version: RookVersion::pinned(&pin), namespace: NAMESPACE, values };
             for fault in disagreements(&chart.path(), &release) {
                 faults.entry(format!("{name}: {fault}")).or_default().push(pin.clone());
             }
@@ -109,7 +109,7 @@ fn the_other_charts_render_what_helm_does() {
         for version in fs::read_dir(Path::new(&folder).join(name)).unwrap().map(Result::unwrap) {
             let pin = version.file_name().into_string().unwrap();
             for values in samples {
-                let release = Release { version: ChartVersion::pinned(&pin), namespace: NAMESPACE, values };
+                let release = Release { version: RookVersion::pinned(&pin), namespace: NAMESPACE, values };
                 let real = helm_template(&version.path(), values)
                     .unwrap_or_else(|| panic!("{name} {pin}: {values}"));
                 let model = Vec::from_iter(

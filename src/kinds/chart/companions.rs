@@ -3,10 +3,15 @@
 use serde_json::{Value, json};
 
 use super::{
-    ChartVersion, Made, Release,
+    Made, Release, RookVersion,
     values::{IGNORED, INCOMPLETE, ROOT},
 };
-use crate::{ceph::names::Provisioner, object::FieldPath, policy::prelude::*};
+use crate::{
+    ceph::{names::Provisioner, releases::WITHOUT_DRIVERS},
+    object::FieldPath,
+    policy::prelude::*,
+    text,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Chart {
@@ -35,7 +40,9 @@ impl Chart {
             Self::Cluster => release.objects(),
             Self::Operator => vec![operator_settings(release)],
             Self::Drivers => drivers(release),
-            Self::Csi(provisioner) => Vec::from_iter(class(provisioner, release)),
+            Self::Csi(provisioner) => {
+                class(provisioner, release).into_iter().chain(cluster_list(release)).collect()
+            }
         }
     }
 
@@ -48,9 +55,6 @@ impl Chart {
         }
     }
 }
-
-/// From this one on, Rook runs no CSI driver by itself.
-pub const WITHOUT_DRIVERS: ChartVersion = ChartVersion(20, 0);
 
 /// As `{{ if }}` takes it.
 fn given<'v>(values: &'v Value, pointer: &str) -> Option<&'v Value> {
@@ -86,11 +90,27 @@ fn operator_settings(release: &Release<'_>) -> Made {
         ("data.ROOK_OBC_PROVISIONER_NAME_PREFIX", "obcProvisionerNamePrefix"),
         ("data.ROOK_OBC_ALLOW_ADDITIONAL_CONFIG_FIELDS", "obcAllowAdditionalConfigFields"),
         ("data.ROOK_ENABLE_DISCOVERY_DAEMON", "enableDiscoveryDaemon"),
+        ("data.CSI_ENABLE_ENCRYPTION", "csi.enableCSIEncryption"),
+        ("data.CSI_ENABLE_HOST_NETWORK", "csi.enableCSIHostNetwork"),
+        ("data.CSI_CEPHFS_KERNEL_MOUNT_OPTIONS", "csi.cephFSKernelMountOptions"),
+        ("data.CSI_PLUGIN_TOLERATIONS", "csi.pluginTolerations"),
+        ("data.CSI_PLUGIN_NODE_AFFINITY", "csi.pluginNodeAffinity"),
+        ("data.ROOK_CSI_ENABLE_CEPHFS", "csi.enableCephfsDriver"),
+        ("data.ROOK_CSI_ENABLE_NFS", "csi.nfs.enabled"),
+        ("data.ROOK_CSI_ENABLE_RBD", "csi.enableRbdDriver"),
+        ("data.ROOK_CSI_DISABLE_DRIVER", "csi.disableCsiDriver"),
+        ("data.ROOK_CSI_KUBELET_DIR_PATH", "csi.kubeletDirPath"),
     ];
-    let is_read =
-        |key: &str| key != "obcAllowAdditionalConfigFields" || release.version >= ChartVersion(17, 0);
+    let is_read = |key: &str| match key {
+        "obcAllowAdditionalConfigFields" => release.version >= RookVersion(17, 0),
+        _ if key.starts_with("csi.") => release.version < WITHOUT_DRIVERS,
+        _ => true,
+    };
     let data = settings.iter().filter(|(_, key)| is_read(key)).filter_map(|(field, key)| {
-        let value = release.values.get(key).filter(|it| !it.is_null() && **it != "")?;
+        let value = release
+            .values
+            .pointer(&format!("/{}", key.replace('.', "/")))
+            .filter(|it| !it.is_null() && **it != "")?;
         Some((field.strip_prefix("data.")?, as_text(value)))
     });
     let data = json!({"data": Value::from_iter(data)});
@@ -103,13 +123,9 @@ fn dropped_csi_values(Release { version, values, .. }: &Release<'_>, findings: &
         values.get("csi").and_then(Value::as_object).into_iter().flatten().filter(|(_, it)| !it.is_null());
     let dropped = Vec::from_iter(set.map(|(key, _)| key).filter(|key| KEPT.split(' ').all(|it| it != *key)));
     if let [first, others @ ..] = &*dropped
-        && (WITHOUT_DRIVERS..ChartVersion(21, 0)).contains(version)
+        && (WITHOUT_DRIVERS..RookVersion(21, 0)).contains(version)
     {
-        let more = if others.is_empty() {
-            String::new()
-        } else {
-            format!(", nor {}", list(others.iter().map(|it| quote(it))))
-        };
+        let more = text::nor(others.iter().map(|it| quote(it)));
         let message = fix(
             format!("from 1.20 on, the chart does not read it{more}"),
             "set what you need in the chart ceph-csi-drivers",
@@ -132,7 +148,28 @@ fn drivers(release: &Release<'_>) -> Vec<Made> {
         let name = value("name").cloned().unwrap_or_else(|| format!("{sort}.csi.ceph.com").into());
         // The defaults are those of the chart's 1.0.
         let policy = value("snapshotPolicy").cloned().or((release.version.0 == 0).then(|| snapshots.into()));
-        let (from, spec) = (format!("drivers.{sort}"), json!({"spec": {"snapshotPolicy": policy}}));
+        let account =
+            |role| json!({"serviceAccountName": format!("{}-{role}-sa", as_text(&name).replace('.', "-"))});
+        let mut spec = json!({"snapshotPolicy": policy, "controllerPlugin": account("ctrlplugin"), "nodePlugin": account("nodeplugin")});
+        let ignores_groups = sort != "rbd" && release.version < RookVersion(0, 2);
+        json_patch::merge(
+            &mut spec,
+            &json!({"fsGroupPolicy": value("fsGroupPolicy").cloned().or(ignores_groups.then(|| "None".into()))}),
+        );
+        for field in [
+            "nodePlugin/kubeletDirPath",
+            "nodePlugin/tolerations",
+            "nodePlugin/affinity",
+            "kernelMountOptions",
+        ] {
+            let set = value(field)
+                .or_else(|| release.values.pointer(&format!("/operatorConfig/driverSpecDefaults/{field}")));
+            json_patch::merge(
+                &mut spec,
+                &field.rsplit('/').fold(json!(set), |inner, key| json!({key: inner})),
+            );
+        }
+        let (from, spec) = (format!("drivers.{sort}"), json!({"spec": spec}));
         let origins = [("spec", &*from), ("metadata", &*from)];
         let is_enabled = value("enabled").is_none_or(|it| !it.is_null() && it != false);
         is_enabled.then(|| made(release, ("csi.ceph.io/v1", "Driver"), &name, spec, &origins))
@@ -178,6 +215,7 @@ fn class(provisioner: Provisioner, release: &Release<'_>) -> Option<Made> {
         "metadata": {"annotations": given(values, "/storageClass/annotations")},
         "provisioner": given(values, "/driverName").map_or(provisioner.bare_name().to_owned(), as_text),
         "parameters": Value::from_iter(parameters),
+        "allowVolumeExpansion": values.pointer("/storageClass/allowVolumeExpansion").unwrap_or(&Value::Bool(true)),
         "reclaimPolicy": own("reclaimPolicy"),
         "mountOptions": given(values, "/storageClass/mountOptions"),
     });
@@ -193,11 +231,28 @@ fn class(provisioner: Provisioner, release: &Release<'_>) -> Option<Made> {
     Some(made(release, ("storage.k8s.io/v1", "StorageClass"), &name, object, &origins))
 }
 
+fn cluster_list(release: &Release<'_>) -> Option<Made> {
+    let (values, name) = (release.values, json!("ceph-csi-config"));
+    let clusters =
+        given(values, "/csiConfig").filter(|_| given(values, "/externallyManagedConfigmap").is_none())?;
+    let data = json!({"data": {"config.json": clusters.to_string()}});
+    Some(made(
+        release,
+        ("v1", "ConfigMap"),
+        given(values, "/configMapName").unwrap_or(&name),
+        data,
+        &[("data", "csiConfig")],
+    ))
+}
+
 fn unlisted_cluster(values: &Value, findings: &mut Findings) {
     let id = given(values, "/storageClass/clusterID").map_or(PLACEHOLDER_ID.to_owned(), as_text);
     let Some(listed) = values.get("csiConfig").and_then(Value::as_array) else { return };
     let ids = Vec::from_iter(listed.iter().filter_map(|cluster| cluster.get("clusterID")).map(as_text));
-    if given(values, "/externallyManagedConfigmap").is_none() && !ids.contains(&id) {
+    if given(values, "/storageClass/create").is_some()
+        && given(values, "/externallyManagedConfigmap").is_none()
+        && !ids.contains(&id)
+    {
         let message =
             fix(format!("csiConfig has no cluster {}", quote(&id)), "use the clusterID of one that it has");
         findings.add(&INCOMPLETE, ROOT.field("storageClass.clusterID"), message.given(&ids));

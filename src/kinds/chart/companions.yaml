@@ -5,6 +5,7 @@ rook-ceph:
     obcProvisionerNamePrefix: own
     obcAllowAdditionalConfigFields: maxSize,bucketPolicy
     enableDiscoveryDaemon: true
+    csi: {enableCSIEncryption: true, enableCSIHostNetwork: false, kubeletDirPath: /k, enableRbdDriver: false, nfs: {enabled: true}}
 ceph-csi-drivers:
   - {}
   - drivers:

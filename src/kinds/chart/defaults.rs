@@ -2,60 +2,30 @@
 
 use serde_json::{Value, json};
 
-use crate::syntax::version::Version;
+use crate::ceph::version::RookVersion;
 
 pub const DATA_DIR: &str = "/var/lib/rook";
 
-/// The minor and the patch number of a Rook 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct ChartVersion(pub u32, pub u32);
-
-const LATEST: u32 = u32::MAX;
 /// From which chart on.
-const CEPH_TAGS: [(ChartVersion, &str); 15] = [
-    (ChartVersion(10, 0), "v17.2.3"),
-    (ChartVersion(10, 5), "v17.2.5"),
-    (ChartVersion(11, 4), "v17.2.6"),
-    (ChartVersion(13, 2), "v18.2.1"),
-    (ChartVersion(13, 7), "v18.2.2"),
-    (ChartVersion(14, 9), "v18.2.4"),
-    (ChartVersion(16, 0), "v19.2.0"),
-    (ChartVersion(16, 4), "v19.2.1"),
-    (ChartVersion(16, 7), "v19.2.2"),
-    (ChartVersion(17, 7), "v19.2.3"),
-    (ChartVersion(19, 7), "v19.2.4"),
-    (ChartVersion(19, 9), "v19.2.6"),
-    (ChartVersion(20, 0), "v20.2.1"),
-    (ChartVersion(20, 2), "v20.2.2"),
-    (ChartVersion(20, 5), "v20.2.4"),
+const CEPH_TAGS: [(RookVersion, &str); 15] = [
+    (RookVersion(10, 0), "v17.2.3"),
+    (RookVersion(10, 5), "v17.2.5"),
+    (RookVersion(11, 4), "v17.2.6"),
+    (RookVersion(13, 2), "v18.2.1"),
+    (RookVersion(13, 7), "v18.2.2"),
+    (RookVersion(14, 9), "v18.2.4"),
+    (RookVersion(16, 0), "v19.2.0"),
+    (RookVersion(16, 4), "v19.2.1"),
+    (RookVersion(16, 7), "v19.2.2"),
+    (RookVersion(17, 7), "v19.2.3"),
+    (RookVersion(19, 7), "v19.2.4"),
+    (RookVersion(19, 9), "v19.2.6"),
+    (RookVersion(20, 0), "v20.2.1"),
+    (RookVersion(20, 2), "v20.2.2"),
+    (RookVersion(20, 5), "v20.2.4"),
 ];
 
-impl ChartVersion {
-    /// It has the newest defaults, and nothing that depends on the version is said of it.
-    pub const UNKNOWN: Self = Self(LATEST, LATEST);
-
-    /// A range within one minor version stands for its last patch.
-    pub fn pinned(constraint: &str) -> Self {
-        let (exact, is_range) =
-            constraint.trim().strip_prefix('~').map_or((constraint.trim(), false), |rest| (rest, true));
-        match Version::parse(exact.trim_start_matches('=').split('@').next().unwrap_or_default()) {
-            Some(Version { major: 1, minor: Some(minor), patch }) => {
-                Self(minor, patch.filter(|_| !is_range).unwrap_or(LATEST))
-            }
-            _ => Self::UNKNOWN,
-        }
-    }
-
-    pub fn is_known(self) -> bool {
-        self != Self::UNKNOWN
-    }
-
-    /// The last major version of Ceph that this Rook runs without `allowUnsupported`.
-    pub fn newest_ceph(self) -> u32 {
-        let since = [(Self(18, 8), 20), (Self(15, 0), 19), (Self(12, 0), 18)];
-        since.into_iter().find(|(first, _)| self >= *first).map_or(17, |(_, major)| major)
-    }
-
+impl RookVersion {
     pub fn reads_ceph_image(self) -> bool {
         self >= Self(19, 0) || self == Self(18, 3)
     }
@@ -75,7 +45,7 @@ impl ChartVersion {
 
     /// The operator that goes with it, as far as a rule reads that.
     pub fn operator(self, namespace: &str) -> Option<Value> {
-        let containers = json!([{"image": format!("rook/ceph:v1.{}", self.0)}]);
+        let containers = json!([{"image": format!("rook/ceph:v{self}")}]);
         let metadata = json!({"name": "rook-ceph-operator", "namespace": namespace});
         let spec = json!({"template": {"spec": {"containers": containers}}});
         self.is_known().then(
@@ -97,13 +67,17 @@ impl ChartVersion {
         let resources = daemons.map(|(daemon, cpu, memory, limit)| {
             (daemon, json!({"requests": {"cpu": cpu, "memory": memory}, "limits": {"memory": limit}}))
         });
-        json!({
+        let mut spec = json!({
             "dataDirHostPath": DATA_DIR,
             "mon": {"count": 3},
             "mgr": {"count": 2},
             "storage": {"useAllNodes": true, "useAllDevices": true},
             "resources": Value::from_iter(resources),
-        })
+        });
+        if self.has_key_types() {
+            json_patch::merge(&mut spec, &json!({"security": {"cephx": {"csi": {"keyType": "aes"}}}}));
+        }
+        spec
     }
 
     /// The Secrets of a class of the driver `sort`.

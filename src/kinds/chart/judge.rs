@@ -7,7 +7,7 @@ use std::{
 
 use serde_json::{Value, json, value::RawValue};
 
-use super::{CLUSTER_SPEC, ChartVersion, Made, Release, Rendered, Rendering, values};
+use super::{CLUSTER_SPEC, Made, Release, Rendered, Rendering, RookVersion, values};
 use crate::{
     kinds::{
         rook::{self, cluster, fields},
@@ -28,7 +28,7 @@ fn policies() -> impl Iterator<Item = &'static dyn DynPolicy> {
 }
 
 pub struct Installation {
-    version: ChartVersion,
+    version: RookVersion,
     namespace: &'static str,
     values: Box<RawValue>,
     rendering: Rendering,
@@ -39,7 +39,7 @@ pub struct Installation {
 }
 
 impl Installation {
-    pub fn of(version: ChartVersion, namespace: &'static str, values: Box<RawValue>) -> Self {
+    pub fn of(version: RookVersion, namespace: &'static str, values: Box<RawValue>) -> Self {
         let rendering = Rendering::of(version, namespace, &values);
         Self { version, namespace, values, rendering, others: OnceLock::new(), known: OnceLock::new() }
     }
@@ -197,7 +197,7 @@ mod tests {
             ),
             (cluster(json!({"resources": {"osd": {"requests": {"memory": "8Gi"}, "limits": null}}})), ""),
         ];
-        let of = |values: &Value| Installation::of(ChartVersion::UNKNOWN, "rook", raw::of(values));
+        let of = |values: &Value| Installation::of(RookVersion::UNKNOWN, "rook", raw::of(values));
         let (fixture, defaults) = (Fixture::offline(), of(&Value::Null));
         assert_table(table, |values: &Value, findings| {
             of(values).validate(Some(&defaults), &fixture.facts(), findings);

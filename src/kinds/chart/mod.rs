@@ -14,11 +14,11 @@ use std::collections::BTreeMap;
 use serde_json::{json, value::RawValue};
 
 pub use self::{
-    defaults::ChartVersion,
     judge::Installation,
     release::{Made, Release},
 };
 use super::rook::{block_pool, cluster, filesystem, store};
+pub use crate::ceph::version::RookVersion;
 use crate::{
     object::{Document, FieldPath, Path, Stored, decode, raw},
     policy::DynPolicy,
@@ -62,7 +62,7 @@ struct Rendered {
 }
 
 impl Rendering {
-    fn of(version: ChartVersion, namespace: &str, values: &RawValue) -> Self {
+    fn of(version: RookVersion, namespace: &str, values: &RawValue) -> Self {
         let top = raw::fields(values).unwrap_or_default();
         let mut listed = BTreeMap::new();
         for List { key, policy, objects } in &LISTS {
@@ -86,7 +86,7 @@ impl Rendering {
     }
 }
 
-fn render_cluster(version: ChartVersion, namespace: &str, top: &BTreeMap<String, &RawValue>) -> Rendered {
+fn render_cluster(version: RookVersion, namespace: &str, top: &BTreeMap<String, &RawValue>) -> Rendered {
     let defaults = raw::of(&version.cluster_spec());
     let mut spec = top.get(CLUSTER_SPEC).map_or_else(|| defaults.clone(), |own| raw::overlay(&defaults, own));
     // Serde reads a list as a struct, but the API server refuses it like any other wrong type.

@@ -2,14 +2,14 @@
 
 use serde_json::{Value, json};
 
-use super::{ChartVersion, LISTS, Rendered, Rendering};
+use super::{LISTS, Rendered, Rendering, RookVersion};
 use crate::{
     ceph::names::Provisioner,
     object::{FieldPath, Path, raw},
 };
 
 pub struct Release<'a> {
-    pub version: ChartVersion,
+    pub version: RookVersion,
     /// Empty where whoever installs it decides.
     pub namespace: &'a str,
     pub values: &'a Value,
@@ -37,7 +37,7 @@ impl Release<'_> {
         let annotations = self
             .values
             .pointer("/cephClusterMetadata/annotations")
-            .filter(|_| self.version >= ChartVersion(19, 3));
+            .filter(|_| self.version >= RookVersion(19, 3));
         json_patch::merge(
             &mut cluster.object,
             &json!({"metadata": {"name": name, "annotations": annotations}}),
@@ -60,7 +60,7 @@ impl Release<'_> {
                 all.extend(self.class(key, path, entry));
                 all.extend(
                     self.subvolume_group(path, entry)
-                        .filter(|_| key == "cephFileSystems" && self.version >= ChartVersion(13, 0)),
+                        .filter(|_| key == "cephFileSystems" && self.version >= RookVersion(13, 0)),
                 );
             }
         }
@@ -186,7 +186,7 @@ impl Release<'_> {
 
     fn multisite(&self) -> impl Iterator<Item = Made> {
         let kinds = ["CephObjectRealm", "CephObjectZoneGroup", "CephObjectZone"];
-        kinds.into_iter().filter(|_| self.version >= ChartVersion(20, 3)).flat_map(move |kind| {
+        kinds.into_iter().filter(|_| self.version >= RookVersion(20, 3)).flat_map(move |kind| {
             let key = kind.replacen('C', "c", 1) + "s";
             let entries = self.values.get(&key).and_then(Value::as_array).into_iter().flatten();
             let made = |(path, entry): (Path<'_>, &Value)| {
@@ -219,7 +219,9 @@ impl Release<'_> {
             class.get("parameters").filter(|own| own.is_object()).into_iter().for_each(|own| json_patch::merge(&mut parameters, own));
             let name = class.get("name").and_then(Value::as_str).unwrap_or(name);
             let policy = class.get("deletionPolicy").cloned().unwrap_or(json!("Delete"));
-            let fields = json!({"driver": self.driver(provisioner), "parameters": parameters, "deletionPolicy": policy});
+            let is_default = class.get("isDefault").map_or(provisioner == Provisioner::CephFs, |it| it == true);
+            let annotations = json!({"snapshot.storage.kubernetes.io/is-default-class": is_default.to_string()});
+            let fields = json!({"metadata": {"annotations": annotations}, "driver": self.driver(provisioner), "parameters": parameters, "deletionPolicy": policy});
             let object = self.object(("snapshot.storage.k8s.io/v1", "VolumeSnapshotClass"), name, fields);
             Some(Made { object, origins: vec![("".into(), key.into())] })
         })

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::value::RawValue;
 
-use super::{CLUSTER_SPEC, ChartVersion, Rendering, text_at};
+use super::{CLUSTER_SPEC, Rendering, RookVersion, text_at};
 use crate::{
     ceph::version::ceph_release,
     kinds::rook::cluster::{edits::MAJOR_UPGRADE, lifecycle::DOWNGRADE},
@@ -67,7 +67,7 @@ pub enum Removals {
 }
 
 impl Footprint {
-    pub fn of(version: ChartVersion, namespace: &str, values: &RawValue) -> Self {
+    pub fn of(version: RookVersion, namespace: &str, values: &RawValue) -> Self {
         let Rendering { cluster, listed } = Rendering::of(version, namespace, values);
         const IMAGE: &str = "spec.cephVersion.image";
         // Each lookup in the whole would read all of the values again.
@@ -202,7 +202,7 @@ mod tests {
             (json!(["1.18.8", tentacle, "1.18.8", none]), downgrade),
         ];
         assert_table(table, |(was, before, is, after): &(String, Value, String, Value), findings| {
-            let of = |version, values| Footprint::of(ChartVersion::pinned(version), "rook", &raw::of(values));
+            let of = |version, values| Footprint::of(RookVersion::pinned(version), "rook", &raw::of(values));
             of(was, before).check_move(&of(is, after), Removals::Unnoticed, findings);
         });
     }

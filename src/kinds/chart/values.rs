@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{CLUSTER_SPEC, ChartVersion, LISTS, Release};
+use super::{CLUSTER_SPEC, LISTS, Release, RookVersion};
 use crate::{kinds::rook::fields, policy::prelude::*};
 
 rules! {
@@ -57,9 +57,9 @@ pub fn check(Release { version, values, .. }: &Release<'_>, findings: &mut Findi
         let path = ROOT.key(key);
         let since = match key.as_str() {
             "cephImage" if !version.reads_ceph_image() => Some("1.19"),
-            "cephClusterMetadata" if *version < ChartVersion(19, 3) => Some("1.19.3"),
+            "cephClusterMetadata" if *version < RookVersion(19, 3) => Some("1.19.3"),
             "cephObjectRealms" | "cephObjectZoneGroups" | "cephObjectZones"
-                if *version < ChartVersion(20, 3) =>
+                if *version < RookVersion(20, 3) =>
             {
                 Some("1.20.3")
             }
@@ -114,7 +114,7 @@ pub fn check(Release { version, values, .. }: &Release<'_>, findings: &mut Findi
         }
     }
     let image = values.get("cephImage");
-    if [ChartVersion(18, 3), ChartVersion(19, 0)].contains(version)
+    if [RookVersion(18, 3), RookVersion(19, 0)].contains(version)
         && image.is_none_or(|it| it.is_object() && it.get("imagePullPolicy").is_none())
         && values.pointer("/cephClusterSpec/cephVersion").is_none()
     {
@@ -126,7 +126,7 @@ pub fn check(Release { version, values, .. }: &Release<'_>, findings: &mut Findi
     }
 }
 
-fn list(key: &str, list: &Value, version: ChartVersion, findings: &mut Findings) {
+fn list(key: &str, list: &Value, version: RookVersion, findings: &mut Findings) {
     let path = ROOT.key(key);
     // A range takes a map's values as well.
     if list.is_string() || list.is_boolean() {
@@ -175,7 +175,7 @@ fn list(key: &str, list: &Value, version: ChartVersion, findings: &mut Findings)
         if is_enabled
             && has_labels
             && key == "cephBlockPools"
-            && (ChartVersion(18, 3)..=ChartVersion(20, 6)).contains(&version)
+            && (RookVersion(18, 3)..=RookVersion(20, 6)).contains(&version)
         {
             findings.add(
                 &UNRENDERABLE,
@@ -225,7 +225,7 @@ mod tests {
             ),
         ];
         assert_table(table, |values: &Value, findings| {
-            check(&Release { version: ChartVersion::pinned("1.18.x"), namespace: "", values }, findings);
+            check(&Release { version: RookVersion::pinned("1.18.x"), namespace: "", values }, findings);
         });
     }
 }

@@ -19,6 +19,7 @@ use crate::{
 pub static FAMILY: Family = Family {
     name: "cosi",
     policies: &[&POLICY],
+    surveyed: &[],
     reconcilers: &[&RECONCILER],
     examples: include_str!("examples.md"),
     holdings: &[],

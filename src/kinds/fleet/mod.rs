@@ -20,6 +20,7 @@ use crate::{
 pub static FAMILY: Family = Family {
     name: "fleet",
     policies: &[&POLICY, &rules::attached::POLICY, &rules::release::POLICY],
+    surveyed: &[],
     reconcilers: &[&RECONCILER],
     examples: include_str!("examples.md"),
     holdings: &[

@@ -33,6 +33,7 @@ use crate::{
 pub static FAMILY: Family = Family {
     name: "monitors",
     policies: &[&CLUSTER_POLICY, &MON_CLUSTER_POLICY, &MON_POLICY],
+    surveyed: &[],
     reconcilers: &[&CLUSTER_RECONCILER, &MON_CLUSTER_RECONCILER, &MON_RECONCILER],
     examples: include_str!("examples.md"),
     holdings: &[Holding::of(&api::CLUSTERS), Holding::of(&api::MONS), Holding::of(&sources::CLAIMS)],

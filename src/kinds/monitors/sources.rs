@@ -12,8 +12,7 @@ const fn ours(resource: &'static Resource) -> WatchSpec {
     WatchSpec::all(resource).with_labels(OURS)
 }
 
-pub static SECRETS: WatchSpec =
-    ours(&Resource::built_in("", "v1", "Secret", "secrets")).keeping(Keep::Metadata).privileged();
+pub static SECRETS: WatchSpec = ours(&crate::ceph::SECRET).keeping(Keep::Metadata).privileged();
 pub static CONFIG_MAPS: WatchSpec = ours(&Resource::built_in("", "v1", "ConfigMap", "configmaps"));
 pub static SERVICES: WatchSpec = ours(&Resource::built_in("", "v1", "Service", "services"));
 pub static CLAIMS: WatchSpec =

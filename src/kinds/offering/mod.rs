@@ -30,6 +30,7 @@ use crate::{
 pub static FAMILY: Family = Family {
     name: "offering",
     policies: &[&POLICY, &rules::client::POLICY],
+    surveyed: &[],
     reconcilers: &[&RECONCILER],
     examples: include_str!("examples.md"),
     holdings: &[Holding {

@@ -57,6 +57,12 @@ pub struct Placement {
 }
 
 /// Reports under one rule.
+/// For a pod that may not be made at once, or at all.
+pub fn advise(placement: &Placement, path: Path<'_>, findings: &mut Findings) {
+    findings
+        .rewriting(|finding| finding.severity = Severity::Warn, |findings| check(placement, path, findings));
+}
+
 struct Reporter<'a>(&'static Rule, &'a mut Findings);
 
 pub fn check(placement: &Placement, path: Path<'_>, findings: &mut Findings) {

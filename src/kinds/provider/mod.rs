@@ -24,6 +24,7 @@ use crate::{
 pub static FAMILY: Family = Family {
     name: "provider",
     policies: &[&POLICY, &LEGACY_POLICY, &repo::POLICY],
+    surveyed: &[],
     reconcilers: &[&RECONCILER, &LEGACY_RECONCILER],
     examples: include_str!("examples.md"),
     holdings: &[],

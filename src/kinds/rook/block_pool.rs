@@ -3,11 +3,12 @@
 use serde::Deserialize;
 
 use super::{
-    namespace,
+    collisions, namespace, pitfalls,
     pool::{
         self, ClusterInfo, Pool, PoolContext, Role,
         changes::{CHUNKS_IMMUTABLE, TYPE_IMMUTABLE},
     },
+    references,
 };
 use crate::{
     ceph::{BLOCK_POOL, BLOCK_POOLS, FILESYSTEMS, links, names},
@@ -25,8 +26,18 @@ pub static POLICY: Policy<Pool> = Policy {
         pool::capacity::RULES,
         RULES,
         namespace::RULES,
+        pitfalls::RULES,
+        references::RULES,
+        collisions::RULES,
     ],
-    checks: &[pool, alone, namespace::has_cluster],
+    checks: &[
+        pool,
+        alone,
+        pitfalls::check,
+        references::check,
+        collisions::of_block_pool,
+        namespace::has_cluster,
+    ],
     calls: super::CLOSED,
     ..super::guarded(&BLOCK_POOL)
 };

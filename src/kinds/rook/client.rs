@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::{namespace, policy};
+use super::{collisions, namespace, policy};
 use crate::{
     ceph::{self, OPERATORS, version::rook_minor},
     policy::prelude::*,
@@ -20,8 +20,8 @@ rules! {
 }
 
 pub static CLIENT_POLICY: Policy<Client> = Policy {
-    rules: &[RULES, namespace::RULES],
-    checks: &[client, namespace::has_cluster],
+    rules: &[RULES, collisions::RULES, namespace::RULES],
+    checks: &[client, collisions::of_client, namespace::has_cluster],
     ..policy(&ceph::CLIENT)
 };
 
@@ -40,7 +40,10 @@ fn client(cx: &RuleContext<'_, Client>, findings: &mut Findings) {
     let is_newly_reserved = ["rbd-mirror-peer", "bootstrap-rbd-mirror"].contains(&name.as_str());
     let is_reserved = ["admin", "rbd-mirror"].contains(&name.as_str())
         || name.starts_with("rgw")
-        || name.strip_prefix("osd.").is_some_and(|id| id.bytes().all(|digit| digit.is_ascii_digit()))
+        || name
+            .strip_prefix("osd")
+            .and_then(|rest| rest.get(1..))
+            .is_some_and(|id| id.bytes().all(|digit| digit.is_ascii_digit()))
         || name.strip_prefix("bootstrap-").is_some_and(|it| DAEMONS.contains(&it) || it == "rgw");
     if is_reserved || (is_newly_reserved && minor.is_none_or(|minor| minor >= 18)) {
         let rook = if is_reserved { "Rook" } else { "from 1.18 on, Rook" };

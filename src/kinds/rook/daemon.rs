@@ -3,12 +3,9 @@
 use k8s_openapi::api::core::v1::ResourceRequirements;
 use serde::Deserialize;
 
-use super::{
-    namespace, policy,
-    scheduling::{self, NO_ROOM, Reach},
-};
+use super::{namespace, pitfalls, policy, scheduling};
 use crate::{
-    ceph::{self, NODES},
+    ceph,
     kinds::pod::{
         placement::{self, Placement},
         resources::{check_memory, shortfalls},
@@ -18,10 +15,11 @@ use crate::{
 };
 
 pub static NFS_POLICY: Policy<Nfs> = Policy {
-    rules: &[scheduling::RULES, namespace::RULES],
+    rules: &[scheduling::RULES, pitfalls::RULES, namespace::RULES],
     checks: &[
         |cx, findings| cx.spec.server.check(Path::new("spec.server"), cx, findings),
         namespace::has_cluster,
+        pitfalls::check,
     ],
     ..policy(&ceph::NFS)
 };
@@ -55,11 +53,7 @@ impl Daemon {
             .for_each(|it| it.report(Severity::Deny, path.field("resources"), findings));
         check_memory(&self.resources, path.field("resources"), findings);
         placement::check(&self.placement, path.field("placement"), findings);
-        let nodes = cx.facts.objects.known(&NODES).filter(|nodes| !nodes.is_empty());
-        if nodes.and_then(|nodes| Reach::of([&self.placement]).fewer_than(1, nodes)).is_some() {
-            let message = fix("the daemon may run on no Node", "tolerate the taints, or widen the affinity");
-            findings.add(&NO_ROOM, path.field("placement"), message);
-        }
+        scheduling::somewhere(&self.placement, path.field("placement"), cx.facts, findings);
     }
 }
 

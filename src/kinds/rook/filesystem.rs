@@ -6,10 +6,11 @@ use k8s_openapi::api::core::v1::ResourceRequirements;
 use serde::Deserialize;
 
 use super::{
+    collisions,
     interval::StatusCheck,
-    namespace,
+    namespace, pitfalls,
     pool::{self, ClusterInfo, Pool, PoolContext, Role},
-    repeats,
+    references, repeats,
     scheduling::{self, NO_ROOM, Reach},
 };
 use crate::{
@@ -26,6 +27,9 @@ pub type RuleContext<'a> = crate::policy::RuleContext<'a, Spec>;
 pub static POLICY: Policy<Spec> = Policy {
     rules: &[
         RULES,
+        pitfalls::RULES,
+        references::RULES,
+        collisions::RULES,
         pool::layout::RULES,
         pool::settings::RULES,
         pool::changes::RULES,
@@ -47,6 +51,9 @@ const CHECKS: &[Check<Spec>] = &[
     servers,
     room_for_servers,
     namespace::has_cluster,
+    pitfalls::check,
+    references::check,
+    collisions::of_filesystem,
 ];
 
 /// What a volume's name, `rook-ceph-mds-<name>-a-keyring`, leaves of a label's 63 characters.
@@ -225,6 +232,11 @@ fn servers(cx: &RuleContext<'_>, findings: &mut Findings) {
         shortfall.report(Severity::Deny, Path::new("spec.metadataServer.resources"), findings);
     }
     check_memory(&cx.spec.metadata_server.resources, Path::new("spec.metadataServer.resources"), findings);
+    crate::kinds::pod::placement::advise(
+        &cx.spec.metadata_server.placement,
+        Path::new("spec.metadataServer.placement"),
+        findings,
+    );
     cx.spec.status_check.check(Path::new("spec"), findings);
 }
 

@@ -7,6 +7,7 @@ pub mod block_pool;
 pub mod ceph_options;
 mod client;
 pub mod cluster;
+mod collisions;
 mod daemon;
 pub mod fields;
 pub mod filesystem;
@@ -15,8 +16,10 @@ mod kms;
 mod loss;
 mod multisite;
 mod namespace;
+mod pitfalls;
 mod pool;
-mod scheduling;
+mod references;
+pub mod scheduling;
 pub mod store;
 mod subdivisions;
 mod topic;
@@ -53,6 +56,7 @@ pub static FAMILY: Family = Family {
         &daemon::RBD_MIRROR_POLICY,
         &daemon::FILESYSTEM_MIRROR_POLICY,
     ],
+    surveyed: &[],
     reconcilers: &[],
     examples: include_str!("examples.md"),
     holdings: loss::deletion::HOLDINGS,

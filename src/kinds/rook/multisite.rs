@@ -5,33 +5,49 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, de::IgnoredAny};
 
 use super::{
-    Linked, namespace, policy,
+    Linked,
+    cluster::{self, hosts},
+    namespace, pitfalls, policy,
     pool::{self, ClusterInfo, Pool, check_pair},
+    references,
 };
 use crate::{
-    ceph::{self, lookup},
+    ceph::{self, BLOCK_POOLS, CLUSTERS, NODES, STORES, links::POOL, lookup, names::REALM_POOL},
+    object::WatchSpec,
     policy::prelude::*,
 };
 
-const fn linked_policy(resource: &'static crate::object::Resource) -> Policy<Linked> {
-    Policy {
-        rules: const { &[namespace::RULES] },
-        checks: &[namespace::has_cluster, lookup::check],
-        ..policy(resource)
-    }
+rules! {
+    /// A realm is to be made in a cluster whose OSDs are all on one host.
+    ///
+    /// Ceph then makes the pool `.rgw.root` with three copies on three hosts. That never becomes active, and the
+    /// realm is never made. Make a CephBlockPool for `.rgw.root`, or set `osd_pool_default_size`. Only `check` and
+    /// `audit` report this.
+    ROOT_POOL = Warn "realm-root-pool" on Cluster, reads [&CLUSTERS, &NODES, &BLOCK_POOLS, &STORES, &OVERRIDES];
 }
 
-pub static REALM_POLICY: Policy<Linked> = linked_policy(&ceph::REALM);
-pub static ZONE_GROUP_POLICY: Policy<Linked> = linked_policy(&ceph::ZONE_GROUP);
+static OVERRIDES: WatchSpec = ceph::secrets::settings("metadata.name=rook-config-override");
+
+pub static REALM_POLICY: Policy<Linked> = Policy {
+    rules: &[RULES, references::RULES, namespace::RULES],
+    checks: &[root_pool, references::check, namespace::has_cluster],
+    ..policy(&ceph::REALM)
+};
+pub static ZONE_GROUP_POLICY: Policy<Linked> = Policy {
+    rules: &[namespace::RULES],
+    checks: &[namespace::has_cluster, lookup::check],
+    ..policy(&ceph::ZONE_GROUP)
+};
 pub static ZONE_POLICY: Policy<Zone> = Policy {
     rules: &[
         pool::layout::RULES,
         pool::settings::RULES,
         pool::changes::RULES,
         pool::capacity::RULES,
+        pitfalls::RULES,
         namespace::RULES,
     ],
-    checks: &[zone_pools, namespace::has_cluster, lookup::check],
+    checks: &[zone_pools, pitfalls::check, namespace::has_cluster, lookup::check],
     ..super::guarded(&ceph::ZONE)
 };
 
@@ -48,6 +64,33 @@ impl Zone {
         !self.metadata_pool.is_unset()
             && !self.data_pool.is_unset()
             && !self.shared_pools.contains_key("poolPlacements")
+    }
+}
+
+fn root_pool(cx: &RuleContext<'_, Linked>, findings: &mut Findings) {
+    let (objects, namespace) = (&cx.facts.objects, &cx.meta.namespace);
+    let Some((cluster, nodes)) = lookup::cluster_in(namespace, objects).zip(objects.known(&NODES)) else {
+        return;
+    };
+    let is_seen_to = cx.facts.request.is_some()
+        || cx.object.text("status.phase") == "Ready"
+        || cluster.raw_at(&["spec", "cephConfig"]).is_some()
+        || objects
+            .all(&OVERRIDES)
+            .in_namespace(namespace)
+            .any(|it| !it.text("data.config").trim().is_empty())
+        || lookup::find(&POOL, namespace, REALM_POOL, objects).is_some()
+        || objects.all(&STORES).in_namespace(namespace).any(|it| it.text("spec.zone.name").is_empty());
+    if !is_seen_to
+        && cluster
+            .spec::<cluster::Spec>()
+            .is_ok_and(|spec| hosts::fewer_domains(&spec, "host", 2, nodes).is_some())
+    {
+        let message = fix(
+            format!("Ceph gives {REALM_POOL} three copies, which one host cannot hold"),
+            "make a CephBlockPool for it first",
+        );
+        findings.add(&ROOT_POOL, "metadata.name", message);
     }
 }
 

@@ -6,7 +6,7 @@ use crate::{
     ceph::{HOSTNAME, NODES, TAINT},
     kinds::pod::placement::Placement,
     object::{Objects, Stored},
-    policy::rules,
+    policy::prelude::*,
 };
 
 rules! {
@@ -68,6 +68,18 @@ impl<'a> Reach<'a> {
     pub fn fewer_than(&self, needed: u64, nodes: &Objects) -> Option<u64> {
         let present = (0..needed).zip(nodes.iter().filter(|node| self.admits(node))).count() as u64;
         (present < needed).then_some(present)
+    }
+}
+
+/// For a daemon that takes nothing from the cluster's placement.
+pub fn somewhere(placement: &Placement, path: Path<'_>, facts: &Facts<'_>, findings: &mut Findings) {
+    let nodes = facts.objects.known(&NODES).filter(|nodes| !nodes.is_empty());
+    if nodes.and_then(|nodes| Reach::of([placement]).fewer_than(1, nodes)).is_some() {
+        findings.add(
+            &NO_ROOM,
+            path,
+            fix("the daemon may run on no Node", "tolerate the taints, or widen the affinity"),
+        );
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, de::IgnoredAny};
 
-use super::{Linked, guarded, namespace};
+use super::{Linked, guarded, namespace, pitfalls};
 use crate::{
     ceph::{self, BLOCK_POOLS, links::POOL_OBJECT, lookup},
     policy::prelude::*,
@@ -21,8 +21,8 @@ pub static SUBVOLUME_GROUP_POLICY: Policy<Linked> = Policy {
     ..guarded(&ceph::SUBVOLUME_GROUP)
 };
 pub static RADOS_NAMESPACE_POLICY: Policy<RadosNamespace> = Policy {
-    rules: &[RULES, namespace::RULES],
-    checks: &[mirroring, namespace::has_cluster, lookup::check],
+    rules: &[RULES, pitfalls::RULES, namespace::RULES],
+    checks: &[mirroring, pitfalls::check, namespace::has_cluster, lookup::check],
     ..guarded(&ceph::RADOS_NAMESPACE)
 };
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::{Linked, policy};
+use super::{Linked, pitfalls, policy, references};
 use crate::{
     ceph::{self, lookup},
     policy::prelude::*,
@@ -17,10 +17,16 @@ rules! {
     TOPIC_ENDPOINT = Deny "topic-endpoint";
 }
 
-pub static NOTIFICATION_POLICY: Policy<Linked> =
-    Policy { checks: &[lookup::check], ..policy(&ceph::NOTIFICATION) };
-pub static TOPIC_POLICY: Policy<Topic> =
-    Policy { rules: &[RULES], checks: &[topic, lookup::check], ..policy(&ceph::TOPIC) };
+pub static NOTIFICATION_POLICY: Policy<Linked> = Policy {
+    rules: &[pitfalls::RULES],
+    checks: &[pitfalls::check, lookup::check],
+    ..policy(&ceph::NOTIFICATION)
+};
+pub static TOPIC_POLICY: Policy<Topic> = Policy {
+    rules: &[RULES, references::RULES],
+    checks: &[topic, references::check, lookup::check],
+    ..policy(&ceph::TOPIC)
+};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]

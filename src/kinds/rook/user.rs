@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::policy;
+use super::{collisions, pitfalls, policy, references};
 use crate::{
     ceph::{self, CLUSTERS, STORES, links::A_STORE, lookup},
     policy::prelude::*,
@@ -16,8 +16,11 @@ rules! {
     USER_NAMESPACE = Warn "store-user-namespace" on Cluster, reads [&CLUSTERS, &STORES];
 }
 
-pub static USER_POLICY: Policy<User> =
-    Policy { rules: &[RULES], checks: &[user, lookup::check], ..policy(&ceph::STORE_USER) };
+pub static USER_POLICY: Policy<User> = Policy {
+    rules: &[RULES, pitfalls::RULES, references::RULES, collisions::RULES],
+    checks: &[user, pitfalls::check, references::check, collisions::of_store_user, lookup::check],
+    ..policy(&ceph::STORE_USER)
+};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]

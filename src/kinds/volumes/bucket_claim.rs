@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use serde::Deserialize;
 use serde_json::Value;
 
 use super::{
-    Parameters,
+    bucket_name,
     claim::{CHART_CLASSES, CLASS_UNFIT, classes_of},
+    claim_api::BucketClaim,
     given, policy,
     sources::OPERATOR_SETTINGS,
 };
@@ -19,8 +19,8 @@ use crate::{
     syntax::quantity::Quantity,
 };
 
-pub static POLICY: Policy<Claim> = Policy {
-    rules: &[RULES],
+pub static POLICY: Policy<BucketClaim> = Policy {
+    rules: &[RULES, bucket_name::RULES],
     checks: &[check],
     ..policy(&BUCKET_CLAIM, |claim, facts| {
         class_named(&claim.text("spec.storageClassName"), facts)
@@ -63,24 +63,17 @@ const KEYS: [&str; 7] = [
     "bucketOwner",
 ];
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Claim {
-    storage_class_name: String,
-    bucket_name: String,
-    additional_config: Parameters,
-}
-
 fn class_named<'a>(name: &str, facts: &'a Facts<'_>) -> Option<&'a Stored> {
     facts.objects.all(&CLASSES).get(&Key::cluster_scoped(name)).map(|class| &**class)
 }
 
-fn check(cx: &RuleContext<'_, Claim>, findings: &mut Findings) {
+fn check(cx: &RuleContext<'_, BucketClaim>, findings: &mut Findings) {
     let (name, known) = (&*cx.spec.storage_class_name, classes_of(&[Provisioner::Bucket], cx.facts));
     let may_be_elsewhere = known.is_empty() || (!cx.facts.connected && CHART_CLASSES.contains(&name));
     let problem = match class_named(name, cx.facts) {
         Some(class) if known.contains(&name) => {
             config(cx, findings);
+            bucket_name::check(class, cx, findings);
             return alone(class, cx, findings);
         }
         Some(_) => format!("{} serves volumes, not buckets", quote(name)),
@@ -91,7 +84,7 @@ fn check(cx: &RuleContext<'_, Claim>, findings: &mut Findings) {
     findings.add(&CLASS_UNFIT, "spec.storageClassName", message);
 }
 
-fn config(cx: &RuleContext<'_, Claim>, findings: &mut Findings) {
+fn config(cx: &RuleContext<'_, BucketClaim>, findings: &mut Findings) {
     const ALLOWED: &str = "ROOK_OBC_ALLOW_ADDITIONAL_CONFIG_FIELDS";
     let lists: Vec<_> = cx
         .facts
@@ -129,23 +122,39 @@ fn config(cx: &RuleContext<'_, Claim>, findings: &mut Findings) {
                 fix("the gateway refuses a lifecycle without rules, so the claim hangs", "remove the key")
             }
             "maxObjects" | "maxSize" | "bucketMaxObjects" | "bucketMaxSize"
-                if !value.is_empty() && Quantity::parse(value).is_err() =>
+                if Quantity::parse(value).is_err() =>
             {
                 fix(
                     format!("{} is not a quantity, so Rook fails the claim", quote(value)),
                     "write one such as 1000 or 2G",
                 )
             }
+            "maxObjects" | "maxSize" if cx.spec.additional_config.contains_key("bucketOwner") => {
+                let message =
+                    fix("Rook sets no quota on a bucketOwner", "use bucketMaxSize or bucketMaxObjects");
+                findings.add(&CONFIG_IGNORED, field, message);
+                continue;
+            }
+            "maxSize" | "bucketMaxSize"
+                if Quantity::parse(value).is_ok_and(|it| (1..1024).contains(&it.in_bytes())) =>
+            {
+                findings.warn(
+                    &CONFIG,
+                    field,
+                    fix("is in bytes, so the bucket is full at once", "give a unit such as Gi"),
+                );
+                continue;
+            }
             _ => continue,
         };
-        match ALWAYS_ALLOWED.contains(&&**key) && !is_barred(key) {
+        match ALWAYS_ALLOWED.contains(&&**key) && !is_barred(key) && !value.is_empty() {
             true => findings.add(&CONFIG, field, message),
             false => findings.warn(&CONFIG, field, message),
         }
     }
 }
 
-fn alone(class: &Stored, cx: &RuleContext<'_, Claim>, findings: &mut Findings) {
+fn alone(class: &Stored, cx: &RuleContext<'_, BucketClaim>, findings: &mut Findings) {
     let name = &cx.spec.bucket_name;
     if name.is_empty() || !class.text("parameters.bucketName").is_empty() {
         return;
@@ -163,7 +172,7 @@ fn alone(class: &Stored, cx: &RuleContext<'_, Claim>, findings: &mut Findings) {
     let (own, others): (Vec<_>, Vec<_>) =
         holders.map(|it| &it.meta).partition(|it| it.is_same_object(cx.meta));
     let had_it =
-        |old: &Claim| old.bucket_name == *name && old.storage_class_name == cx.spec.storage_class_name;
+        |old: &BucketClaim| old.bucket_name == *name && old.storage_class_name == cx.spec.storage_class_name;
     // Since when this claim has had the bucket. Files, like claims of the same second, do not tell who was first.
     let since = match cx.old {
         Some(old) => had_it(&old.spec).then_some(old.meta),
@@ -194,7 +203,7 @@ mod tests {
     fn a_bucket_claim_asks_for_what_rook_gives() {
         let claim = Sample {
             policy: &POLICY,
-            sound: "metadata: {namespace: shop, name: a}, spec: {storageClassName: buckets}",
+            sound: "metadata: {namespace: shop, name: a}, spec: {storageClassName: buckets, generateBucketName: a}",
         };
         let fixture = with_classes()
             .with(
@@ -214,6 +223,10 @@ mod tests {
                     "warn bucket-config spec.additionalConfig.bucketLifecycle",
                 ),
                 (&set("maxsize: 2G"), "warn bucket-config-ignored spec.additionalConfig.maxsize"),
+                (&set("maxSize: 500m"), "warn bucket-config spec.additionalConfig.maxSize"),
+                ("spec: {generateBucketName: null}", "warn bucket-name spec.bucketName"),
+                ("spec: {generateBucketName: My_App}", "warn bucket-name spec.generateBucketName"),
+                ("spec: {bucketName: db}", "warn bucket-name spec.bucketName"),
                 ("spec: {bucketName: records}", "warn bucket-name-taken spec.bucketName"),
                 ("spec: {storageClassName: block}", "warn claim-class spec.storageClassName"),
                 ("spec: {storageClassName: bucket}", "warn claim-class spec.storageClassName"),

@@ -1,21 +1,26 @@
-//! PersistentVolumeClaim: what it asks of its class, and of what it is copied from.
+//! PersistentVolumeClaim: what it asks of its class.
 
-use k8s_openapi::api::core::v1::PersistentVolumeClaimSpec as Claim;
-
-use super::{go_bool, osd_claim, policy, sources::SNAPSHOTS};
+use super::{
+    binding,
+    claim_api::{Claim, REQUEST, is_block, request_of},
+    copy::{self, Source},
+    mentions_ceph, osd_claim, policy,
+};
 use crate::{
     ceph::{
-        ALLOW_MODE_CHANGE, CLAIM, CLAIMS, CLASSES, DEFAULT_CLASS, SNAPSHOT_CONTENTS, VOLUMES, VolumeKey,
+        CLAIM, CLASSES, CLUSTERS, VOLUMES, VolumeKey,
+        backing::{self, Backing},
+        lookup,
         names::Provisioner,
     },
-    object::{Document, Key, Stored},
+    object::{Document, Stored},
     policy::prelude::*,
     syntax::quantity::Quantity,
 };
 
 pub static POLICY: Policy<Claim> = Policy {
-    rules: &[RULES],
-    checks: &[check, super::edits::check],
+    rules: &[RULES, copy::RULES, binding::RULES],
+    checks: &[check, binding::check, super::edits::check],
     deletion_checks: &[osd_claim::deletion],
     // The garbage collector comes only after a deletion that has been judged.
     operators: &[
@@ -34,7 +39,10 @@ pub static POLICY: Policy<Claim> = Policy {
          (has(object.spec.dataSource) || object.spec.accessModes.exists(mode, mode.endsWith('Many')))",
         )
     },
-    ..policy(&CLAIM, |claim, facts| !matches!(class_of(claim, facts), Class::Other))
+    ..policy(&CLAIM, |claim, facts| {
+        !matches!(class_of(claim, facts), Class::Other)
+            || Backing::of(claim, facts).is_some_and(|it| it.provisioner().is_some())
+    })
 };
 
 rules! {
@@ -47,12 +55,12 @@ rules! {
     /// the claim's static volume may be part of the same run.
     MODE = Deny "claim-mode" on Cluster, reads [&CLASSES, &VOLUMES];
 
-    /// A new claim is smaller than the snapshot or claim that it copies, or has a different `volumeMode`.
+    /// A claim's size is out of all proportion.
     ///
-    /// The CSI provisioner refuses both, in `getSnapshotSource` and `getPVCSource`. Ask for at least the
-    /// source's size, in the same mode. A VolumeSnapshotContent can allow a change of mode with the
-    /// annotation `snapshot.storage.kubernetes.io/allow-volume-mode-change`.
-    SOURCE = Deny "claim-source" on Cluster, reads [&CLASSES, &VOLUMES, &SNAPSHOTS, &SNAPSHOT_CONTENTS, &CLAIMS];
+    /// A size without a unit is in bytes, and `m` stands for thousandths. XFS needs 300Mi. An image may be larger
+    /// than its cluster, since it takes only what is written, but at ten times the raw capacity the unit is
+    /// probably wrong, and a claim cannot shrink.
+    SIZE = Warn "claim-size" on Cluster, reads [&CLASSES, &CLUSTERS];
 
     /// A claim names a Ceph StorageClass that does not exist, or one of the wrong sort.
     ///
@@ -61,6 +69,8 @@ rules! {
     /// `rook`, or is close to that of a Ceph class.
     CLASS_UNFIT = Warn "claim-class" on Cluster, reads [&CLASSES, &VOLUMES];
 }
+
+pub const ONE_WRITER: &str = "ceph-csi mounts no filesystem on RBD for several writers";
 
 /// The classes of Rook's chart, which files may well use without holding them.
 pub const CHART_CLASSES: [&str; 3] = ["ceph-block", "ceph-filesystem", "ceph-bucket"];
@@ -74,27 +84,15 @@ enum Class {
 fn class_of(claim: &Document<'_>, facts: &Facts<'_>) -> Class {
     let classes = facts.objects.all(&CLASSES);
     let provisioner = |class: &Stored| Provisioner::of(&class.text("provisioner"));
-    // The API server has filled in the default by now, which a file has yet to get.
-    let default = || {
-        let mut defaults =
-            classes.iter().filter(|class| class.meta.annotation(DEFAULT_CLASS) == Some("true"));
-        defaults
-            .next()
-            .filter(|_| !facts.connected && defaults.next().is_none())
-            .map(|class| class.meta.name.clone())
-    };
-    let legacy = claim.meta.annotation("volume.beta.kubernetes.io/storage-class").map(str::to_owned);
-    let written = legacy.or_else(|| claim.value("spec.storageClassName").as_str().map(str::to_owned));
-    let Some(name) = written.or_else(default).filter(|name| !name.is_empty()) else {
+    let Some(name) = backing::class_name(claim, facts).filter(|name| !name.is_empty()) else {
         return Class::Other;
     };
-    if let Some(class) = classes.get(&Key::cluster_scoped(&*name)) {
+    if let Some(class) = backing::class_named(&name, &facts.objects) {
         return provisioner(class).map_or(Class::Other, |provisioner| Class::Ceph(name, provisioner));
     }
     let cephs: Vec<_> =
         classes.iter().filter(|class| provisioner(class).is_some()).map(|class| &*class.meta.name).collect();
-    let seems_cephs = ["ceph", "rbd", "rook"].iter().any(|word| name.contains(word))
-        || closest(&name, cephs.iter().copied()).is_some();
+    let seems_cephs = mentions_ceph(&name) || closest(&name, cephs.iter().copied()).is_some();
     let is_missing =
         seems_cephs && !cephs.is_empty() && (facts.connected || !CHART_CLASSES.contains(&&*name));
     if is_missing { Class::Missing(name) } else { Class::Other }
@@ -114,31 +112,14 @@ pub fn classes_of<'a>(provisioners: &[Provisioner], facts: &'a Facts<'_>) -> Vec
         .collect()
 }
 
-enum Source<'a> {
-    None,
-    Snapshot(&'a str),
-    Claim(&'a str),
-    /// A populator, or another namespace's.
-    Other,
-}
-
-fn source_of(claim: &Claim) -> Source<'_> {
-    let reference =
-        claim.data_source_ref.as_ref().map(|it| (&it.api_group, &it.kind, &it.name, it.namespace.is_some()));
-    let source =
-        reference.or(claim.data_source.as_ref().map(|it| (&it.api_group, &it.kind, &it.name, false)));
-    match source
-        .map(|(group, kind, name, is_far)| (group.as_deref().unwrap_or_default(), &**kind, name, is_far))
-    {
-        None => Source::None,
-        Some(("snapshot.storage.k8s.io", "VolumeSnapshot", name, false)) => Source::Snapshot(name),
-        Some(("", "PersistentVolumeClaim", name, false)) => Source::Claim(name),
-        Some(_) => Source::Other,
+/// For a claim that a controller will make.
+pub fn check_template(object: &Document<'_>, facts: &Facts<'_>, findings: &mut Findings) {
+    if let Ok(spec) = &object.spec() {
+        check(
+            &RuleContext { resource: &CLAIM, meta: &object.meta, spec, object, old: None, facts },
+            findings,
+        );
     }
-}
-
-fn is_block(claim: &Claim) -> bool {
-    claim.volume_mode.as_deref() == Some("Block")
 }
 
 fn check(cx: &RuleContext<'_, Claim>, findings: &mut Findings) {
@@ -151,7 +132,7 @@ fn check(cx: &RuleContext<'_, Claim>, findings: &mut Findings) {
         || claim.selector.is_some()
         || keys.iter().any(|key| volumes.has_indexed(&key.to_string()))
         || (cx.facts.connected && cx.facts.objects.known(&VOLUMES).is_none());
-    if may_bind || matches!(source_of(claim), Source::Other) {
+    if may_bind || matches!(Source::of(claim), Source::Other) {
         return;
     }
     let known = || classes_of(&[Provisioner::Rbd, Provisioner::CephFs, Provisioner::Nfs], cx.facts);
@@ -172,7 +153,10 @@ fn check(cx: &RuleContext<'_, Claim>, findings: &mut Findings) {
         }
         Class::Ceph(_, provisioner @ (Provisioner::Rbd | Provisioner::CephFs)) => {
             modes(provisioner, name, cx, findings);
-            against_source(cx, findings);
+            if let Some(own) = Backing::of(cx.object, cx.facts) {
+                copy::check(&own, cx, findings);
+                size(&own, cx, findings);
+            }
         }
         Class::Missing(_) => {
             findings.add(
@@ -196,7 +180,7 @@ fn modes(provisioner: Provisioner, class: &str, cx: &RuleContext<'_, Claim>, fin
         let help = format!("use Filesystem, or {}", other_class(Provisioner::Rbd, "RBD"));
         let message = fix(format!("{} is CephFS, which has no raw blocks", quote(class)), help);
         findings.add(&MODE, "spec.volumeMode", message);
-    } else if has("ReadOnlyMany") && matches!(source_of(claim), Source::None) {
+    } else if has("ReadOnlyMany") && matches!(Source::of(claim), Source::None) {
         let message = fix(
             "ceph-csi makes no empty volume that is ReadOnlyMany",
             "remove that mode, or give a dataSource",
@@ -221,57 +205,40 @@ fn modes(provisioner: Provisioner, class: &str, cx: &RuleContext<'_, Claim>, fin
     }
 }
 
-fn against_source(cx: &RuleContext<'_, Claim>, findings: &mut Findings) {
-    let (objects, namespace) = (&cx.facts.objects, &*cx.meta.namespace);
-    let requests = cx.spec.resources.as_ref().and_then(|resources| resources.requests.as_ref());
-    let request = requests.and_then(|requests| Quantity::parse(&requests.get("storage")?.0).ok());
-    let mode_of = |object: &Stored| object.text("spec.volumeMode") == "Block";
-    let (name, size, request, was_block): (_, String, _, _) = match source_of(cx.spec) {
-        Source::Snapshot(name) => {
-            let Some(snapshot) = objects.all(&SNAPSHOTS).get(&Key::new(namespace, name)) else { return };
-            let content = Key::cluster_scoped(snapshot.text("status.boundVolumeSnapshotContentName"));
-            let content = objects.all(&SNAPSHOT_CONTENTS).get(&content);
-            let fixed =
-                content.filter(|it| it.meta.annotation(ALLOW_MODE_CHANGE).and_then(go_bool) != Some(true));
-            let mode =
-                fixed.map(|content| content.text("spec.sourceVolumeMode")).filter(|mode| !mode.is_empty());
-            (name, snapshot.text("status.restoreSize"), request, mode.map(|mode| mode == "Block"))
-        }
-        Source::Claim(name) => {
-            let key = VolumeKey::Claimed(namespace, name).to_string();
-            let volumes: Vec<_> = objects.all(&VOLUMES).indexed(&key).collect();
-            match (objects.all(&CLAIMS).get(&Key::new(namespace, name)), &*volumes) {
-                (Some(claim), _) => {
-                    (name, claim.text("spec.resources.requests.storage"), request, Some(mode_of(claim)))
-                }
-                // The source may have asked for less than it got.
-                (_, [volume]) => (
-                    name,
-                    volume.text("spec.capacity.storage"),
-                    request.map(Quantity::in_whole_gibibytes),
-                    Some(mode_of(volume)),
-                ),
-                _ => return,
-            }
-        }
-        Source::None | Source::Other => return,
+fn size(own: &Backing<'_>, cx: &RuleContext<'_, Claim>, findings: &mut Findings) {
+    let Some(bytes) = request_of(cx.spec).map(Quantity::in_bytes) else { return };
+    let is_image = own.provisioner() == Some(Provisioner::Rbd);
+    let parameter = |key| own.parameter(key).unwrap_or_default();
+    let message = if bytes < 1 << 20 {
+        fix(format!("is only {}", count(bytes, "byte")), "give a unit such as Gi")
+    } else if is_image
+        && !own.is_block
+        && bytes < 300 << 20
+        && parameter("csi.storage.k8s.io/fstype") == "xfs"
+    {
+        fix("is too small for XFS, so the volume never mounts", "ask for 300Mi or more")
+    } else if is_image
+        && lookup::cluster_in(&parameter("clusterID"), &cx.facts.objects)
+            .is_some_and(|it| lookup::dwarfs(bytes, it))
+    {
+        fix(
+            "is over ten times the raw capacity of the whole cluster, and cannot shrink later",
+            "check the unit",
+        )
+    } else {
+        return;
     };
-    if request.zip(Quantity::parse(&size).ok()).is_some_and(|(request, size)| request < size) {
-        let message =
-            fix(format!("is less than the size of {}", quote(name)), format!("ask for {size} or more"));
-        findings.add(&SOURCE, "spec.resources.requests.storage", message);
-    }
-    if let Some(was_block) = was_block.filter(|was_block| *was_block != is_block(cx.spec)) {
-        let mode = if was_block { "Block" } else { "Filesystem" };
-        let message = fix(format!("{} has the mode {mode}", quote(name)), "use the same");
-        findings.add(&SOURCE, "spec.volumeMode", message);
-    }
+    findings.add(&SIZE, REQUEST, message);
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::testing::{Fixture, volumes::*};
+    use crate::{
+        ceph::{ALLOW_MODE_CHANGE, SNAPSHOT_CONTENTS},
+        kinds::volumes::sources::SNAPSHOTS,
+        testing::{Fixture, volumes::*},
+    };
 
     const ONCE: Sample = Sample {
         policy: &POLICY,
@@ -299,6 +266,11 @@ mod tests {
                     "",
                 ),
                 ("spec: {volumeMode: Block, storageClassName: files}", "deny claim-mode spec.volumeMode"),
+                (
+                    "spec: {resources: {requests: {storage: 500m}}}",
+                    "warn claim-size spec.resources.requests.storage",
+                ),
+                ("spec: {resources: {requests: {storage: 1Mi}}}", ""),
                 ("spec: {storageClassName: buckets}", "warn claim-class spec.storageClassName"),
                 ("spec: {storageClassName: csi-cephfs}", "warn claim-class spec.storageClassName"),
                 ("spec: {storageClassName: nfs, accessModes: [ReadOnlyMany]}", ""),

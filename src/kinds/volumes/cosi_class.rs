@@ -18,7 +18,7 @@ const fn class_policy(resource: &'static Resource) -> Policy<Class> {
         root: Root::Object,
         checks: &[check],
         calls: Calls::only_if("object.driverName.endsWith('ceph.objectstorage.k8s.io')"),
-        ..policy(resource, |class, _| class.text("driverName").ends_with("ceph.objectstorage.k8s.io"))
+        ..policy(resource, |class, _| class.text("driverName").ends_with(DRIVER))
     }
 }
 
@@ -31,6 +31,7 @@ rules! {
     USER = Warn "cosi-class-user" on Cluster, reads [&STORE_USERS, &SECRETS];
 }
 
+pub const DRIVER: &str = "ceph.objectstorage.k8s.io";
 const PREFIX: &str = "rook-ceph-object-user-";
 const NAME: &str = "objectStoreUserSecretName";
 

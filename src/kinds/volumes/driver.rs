@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::{
-    loss, policy,
+    driver_pods, loss, plugin, policy,
     sources::{DRIVER, DRIVERS, OPERATOR_CONFIG, SNAPSHOT_CLASSES},
 };
 use crate::{
@@ -12,8 +12,8 @@ use crate::{
 };
 
 pub static POLICY: Policy<Driver> = Policy {
-    rules: &[RULES],
-    checks: &[name, snapshots],
+    rules: &[RULES, driver_pods::RULES, plugin::RULES],
+    checks: &[name, snapshots, driver_pods::of_driver, plugin::of_driver],
     deletion_checks: &[loss::driver_deletion],
     deletion_rules: &[loss::RULES],
     ..policy(&DRIVER, |_, _| true)

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::claim_api::REQUEST;
 use crate::{ceph::CLASS, policy::prelude::*, syntax::quantity::Quantity};
 
 rules! {
@@ -29,7 +30,6 @@ const OF_VOLUME: [(&str, &str); 4] = [
 ];
 const OF_CLAIM: [(&str, &str); 3] =
     [("spec.volumeMode", "Filesystem"), ("spec.accessModes", ""), ("spec.storageClassName", "")];
-const SIZE: &str = "spec.resources.requests.storage";
 
 pub fn check<S>(cx: &RuleContext<'_, S>, findings: &mut Findings) {
     let Some(old) = cx.old.map(|old| old.object).filter(|old| *old != cx.object) else { return };
@@ -49,10 +49,10 @@ pub fn check<S>(cx: &RuleContext<'_, S>, findings: &mut Findings) {
             findings.add(&FIXED, *field, fix("cannot change, so the API server refuses this edit", help));
         }
     }
-    if let [Ok(was), Ok(is)] = [old, cx.object].map(|object| Quantity::parse(&object.text(SIZE)))
+    if let [Ok(was), Ok(is)] = [old, cx.object].map(|object| Quantity::parse(&object.text(REQUEST)))
         && is < was
     {
-        findings.add(&FIXED, SIZE, fix("a bound claim cannot shrink", help));
+        findings.add(&FIXED, REQUEST, fix("a bound claim cannot shrink", help));
     }
 }
 

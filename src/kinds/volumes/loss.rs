@@ -90,7 +90,7 @@ mod tests {
 
     fn volume(name: &str, changes: &str) -> Value {
         let csi = format!(
-            "driver: r.rbd.csi.ceph.com, volumeHandle: 0001-0004-rook-02-{UUID}, volumeAttributes: {{clusterID: rook}}"
+            "driver: r.rbd.csi.ceph.com, volumeHandle: 0001-0004-rook-0000000000000002-{UUID}, volumeAttributes: {{clusterID: rook}}"
         );
         let mut volume = yaml(&format!(
             "metadata: {{name: {name}}}, spec: {{persistentVolumeReclaimPolicy: Delete, csi: {{{csi}}}}}"

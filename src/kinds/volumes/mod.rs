@@ -2,23 +2,38 @@
 //!
 //! None of them is Ceph's own, so each policy says which objects concern it, and its webhook fails open.
 
+mod backup;
+mod binding;
 mod bucket_claim;
+mod bucket_name;
 mod ceph_conf;
 mod claim;
+mod claim_api;
 pub mod class;
+mod copy;
+mod cosi_access;
 mod cosi_class;
+mod credentials;
+mod csi_config;
 mod driver;
+mod driver_pods;
 mod edits;
+mod forms;
 mod loss;
+mod mount_options;
+pub mod operator;
 mod operator_settings;
 mod osd_claim;
 mod parameters;
 mod placement;
+mod plugin;
 mod provisioner;
 mod second_volume;
 mod secrets;
+mod snapshot;
 mod sources;
 mod static_volume;
+mod workload;
 
 use std::collections::BTreeMap;
 
@@ -45,6 +60,22 @@ pub static FAMILY: Family = Family {
         &driver::DEFAULTS_POLICY,
         &driver::PROFILE_POLICY,
         &CONFIG_MAP_POLICY,
+        &operator::POLICY,
+    ],
+    surveyed: &[
+        &credentials::POLICY,
+        &snapshot::POLICY,
+        &workload::POLICIES[0],
+        &workload::POLICIES[1],
+        &workload::POLICIES[2],
+        &workload::POLICIES[3],
+        &workload::POLICIES[4],
+        &workload::POLICIES[5],
+        &backup::SOURCE_POLICY,
+        &backup::DESTINATION_POLICY,
+        &backup::LOCATION_POLICY,
+        &backup::REPOSITORY_POLICY,
+        &cosi_access::POLICY,
     ],
     reconcilers: &[],
     examples: include_str!("examples.md"),
@@ -84,10 +115,25 @@ struct ConfigMap {
 }
 
 static CONFIG_MAP_POLICY: Policy<ConfigMap> = Policy {
-    rules: &[ceph_conf::RULES, operator_settings::RULES],
+    rules: &[
+        ceph_conf::RULES,
+        operator_settings::RULES,
+        csi_config::RULES,
+        driver_pods::RULES,
+        plugin::RULES,
+    ],
     root: Root::Object,
-    checks: &[ceph_conf::check, operator_settings::check],
-    foreign: Some(Foreign { names: &[ceph_conf::NAME, operator_settings::NAME], concerns: |_, _| true }),
+    checks: &[
+        ceph_conf::check,
+        operator_settings::check,
+        csi_config::check,
+        driver_pods::of_settings,
+        plugin::of_settings,
+    ],
+    foreign: Some(Foreign {
+        names: &[ceph_conf::NAME, operator_settings::NAME, csi_config::NAME],
+        concerns: |_, _| true,
+    }),
     calls: Calls::only_if(
         "request.?name.orValue('') in ['rook-config-override', 'rook-ceph-operator-config']",
     ),
@@ -110,9 +156,17 @@ const fn policy<S: DeserializeOwned + Default>(
     }
 }
 
+/// For a kind that is read by path.
+#[derive(Default, Deserialize)]
+pub struct ByPath {}
+
 /// The value of `key`, or the empty string.
 fn given<'a>(parameters: &'a Parameters, key: &str) -> &'a str {
     parameters.get(key).map_or("", String::as_str)
+}
+
+fn mentions_ceph(name: &str) -> bool {
+    ["ceph", "rbd", "rook"].iter().any(|word| name.contains(word))
 }
 
 /// As Go's `strconv.ParseBool` reads it.

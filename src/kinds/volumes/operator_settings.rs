@@ -4,7 +4,7 @@ use super::{ConfigMap, go_bool, misspelt_keys};
 use crate::{
     ceph::{OPERATORS, version::rook_minor},
     policy::prelude::*,
-    text::table,
+    text::{nor, table},
 };
 
 pub const NAME: &str = "rook-ceph-operator-config";
@@ -41,11 +41,7 @@ pub fn check(cx: &RuleContext<'_, ConfigMap>, findings: &mut Findings) {
         let dropped = settings()
             .filter(|(name, last)| last.is_some_and(|it| it < minor) && cx.spec.data.contains_key(*name));
         if let [(first, _), others @ ..] = &*Vec::from_iter(dropped) {
-            let more = if others.is_empty() {
-                String::new()
-            } else {
-                format!(", nor {}", list(others.iter().map(|it| it.0)))
-            };
+            let more = nor(others.iter().map(|it| it.0));
             let help = if first.contains("CSI") && minor >= 20 {
                 "set that on ceph-csi's Driver or OperatorConfig"
             } else {

@@ -1,19 +1,13 @@
-//! What a class's parameters and mount options say by themselves.
+//! What a class's parameters say by themselves.
 
-use super::{Class, PARAMETERS, go_bool, misspelt_keys};
+use super::{
+    Class, PARAMETERS,
+    forms::{self, REFUSED},
+    go_bool, misspelt_keys,
+};
 use crate::{ceph::names::Provisioner, policy::prelude::*};
 
 rules! {
-    /// A class has a parameter that makes ceph-csi refuse every volume.
-    ///
-    /// Examples are an empty `pool`, an image feature without the one that it depends on, and an `encrypted`
-    /// that is neither true nor false. An image feature that resembles no known one only warns, since a newer
-    /// driver may have it. So does `journaling` without the mounter `rbd-nbd`.
-    ///
-    /// In ceph-csi, the checks are `validateVolumeReq`, `validateStriping` and `validateImageFeatures` for
-    /// RBD, `validateMounter` for CephFS, and `FetchEncryptionType` for both.
-    REFUSED = Deny "class-parameter-refused";
-
     /// A class lacks a parameter without which nothing can be provisioned.
     ///
     /// Set the parameter that the message names. This only warns, because a class that serves only
@@ -22,29 +16,26 @@ rules! {
 
     /// A class has a parameter that has no effect.
     ///
-    /// Either its name is misspelt, or it is `encryptionKMSID` and `encrypted` is unset, which leaves the
-    /// volumes unencrypted.
+    /// Its name is misspelt, or ceph-csi takes it from its own configuration, or it is `encryptionKMSID` and
+    /// `encrypted` is unset, which leaves the volumes unencrypted.
     IGNORED = Warn "class-parameter-ignored";
-
-    /// A CephFS class has a mount option that the kernel's client does not know.
-    ///
-    /// Claims bind, but every mount fails. Remove the option.
-    MOUNT_OPTION = Warn "class-mount-option";
 }
 
 const KNOWN: &str = "clusterID pool dataPool fsName imageFormat imageFeatures mounter tryOtherMounters mapOptions \
     unmapOptions mkfsOptions volumeNamePrefix snapshotNamePrefix encrypted encryptionKMSID encryptionType stripeUnit \
     stripeCount objectSize topologyConstrainedPools kernelMountOptions fuseMountOptions backingSnapshot nfsCluster \
-    objectStoreName objectStoreNamespace bucketName csi.storage.k8s.io/fstype";
+    objectStoreName objectStoreNamespace bucketName";
+const RESERVED: &str = "csi.storage.k8s.io/";
+/// The operations for which a sidecar takes a Secret.
+const OF_VOLUMES: &str =
+    "provisioner controller-publish controller-expand controller-modify node-stage node-publish node-expand";
+const OF_SNAPSHOTS: &str = "snapshotter snapshotter-list group-snapshotter group-snapshotter-get";
 
-/// Each with the one that it needs.
-const FEATURES: [(&str, &str); 6] = [
-    ("layering", ""),
-    ("exclusive-lock", ""),
-    ("deep-flatten", ""),
-    ("object-map", "exclusive-lock"),
-    ("fast-diff", "object-map"),
-    ("journaling", "exclusive-lock"),
+/// What ceph-csi takes from the entry of the class's `clusterID` alone, each with Rook's kind that makes such an entry.
+const PER_CLUSTER: [(&str, &str); 3] = [
+    ("radosNamespace", "CephBlockPoolRadosNamespace"),
+    ("subvolumeGroup", "CephFilesystemSubVolumeGroup"),
+    ("monitors", "CephCluster"),
 ];
 
 pub fn check(cx: &RuleContext<'_, Class>, findings: &mut Findings) {
@@ -55,21 +46,22 @@ pub fn check(cx: &RuleContext<'_, Class>, findings: &mut Findings) {
         Provisioner::Rbd | Provisioner::NvmeOf => &["clusterID", "pool"],
         Provisioner::CephFs => &["clusterID", "fsName"],
         Provisioner::Nfs => &["clusterID", "fsName", "nfsCluster", "server"],
-        Provisioner::Bucket if class.parameters.contains_key("endpoint") => &[],
+        Provisioner::Bucket if class.parameters.contains_key("endpoint") => &["objectStoreName"],
         Provisioner::Bucket => &["objectStoreName", "objectStoreNamespace"],
     };
     keys(class, required, findings);
-    match provisioner {
-        Provisioner::Rbd => [image, features, encryption].iter().for_each(|check| check(class, findings)),
-        Provisioner::CephFs => [mounting, encryption].iter().for_each(|check| check(class, findings)),
-        _ => {}
+    if provisioner != Provisioner::Bucket {
+        forms::check(provisioner, forms::Stage::Provisioning, &class.parameters, PARAMETERS, findings);
+        reserved(class, OF_VOLUMES, findings);
+        ignored(class, findings);
     }
 }
 
 pub fn of_snapshots(cx: &RuleContext<'_, Class>, findings: &mut Findings) {
-    if cx.spec.served_by().is_some() {
-        keys(cx.spec, &["clusterID"], findings);
-    }
+    let Some(provisioner) = cx.spec.served_by() else { return };
+    keys(cx.spec, &["clusterID"], findings);
+    forms::check(provisioner, forms::Stage::Snapshotting, &cx.spec.parameters, PARAMETERS, findings);
+    reserved(cx.spec, OF_SNAPSHOTS, findings);
 }
 
 fn keys(class: &Class, required: &[&str], findings: &mut Findings) {
@@ -85,98 +77,58 @@ fn keys(class: &Class, required: &[&str], findings: &mut Findings) {
     }
 }
 
-fn value_of<'a>(class: &'a Class, key: &str) -> Option<&'a str> {
-    class.parameters.get(key).map(String::as_str)
-}
-
-fn image(class: &Class, findings: &mut Findings) {
-    let mut refuse =
-        |key, problem: String, help: &str| findings.add(&REFUSED, PARAMETERS.key(key), fix(problem, help));
-    for key in ["clusterID", "pool", "dataPool", "imageFeatures", "radosNamespace", "volumeNamePrefix"] {
-        if value_of(class, key) == Some("") {
-            let help =
-                if ["clusterID", "pool"].contains(&key) { "set it" } else { "set it, or remove the key" };
-            refuse(key, "ceph-csi refuses an empty value".to_owned(), help);
-        }
-    }
-    for (key, other) in [("stripeUnit", "stripeCount"), ("stripeCount", "stripeUnit")] {
-        if value_of(class, key).is_some_and(|it| !it.is_empty()) && class.get(other).is_empty() {
-            refuse(key, format!("ceph-csi refuses it without {other}"), "set both or neither");
-        }
-    }
-    if let Some(size) = value_of(class, "objectSize")
-        .filter(|it| !it.is_empty() && !it.parse().is_ok_and(u64::is_power_of_two))
+/// The keys that the sidecar reads itself.
+fn reserved(class: &Class, operations: &str, findings: &mut Findings) {
+    let keys_of = |operations: &str| {
+        let secrets = operations
+            .split(' ')
+            .flat_map(|it| ["name", "namespace"].map(|part| format!("{it}-secret-{part}")));
+        let others =
+            ["fstype", "secret-name", "secret-namespace"].into_iter().filter(|_| operations == OF_VOLUMES);
+        Vec::from_iter(secrets.chain(others.map(str::to_owned)))
+    };
+    let own = keys_of(operations);
+    for (key, name) in
+        class.parameters.keys().filter_map(|key| Some((key, key.strip_prefix(RESERVED)?))).take(40)
     {
-        refuse(
-            "objectSize",
-            format!("{} is not a power of two in bytes", quote(size)),
-            "use one such as 4194304",
-        );
-    }
-}
-
-fn features(class: &Class, findings: &mut Findings) {
-    let Some(listed) = value_of(class, "imageFeatures").filter(|listed| !listed.is_empty()) else { return };
-    let (field, names) = (PARAMETERS.key("imageFeatures"), FEATURES.map(|(name, _)| name));
-    let has = |name: &str| listed.split(',').any(|feature| feature.trim() == name);
-    for feature in listed.split(',').take(20) {
-        let unknown = || format!("ceph-csi knows no feature {}", quote(feature));
-        match (FEATURES.iter().find(|(name, _)| *name == feature), closest(feature, names)) {
-            (Some((_, needed)), _) if !needed.is_empty() && !has(needed) => {
-                let message = fix(format!("ceph-csi refuses {feature} without {needed}"), "add that");
-                findings.add(&REFUSED, field, message);
-            }
-            (Some(("journaling", _)), _) if class.get("mounter") != "rbd-nbd" => {
-                let message = fix("the kernel cannot map an image with journaling", "set mounter to rbd-nbd");
-                findings.warn(&REFUSED, field, message);
-            }
-            (Some(_), _) => {}
-            (None, Some(meant)) => findings.add(
-                &REFUSED,
-                field,
-                fix(unknown(), format!("write {meant}, with no space around it")),
-            ),
-            (None, None) => findings.warn(&REFUSED, field, fix(unknown(), "remove it")),
+        if own.iter().any(|own| own == name) {
+            continue;
         }
-    }
-}
-
-fn encryption(class: &Class, findings: &mut Findings) {
-    let written = class.get("encrypted");
-    match go_bool(written) {
-        None if class.parameters.contains_key("encrypted") => {
-            let message = fix(format!("ceph-csi refuses {}", quote(written)), r#"use "true" or "false""#);
-            findings.add(&REFUSED, PARAMETERS.key("encrypted"), message);
-        }
-        None if !class.get("encryptionKMSID").is_empty() => {
-            let message = fix("volumes are not encrypted by this alone", r#"set encrypted: "true""#);
-            findings.add(&IGNORED, PARAMETERS.key("encryptionKMSID"), message);
-        }
-        _ => {}
-    }
-}
-
-fn mounting(class: &Class, findings: &mut Findings) {
-    if value_of(class, "pool") == Some("") {
-        findings.add(
+        let is_misplaced =
+            [OF_VOLUMES, OF_SNAPSHOTS].into_iter().flat_map(keys_of).any(|known| known == name);
+        let meant = closest(name, own.iter().map(String::as_str)).filter(|_| !is_misplaced);
+        let help = meant.map_or("remove it".to_owned(), |meant| format!("did you mean {RESERVED}{meant}?"));
+        let message = fix("the CSI sidecar refuses this key in this kind of class", help);
+        findings.add_as(
+            Severity::denying_if(is_misplaced || meant.is_some()),
             &REFUSED,
-            PARAMETERS.key("pool"),
-            fix("ceph-csi refuses an empty value", "set it, or remove the key"),
+            PARAMETERS.key(key),
+            message,
         );
     }
-    if let Some(mounter) = value_of(class, "mounter").filter(|it| !["", "fuse", "kernel"].contains(it)) {
-        let message = fix(format!("ceph-csi refuses {}", quote(mounter)), "use kernel or fuse");
-        findings.add(&REFUSED, PARAMETERS.key("mounter"), message);
+    let mut types =
+        class.parameters.keys().filter(|key| key.trim_start_matches(RESERVED).eq_ignore_ascii_case("fstype"));
+    if let (Some(_), Some(second), true) = (types.next(), types.next(), operations == OF_VOLUMES) {
+        let message = fix(
+            "the CSI provisioner refuses a second key for the filesystem's type",
+            format!("keep only {RESERVED}fstype"),
+        );
+        findings.add(&REFUSED, PARAMETERS.key(second), message);
     }
-    for (path, option) in Path::new("mountOptions").entries(&class.mount_options) {
-        let name = option.split('=').next().unwrap_or_default();
-        if class.get("mounter") != "fuse"
-            && ["debug", "discard", "nouuid", "nfsvers", "vers", "hard", "soft", "nolock", "uid", "gid"]
-                .contains(&name)
-        {
-            let message = fix(format!("CephFS knows no option {name}, so every mount fails"), "remove it");
-            findings.add(&MOUNT_OPTION, path, message);
-        }
+}
+
+fn ignored(class: &Class, findings: &mut Findings) {
+    for (key, kind) in PER_CLUSTER.into_iter().filter(|(key, _)| !class.get(key).is_empty()) {
+        let help = format!("remove it, and use a clusterID that stands for it, such as that of a {kind}");
+        findings.add(&IGNORED, PARAMETERS.key(key), fix("ceph-csi does not provision by it", help));
+    }
+    if !class.parameters.contains_key("encrypted") && !class.get("encryptionKMSID").is_empty() {
+        let message = fix("volumes are not encrypted by this alone", r#"set encrypted: "true""#);
+        findings.add(&IGNORED, PARAMETERS.key("encryptionKMSID"), message);
+    }
+    if class.served_by() == Some(Provisioner::CephFs) && go_bool(class.get("encrypted")) == Some(false) {
+        let message = fix("for CephFS, ceph-csi encrypts whatever this says", "remove the key");
+        findings.add(&IGNORED, PARAMETERS.key("encrypted"), message);
     }
 }
 
@@ -197,10 +149,30 @@ mod tests {
             ("parameters: {stripeUnit: '4096'}", &refused("stripeUnit")),
             ("parameters: {stripeUnit: '4096', stripeCount: '2', objectSize: '131072'}", ""),
             ("parameters: {objectSize: 4M}", &refused("objectSize")),
+            ("parameters: {objectSize: '1024'}", &refused("objectSize")),
+            ("parameters: {stripeUnit: '100000', stripeCount: '4'}", &refused("stripeUnit")),
+            ("parameters: {stripeUnit: '8388608', stripeCount: '4', objectSize: '4194304'}", &refused("stripeUnit")),
+            ("parameters: {stripeUnit: '8388608', stripeCount: '4'}", "warn class-parameter-refused parameters.stripeUnit"),
+            ("parameters: {stripeUnit: '0', stripeCount: '0'}", ""),
+            ("parameters: {mapOptions: 'KRBD:crush_location=host:a;nbd:try-netlink;', unmapOptions: force}", ""),
+            ("parameters: {mapOptions: 'crush_location=host:a'}", &refused("mapOptions")),
+            ("parameters: {encrypted: 'false', encryptionType: luks}", ""),
+            ("parameters: {encrypted: 'true', encryptionKMSID: a, encryptionType: luks}", &refused("encryptionType")),
+            ("parameters: {fsType: xfs, csi.storage.k8s.io/fstype: xfs}", &refused("fsType")),
+            ("parameters: {csi.storage.k8s.io/fsType: xfs}", "deny class-parameter-refused parameters[csi.storage.k8s.io/fsType]"),
+            ("parameters: {csi.storage.k8s.io/future: a}", "warn class-parameter-refused parameters[csi.storage.k8s.io/future]"),
             ("parameters: {encrypted: 'yes'}", &refused("encrypted")),
             ("parameters: {encrypted: 'True', encryptionKMSID: vault}", ""),
         ]);
-        FILES.creates(&Fixture::offline(), &[("parameters: {mounter: ceph-fuse}", &refused("mounter"))]);
+        FILES.creates(
+            &Fixture::offline(),
+            &[
+                ("parameters: {mounter: ceph-fuse}", &refused("mounter")),
+                ("parameters: {kernelMountOptions: ''}", &refused("kernelMountOptions")),
+                ("parameters: {backingSnapshot: 'yes'}", &refused("backingSnapshot")),
+                ("parameters: {dataPool: '', mapOptions: 'a:b'}", ""),
+            ],
+        );
     }
 
     #[test]
@@ -218,7 +190,13 @@ mod tests {
                     "parameters: {encryptionKMSID: vault}",
                     "warn class-parameter-ignored parameters.encryptionKMSID",
                 ),
-                ("mountOptions: [discard]", ""),
+                ("parameters: {radosNamespace: a}", "warn class-parameter-ignored parameters.radosNamespace"),
+                ("mountOptions: [discard, nobarrier]", ""),
+                (
+                    "mountOptions: [nobarrier], parameters: {csi.storage.k8s.io/fstype: xfs}",
+                    "warn class-mount-option mountOptions[0]",
+                ),
+                ("mountOptions: ['noatime,nouuid']", "warn class-mount-option mountOptions[0]"),
             ],
         );
         FILES.creates(

@@ -1,6 +1,6 @@
 //! The cluster and the pools in which a class puts its volumes.
 
-use super::{Class, PARAMETERS};
+use super::{Class, PARAMETERS, Parameters, csi_config, given, sources::CLUSTER_LISTS};
 use crate::{
     ceph::{
         BLOCK_POOLS, CLIENT_PROFILES, CLUSTERS, FILESYSTEMS, RADOS_NAMESPACES, SUBVOLUME_GROUPS,
@@ -17,10 +17,11 @@ rules! {
     ///
     /// The driver cannot find the monitors. Under Rook, use the CephCluster's namespace, or the id of a RADOS
     /// namespace or a subvolume group. An id that looks like an fsid is not checked. Nor is that of a driver
-    /// whose name has no prefix, such as `rbd.csi.ceph.com`, which is how ceph-csi runs without Rook.
-    CLUSTER_UNKNOWN = Warn "class-cluster-unknown" on Cluster, reads [&CLUSTERS, &RADOS_NAMESPACES, &SUBVOLUME_GROUPS, &CLIENT_PROFILES];
+    /// whose name has no prefix, such as `rbd.csi.ceph.com`, which is how ceph-csi runs without Rook. `check`
+    /// and `audit` look for those in the ConfigMap `ceph-csi-config`.
+    CLUSTER_UNKNOWN = Warn "class-cluster-unknown" on Cluster, reads [&CLUSTERS, &RADOS_NAMESPACES, &SUBVOLUME_GROUPS, &CLIENT_PROFILES, &CLUSTER_LISTS];
 
-    /// An RBD class has an erasure-coded pool as its `pool`.
+    /// An RBD class or volume has an erasure-coded pool as its `pool`.
     ///
     /// An image's header needs omap, which such a pool lacks, so no volume is ever made. Name that pool as
     /// `dataPool`, and a replicated one as `pool`, as Rook's guide to block storage says.
@@ -47,15 +48,25 @@ pub fn cluster(cx: &RuleContext<'_, Class>, findings: &mut Findings) {
 
 pub fn unknown_cluster(driver: &str, id: &str, facts: &Facts<'_>) -> Option<Message> {
     let objects = &facts.objects;
-    Provisioner::of(driver).filter(|own| *own != Provisioner::Bucket && own.bare_name() != driver)?;
+    let own = Provisioner::of(driver).filter(|own| *own != Provisioner::Bucket)?;
+    let listed = csi_config::cluster_ids(objects);
+    if id.is_empty()
+        || lookup::namespace_of(id, objects).is_some()
+        || objects.all(&CLIENT_PROFILES).iter().any(|profile| profile.meta.name == id)
+        || listed.iter().flatten().any(|known| known == id)
+    {
+        return None;
+    }
+    if let Some(listed) = listed {
+        let advice = facts.advice(id, &Vec::from_iter(listed.iter().map(String::as_str)), "add it there");
+        return Some(
+            fix(format!("{} lists no cluster {}", csi_config::NAME, quote(id)), advice).given(listed),
+        );
+    }
     let namespaces: Vec<_> = objects.all(&CLUSTERS).iter().map(|cluster| &*cluster.meta.namespace).collect();
     let is_digest = id.len() >= 32 && id.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
-    let may_be_known = id.is_empty()
-        || is_digest
-        || namespaces.is_empty()
-        || namespaces.contains(&"")
-        || lookup::namespace_of(id, objects).is_some()
-        || objects.all(&CLIENT_PROFILES).iter().any(|profile| profile.meta.name == id);
+    let may_be_known =
+        own.bare_name() == driver || is_digest || namespaces.is_empty() || namespaces.contains(&"");
     let advice = || match facts.may_name() {
         true => format!("use its CephCluster's namespace: {}", list(namespaces.iter().map(|it| quote(it)))),
         false => "use its CephCluster's namespace".to_owned(),
@@ -72,15 +83,7 @@ pub fn pools(cx: &RuleContext<'_, Class>, findings: &mut Findings) {
         return;
     };
     match cx.spec.served_by() {
-        Some(Provisioner::Rbd) => {
-            let Some(found) = lookup::find(&POOL, namespace, pool, objects) else { return };
-            let is_set = |field| found.value(field).as_u64().is_some_and(|number| number > 0);
-            if is_set("spec.erasureCoded.dataChunks") && !is_set("spec.replicated.size") {
-                let problem = format!("{} is erasure coded, and cannot hold an image's header", quote(pool));
-                let message = fix(problem, "name it as dataPool, and a replicated pool here");
-                findings.add(&POOL_CODED, field, message);
-            }
-        }
+        Some(Provisioner::Rbd) => coded_pool(&cx.spec.parameters, PARAMETERS, objects, findings),
         Some(Provisioner::CephFs | Provisioner::Nfs) => {
             let name = cx.spec.get("fsName");
             let Some(filesystem) = lookup::find(&A_FILESYSTEM, namespace, name, objects) else { return };
@@ -93,6 +96,21 @@ pub fn pools(cx: &RuleContext<'_, Class>, findings: &mut Findings) {
             }
         }
         _ => {}
+    }
+}
+
+pub fn coded_pool(parameters: &Parameters, path: &Path<'_>, objects: &Snapshot, findings: &mut Findings) {
+    let pool = given(parameters, "pool");
+    let found =
+        home(given(parameters, "clusterID"), objects).and_then(|it| lookup::find(&POOL, it, pool, objects));
+    let is_set = |field| found.and_then(|it| it.value(field).as_u64()).is_some_and(|number| number > 0);
+    if is_set("spec.erasureCoded.dataChunks") && !is_set("spec.replicated.size") {
+        let problem = format!("{} is erasure coded, and cannot hold an image's header", quote(pool));
+        findings.add(
+            &POOL_CODED,
+            path.key("pool"),
+            fix(problem, "name it as dataPool, and a replicated pool here"),
+        );
     }
 }
 

@@ -1,8 +1,14 @@
 //! The Secrets that a class names. Rook's follow from its objects, so none is read.
 
-use super::{Class, PARAMETERS, placement::home, sources::SECRETS};
+use super::{
+    Class, PARAMETERS, Parameters,
+    forms::{self, REFUSED},
+    given,
+    placement::home,
+    sources::SECRETS,
+};
 use crate::{
-    ceph::{CLIENTS, CLUSTERS, RADOS_NAMESPACES, SUBVOLUME_GROUPS, names::Provisioner},
+    ceph::{CLIENTS, CLUSTERS, RADOS_NAMESPACES, SUBVOLUME_GROUPS, names::Provisioner, secrets::absence},
     object::{Key, Snapshot},
     policy::prelude::*,
 };
@@ -15,11 +21,12 @@ rules! {
     /// does not help existing volumes.
     MISSING = Warn "class-secret-missing";
 
-    /// A class of a Rook cluster names a Secret that Rook does not make.
+    /// A class names a Secret that is not there, or that cannot serve it.
     ///
     /// Rook makes two for each driver in the CephCluster's namespace, such as `rook-csi-rbd-provisioner` and
-    /// `rook-csi-rbd-node`, and one for each CephClient. This rule cannot see a cluster's Secrets, so waive
-    /// it for one that you made yourself. `stowgate check` also accepts a Secret that is among its files.
+    /// `rook-csi-rbd-node`, and one for each CephClient. None holds a passphrase for encryption. The webhook
+    /// cannot see a cluster's Secrets, so waive this for one that you made yourself. `check` goes by the Secrets
+    /// among its files too, and `audit --read-secrets` by the cluster's.
     UNKNOWN = Warn "class-secret-unknown" on Cluster, reads [&CLUSTERS, &RADOS_NAMESPACES, &SUBVOLUME_GROUPS, &CLIENTS, &SECRETS];
 }
 
@@ -90,10 +97,15 @@ fn check(operation: &Operation, cx: &RuleContext<'_, Class>, findings: &mut Find
         let key = if name.is_empty() { name_key } else { namespace_key };
         return findings.add(&MISSING, PARAMETERS.key(key), fix(problem, help));
     }
-    // The sidecars fill in such names for each volume.
-    let is_per_volume =
-        |text: &str| ["${pv.", "${pvc.", "${volumesnapshot"].iter().any(|token| text.contains(token));
-    let Some(home) = home.filter(|_| !is_per_volume(name) && !is_per_volume(namespace)) else { return };
+    if [name, namespace].iter().any(|text| variables(text).next().is_some()) {
+        return templates(&keys, class, findings);
+    }
+    let Some(home) = home else {
+        let message = absence(namespace, name, cx.facts);
+        return message
+            .into_iter()
+            .for_each(|message| findings.add(&UNKNOWN, PARAMETERS.key(name_key), message));
+    };
     // It makes further Secrets, some with a digest in their name.
     let is_odfs = cx.object.text("provisioner").starts_with(ODF) || cx.object.text("driver").starts_with(ODF);
     if (is_odfs && namespace == home)
@@ -114,6 +126,32 @@ fn check(operation: &Operation, cx: &RuleContext<'_, Class>, findings: &mut Find
             format!("use {}", shown(home)),
         );
         findings.add(&UNKNOWN, PARAMETERS.key(namespace_key), message);
+    } else if operation.name == "node-stage" && needs_passphrase(&class.parameters) {
+        let message = fix("Rook's Secret has no encryptionPassphrase for the volumes", "set encryptionKMSID");
+        findings.add(&UNKNOWN, PARAMETERS.key(name_key), message);
+    }
+}
+
+/// Without a key management service, ceph-csi takes the passphrase from the class's Secrets.
+pub fn needs_passphrase(parameters: &Parameters) -> bool {
+    forms::is_encrypted(parameters) && ["", "default"].contains(&given(parameters, "encryptionKMSID"))
+}
+
+/// Those that the sidecars fill in for each volume. Others are Flux's, or a shell's.
+fn variables(text: &str) -> impl Iterator<Item = &str> {
+    let names = text.split("${").skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
+    names.filter(|name| ["pv.", "pvc.", "volumesnapshot"].iter().any(|start| name.starts_with(start)))
+}
+
+/// What a claim's author chooses may be part of a Secret's name, but not of its namespace.
+fn templates([_, namespace_key]: &[String; 2], class: &Class, findings: &mut Findings) {
+    let allowed = ["pv.name", "pvc.namespace", "volumesnapshotcontent.name", "volumesnapshot.namespace"];
+    if let Some(name) = variables(class.get(namespace_key)).find(|name| !allowed.contains(name)) {
+        let message = fix(
+            format!("the CSI sidecar does not fill in {} here", quote(name)),
+            "use a fixed namespace, or that of the claim",
+        );
+        findings.add(&REFUSED, PARAMETERS.key(namespace_key), message);
     }
 }
 
@@ -161,6 +199,11 @@ mod tests {
                     &set("provisioner-secret-namespace", "null"),
                     &found("missing", "provisioner-secret-namespace"),
                 ),
+                (
+                    &set("node-stage-secret-namespace", "'${pvc.name}'"),
+                    &format!("deny class-parameter-refused parameters[{PREFIX}node-stage-secret-namespace]"),
+                ),
+                ("parameters: {encrypted: 'true'}", &found("unknown", "node-stage-secret-name")),
                 ("allowVolumeExpansion: true", &found("missing", "controller-expand-secret-name")),
             ],
         );

@@ -2,6 +2,7 @@
 
 mod cert_manager;
 mod cosi;
+mod csi;
 mod flux;
 mod kubeblocks;
 mod kurator;
@@ -91,5 +92,23 @@ impl Node {
             std::thread::sleep(std::time::Duration::from_millis(500));
         }
         eventually_eq(found, expected);
+    }
+}
+
+/// The same numbers on every run.
+struct Dice(u64);
+
+impl Dice {
+    fn seeded(seed: u64) -> Self {
+        Self(seed.wrapping_mul(0x9E37_79B9_7F4A_7C15))
+    }
+
+    fn roll(&mut self, sides: usize) -> usize {
+        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        (self.0 >> 33) as usize % sides
+    }
+
+    fn pick(&mut self, choices: &Value) -> Value {
+        choices[self.roll(choices.as_array().unwrap().len())].clone()
     }
 }

@@ -32,7 +32,7 @@ hide_devices() {
   mkdir /run/dev
   mount -t tmpfs -o mode=755 dev /run/dev
   mkdir /run/dev/{pts,shm}
-  cp -a /dev/{fd,full,kmsg,loop-control,null,random,stderr,stdin,stdout,tty,urandom,zero} /run/dev
+  cp -a /dev/{fd,full,fuse,kmsg,loop-control,null,random,stderr,stdin,stdout,tty,urandom,zero} /run/dev
   mount -t devpts -o ptmxmode=666 devpts /run/dev/pts
   ln -s pts/ptmx /run/dev/ptmx
   mount --move /run/dev /dev

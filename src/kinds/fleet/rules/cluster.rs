@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     kinds::{
-        chart::{CLUSTER_SPEC, ChartVersion, Installation},
+        chart::{CLUSTER_SPEC, Installation, RookVersion},
         fleet::{
             api::{Device, Layers, Node, Plugin, Spec},
             flux::{self, RELEASES, ROOK_NAMESPACE},
@@ -230,11 +230,7 @@ impl<'a> Cluster<'a> {
 fn installation(plugin: &Plugin, values: &RawValue) -> Installation {
     let mut top = raw::fields(values).unwrap_or_default();
     top.retain(|key, _| !OPERATOR_KEYS.contains(&key.as_str()));
-    Installation::of(
-        ChartVersion::pinned(plugin.version().unwrap_or_default()),
-        ROOK_NAMESPACE,
-        raw::of(&top),
-    )
+    Installation::of(RookVersion::pinned(plugin.version().unwrap_or_default()), ROOK_NAMESPACE, raw::of(&top))
 }
 
 /// Whether every version of Rook wants the same type here.

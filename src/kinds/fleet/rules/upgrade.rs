@@ -8,7 +8,7 @@ use super::RuleContext;
 use crate::{
     kinds::{
         chart::{
-            ChartVersion,
+            RookVersion,
             upgrade::{self, Footprint, Removals},
         },
         fleet::{
@@ -23,7 +23,7 @@ use crate::{
 };
 
 fn footprint(version: &str, values: &RawValue) -> Footprint {
-    Footprint::of(ChartVersion::pinned(version), ROOK_NAMESPACE, values)
+    Footprint::of(RookVersion::pinned(version), ROOK_NAMESPACE, values)
 }
 
 pub fn from_release(release: &Stored, version: &str, values: &RawValue, findings: &mut Findings) {

@@ -37,6 +37,8 @@ pub struct Spec {
     pub security: Security,
     pub health_check: HealthCheck,
     pub monitoring: Monitoring,
+    pub csi: Csi,
+    pub skip_upgrade_checks: bool,
     pub priority_class_names: OtherKeys,
     /// By section, then by option.
     pub ceph_config: BTreeMap<String, OtherKeys>,
@@ -136,6 +138,9 @@ pub struct Network {
     host_network: bool,
     pub selectors: PerNetwork<String>,
     pub address_ranges: PerNetwork<Vec<String>>,
+    pub connections: Connections,
+    pub ip_family: String,
+    pub dual_stack: bool,
     #[serde(flatten)]
     pub other_keys: OtherKeys,
 }
@@ -244,6 +249,8 @@ pub struct DeviceSet {
     pub name: String,
     pub count: u64,
     pub encrypted: bool,
+    pub placement: Placement,
+    pub prepare_placement: Option<Placement>,
     pub resources: ResourceRequirements,
     pub volume_claim_templates: Vec<ClaimTemplate>,
 }
@@ -272,6 +279,46 @@ pub struct Claim {
 #[serde(default)]
 pub struct Security {
     pub kms: Kms,
+    pub cephx: Cephx,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Cephx {
+    pub allowed_ciphers: Vec<String>,
+    pub daemon: Keys,
+    pub csi: Keys,
+    pub rbd_mirror_peer: Keys,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Keys {
+    pub key_rotation_policy: String,
+    pub key_generation: u64,
+    pub key_type: String,
+    pub keep_prior_key_count_max: u64,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Csi {
+    pub read_affinity: Switch,
+    pub skip_user_creation: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Switch {
+    pub enabled: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Connections {
+    pub encryption: Switch,
+    pub compression: Switch,
+    pub require_msgr2: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -298,11 +345,16 @@ pub struct Status {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct CephStatus {
+    health: String,
     /// By type of daemon, then by a line such as `ceph version 20.2.0 (...) tentacle (stable)`.
     versions: BTreeMap<String, BTreeMap<String, u64>>,
 }
 
 impl Status {
+    pub fn is_in_error(&self) -> bool {
+        self.ceph.health == "HEALTH_ERR"
+    }
+
     /// The newest major version that a daemon runs. `status.version` does not tell, since Rook
     /// sets it before it starts any.
     pub fn newest_major(&self) -> Option<u32> {

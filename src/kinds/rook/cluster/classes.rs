@@ -110,7 +110,9 @@ mod tests {
         for (class, for_monitors, for_osds) in
             [("cloud", false, false), ("raw", true, false), ("own", true, true), ("gone", true, true)]
         {
-            let template = format!("{{spec: {{storageClassName: {class}, volumeMode: Block}}}}");
+            let template = format!(
+                "{{spec: {{storageClassName: {class}, volumeMode: Block, accessModes: [a], resources: {{a: b}}}}}}"
+            );
             let found = |is_wrong: bool, field| {
                 if is_wrong {
                     format!("warn cluster-volume-class spec.{field}.spec.storageClassName")

@@ -2,8 +2,9 @@
 
 use super::{RuleContext, hosts};
 use crate::{
-    ceph::{CLUSTERS, ClusterKey, HOSTNAME, NODES},
-    policy::prelude::*,
+    ceph::{CLUSTERS, ClusterKey, HOSTNAME, NODES, secrets::names_of},
+    object::{Key, WatchSpec},
+    policy::{NAMESPACE, prelude::*},
 };
 
 rules! {
@@ -22,9 +23,27 @@ rules! {
     ///
     /// Rook makes no OSD for it. Use a Node's `kubernetes.io/hostname` label, or its name.
     NODE_UNKNOWN = Warn "cluster-node-unknown" on Cluster, reads [&NODES];
+
+    /// The cluster's namespace enforces a Pod Security level that Ceph's pods do not meet.
+    ///
+    /// Monitors and OSDs need host paths, and OSDs privileges, so none of their pods is created. Set the label
+    /// `pod-security.kubernetes.io/enforce` to `privileged`. Only `check` and `audit` report this.
+    POD_SECURITY = Warn "cluster-pod-security" on Cluster, reads [&CONFINED];
 }
 
+static CONFINED: WatchSpec =
+    names_of(&NAMESPACE).with_labels("pod-security.kubernetes.io/enforce in (baseline,restricted)");
+
 pub(super) fn check(cx: &RuleContext<'_>, findings: &mut Findings) {
+    if !cx.spec.external.enable
+        && cx.facts.objects.all(&CONFINED).get(&Key::cluster_scoped(&cx.meta.namespace)).is_some()
+    {
+        let message = fix(
+            "its Pod Security level lets no monitor or OSD start",
+            "label it pod-security.kubernetes.io/enforce=privileged",
+        );
+        findings.add(&POD_SECURITY, "metadata.namespace", message);
+    }
     alone_in_namespace(cx, findings);
     if !cx.spec.external.enable {
         own_data_dir(cx, findings);

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::{RuleContext, Spec, api::DeviceSet, daemons::severity_for_osds, running};
 use crate::{
     kinds::{
-        pod::resources::shortfalls,
+        pod::{placement, resources::shortfalls},
         rook::{repeats, would_deny},
     },
     policy::prelude::*,
@@ -47,6 +47,10 @@ fn each_set(cx: &RuleContext<'_>, findings: &mut Findings) {
     }
     for (path, set) in SETS.named_entries(sets, |set| &set.name) {
         templates(set, path.field("volumeClaimTemplates"), findings);
+        placement::advise(&set.placement, path.field("placement"), findings);
+        set.prepare_placement
+            .iter()
+            .for_each(|own| placement::advise(own, path.field("preparePlacement"), findings));
         for shortfall in shortfalls(&set.resources) {
             shortfall.report(severity_for_osds(&shortfall), path.field("resources"), findings);
         }

@@ -1,8 +1,11 @@
 //! Edits to a running cluster that are hard or impossible to take back, and images that invite one.
 
-use super::{RuleContext, Spec, lifecycle::NEWEST_MAJOR};
+use super::{RuleContext, Spec};
 use crate::{
-    ceph::version::ceph_release, kinds::pod::image::IMAGE_UNPINNED, policy::prelude::*, syntax::image::Image,
+    ceph::{releases::NEWEST_CEPH, version::ceph_release},
+    kinds::pod::image::IMAGE_UNPINNED,
+    policy::prelude::*,
+    syntax::image::Image,
 };
 
 rules! {
@@ -54,7 +57,7 @@ fn image(cx: &RuleContext<'_>, findings: &mut Findings) {
             fix(format!("{} may bring a new major release on any restart", quote(written)), "pin a version");
         findings.add(&IMAGE_UNPINNED, IMAGE, message);
     } else if let Some(ceph) = ceph_release(written)
-        .filter(|ceph| ceph.major == NEWEST_MAJOR && ceph.minor.is_some_and(|minor| minor < 2))
+        .filter(|ceph| ceph.major == NEWEST_CEPH && ceph.minor.is_some_and(|minor| minor < 2))
         && !cx.spec.ceph_version.allow_unsupported
     {
         let message = fix(

@@ -8,6 +8,17 @@ use crate::{
     object::{Key, Objects, Stored},
 };
 
+/// The types of CRUSH bucket that a label can stand for, from the largest on.
+pub const LEVELS: [&str; 9] =
+    ["region", "zone", "datacenter", "room", "pod", "pdu", "row", "rack", "chassis"];
+
+/// `None` for a type of bucket that no label stands for.
+pub fn label_of(level: &str) -> Option<String> {
+    let prefix =
+        if ["region", "zone"].contains(&level) { "topology.kubernetes.io" } else { "topology.rook.io" };
+    LEVELS.contains(&level).then(|| format!("{prefix}/{level}"))
+}
+
 /// Rook takes a Node's hostname label or its name.
 pub fn named<'a>(name: &str, nodes: &'a Objects) -> Option<&'a Stored> {
     nodes.indexed(name).next().or_else(|| nodes.get(&Key::cluster_scoped(name))).map(|node| &**node)
@@ -31,14 +42,7 @@ pub fn with_disks<'a>(spec: &'a Spec, nodes: &'a Objects) -> impl Iterator<Item 
 /// How many failure domains of this type hold OSDs, if that is below `needed`. `None` also where it
 /// cannot be told, and where there is no OSD at all, which other rules report.
 pub fn fewer_domains(spec: &Spec, domain: &str, needed: u64, nodes: &Objects) -> Option<u64> {
-    let label = match domain {
-        "host" => String::new(),
-        "zone" | "region" => format!("topology.kubernetes.io/{domain}"),
-        "chassis" | "rack" | "row" | "pdu" | "pod" | "room" | "datacenter" => {
-            format!("topology.rook.io/{domain}")
-        }
-        _ => return None,
-    };
+    let label = if domain == "host" { String::new() } else { label_of(domain)? };
     let count = |hosts: &mut dyn Iterator<Item = &Stored>| {
         let (mut domains, mut has_any) = (BTreeSet::new(), false);
         for host in hosts {

@@ -4,7 +4,8 @@ use super::{RuleContext, api::Status, running};
 use crate::{
     ceph::{
         OPERATORS,
-        version::{ceph_release, rook_minor},
+        releases::{LONGEST_CEPH_STEP, NEWEST_CEPH},
+        version::{RookVersion, ceph_release},
     },
     kinds::{
         pod::image::IMAGE_FORMAT,
@@ -26,7 +27,6 @@ const NETWORK_KEYS: &[&str] = &[
     "ipFamily",
     "multiClusterService",
 ];
-pub(super) const NEWEST_MAJOR: u32 = 20;
 
 rules! {
     /// A cluster has no `dataDirHostPath`.
@@ -55,8 +55,9 @@ rules! {
     ///
     /// Rook 1.19 and later need at least Ceph 19.2, Rook 1.16 needs 18.2, and Rook 1.13 needs 17.2, so
     /// upgrade Ceph before Rook. Rook's version is read from its operator's Deployment or its chart; where
-    /// neither is known, Ceph 18.2 is taken as the oldest. A Ceph release after 20 needs `allowUnsupported`.
-    /// This rule also warns of going back a major version while the status shows no daemon on the newer one.
+    /// neither is known, Ceph 18.2 is taken as the oldest. Ceph 19 needs Rook 1.15, Ceph 20 needs 1.18.8, and a
+    /// later one `allowUnsupported`. This rule also warns of skipping more than one major version, and of going back
+    /// one while the status shows no daemon on the newer one.
     IMAGE_VERSION = Warn "cluster-ceph-version", reads [&OPERATORS];
 
     /// The image goes back to an earlier major version than a daemon runs.
@@ -196,14 +197,9 @@ fn image(cx: &RuleContext<'_>, findings: &mut Findings) {
         );
         return findings.add(&DOWNGRADE, FIELD, message);
     }
-    let rook = rook_minor(&cx.meta.namespace, &cx.facts.objects);
-    let oldest = match rook {
-        Some(19..) => 19,
-        Some(16..) | None => 18,
-        Some(13..) => 17,
-        Some(10..) => 16,
-        Some(_) => 0,
-    };
+    let rook = RookVersion::running(&cx.meta.namespace, &cx.facts.objects);
+    let (oldest, newest) =
+        rook.map_or((NEWEST_CEPH - 2, NEWEST_CEPH), |rook| (rook.oldest_ceph(), rook.newest_ceph()));
     let message = match former {
         Some(former) if major < former => fix(
             format!(
@@ -212,15 +208,19 @@ fn image(cx: &RuleContext<'_>, findings: &mut Findings) {
             "check that with `ceph versions`",
         ),
         _ if (major, minor.unwrap_or(u32::MAX)) < (oldest, 2) => {
-            let rook = rook.map_or("current Rook".to_owned(), |minor| format!("Rook 1.{minor}"));
+            let rook = rook.map_or("current Rook".to_owned(), |rook| format!("Rook 1.{}", rook.0));
             fix(
                 format!("the tag reads as a Ceph before {oldest}.2, which {rook} refuses"),
                 "upgrade Ceph before Rook",
             )
         }
-        _ if major > NEWEST_MAJOR && !version.allow_unsupported => fix(
+        Some(former) if major > former + LONGEST_CEPH_STEP => fix(
+            format!("Ceph does not upgrade from {former} to {major} in one step"),
+            format!("go to {} first", former + LONGEST_CEPH_STEP),
+        ),
+        _ if major > newest && !version.allow_unsupported => fix(
             format!("the tag reads as Ceph {major}, which Rook may refuse"),
-            format!("use {NEWEST_MAJOR}, or set allowUnsupported"),
+            format!("use {newest}, upgrade Rook first, or set allowUnsupported"),
         ),
         _ => return,
     };

@@ -1,6 +1,7 @@
 //! CephCluster.
 
 mod api;
+pub mod cephx;
 pub mod classes;
 pub mod conflicts;
 pub mod daemons;
@@ -10,15 +11,17 @@ pub mod hosts;
 pub mod lifecycle;
 pub mod network;
 pub mod pods;
+pub mod release;
 pub mod removals;
 pub mod schedulable;
 pub mod selection;
 pub mod settings;
 pub mod storage;
+pub mod topology;
 
 pub use api::{NetworkMode, Spec, Storage};
 
-use super::{ceph_options, interval, kms, loss::stake::AtStake};
+use super::{ceph_options, interval, kms, loss::stake::AtStake, pitfalls, references};
 use crate::{ceph::CLUSTER, kinds::shared::cluster::STORAGE_NODES_IGNORED, policy::prelude::*};
 
 pub type RuleContext<'a> = crate::policy::RuleContext<'a, Spec>;
@@ -40,12 +43,18 @@ static RULES: &[&[&Rule]] = &[
     settings::RULES,
     edits::RULES,
     removals::RULES,
+    topology::RULES,
+    cephx::RULES,
+    release::RULES,
+    pitfalls::RULES,
     ceph_options::RULES,
     kms::RULES,
+    references::RULES,
     interval::RULES,
 ];
 
-const CHECKS: &[Check<Spec>] = &[lifecycle::check, daemons::check, conflicts::check, if_local];
+const CHECKS: &[Check<Spec>] =
+    &[lifecycle::check, daemons::check, conflicts::check, references::check, if_local];
 
 /// For a cluster whose daemons Rook runs itself.
 const LOCAL_CHECKS: &[Check<Spec>] = &[
@@ -59,6 +68,10 @@ const LOCAL_CHECKS: &[Check<Spec>] = &[
     settings::check,
     edits::check,
     removals::check,
+    topology::check,
+    cephx::check,
+    release::check,
+    pitfalls::check,
 ];
 
 /// Whoever writes `useAllNodes` or `useAllDevices` into a CephCluster may well mean it. But on the hosts of a

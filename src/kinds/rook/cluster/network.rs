@@ -104,7 +104,10 @@ mod tests {
     fn a_multus_selector_names_one_network() {
         CLUSTER.creates(&[
             ("network: {provider: multus, selectors: {public: ns/a, cluster: ''}}", ""),
-            ("network: {provider: host, selectors: {cluster: 'a,b'}}", ""),
+            (
+                "network: {provider: host, selectors: {cluster: 'a,b'}}",
+                "warn rook-value-ignored spec.network.selectors",
+            ),
             (
                 "network: {provider: multus, selectors: {cluster: 'a,b'}}",
                 "deny cluster-network-selector spec.network.selectors.cluster",
@@ -115,8 +118,9 @@ mod tests {
     #[test]
     fn a_range_is_a_cidr_on_a_network_that_can_have_one() {
         let ranged = |provider, range| {
+            let selectors = if provider == "multus" { "public: a" } else { "" };
             format!(
-                "network: {{provider: '{provider}', selectors: {{public: a}}, addressRanges: {{{range}}}}}"
+                "network: {{provider: '{provider}', selectors: {{{selectors}}}, addressRanges: {{{range}}}}}"
             )
         };
         let denied = |network| format!("deny cluster-address-range spec.network.addressRanges.{network}[0]");

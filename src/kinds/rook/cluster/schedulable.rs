@@ -27,6 +27,30 @@ pub(super) fn check(cx: &RuleContext<'_>, findings: &mut Findings) {
     }
     zones(cx, nodes, findings);
     osds(cx, nodes, findings);
+    device_sets(cx, nodes, findings);
+}
+
+fn device_sets(cx: &RuleContext<'_>, nodes: &Objects, findings: &mut Findings) {
+    let storage = &cx.spec.storage;
+    let all = cx.spec.placement.get("all").filter(|_| !storage.only_apply_osd_placement);
+    for (path, set) in Path::new("spec.storage.storageClassDeviceSets")
+        .entries(&storage.storage_class_device_sets)
+        .take(MOST_ZONES)
+    {
+        let placements =
+            [("placement", Some(&set.placement)), ("preparePlacement", set.prepare_placement.as_ref())];
+        let is_nowhere = |own| Reach::merged(all, Some(own)).fewer_than(1, nodes).is_some();
+        if let Some((field, _)) = placements
+            .into_iter()
+            .find(|(_, own)| own.is_some_and(|it| it.node_affinity.is_some() && is_nowhere(it)))
+        {
+            let message = fix(
+                format!("no OSD of the set {} may run on any Node", quote(&set.name)),
+                "tolerate the taints, or widen the affinity",
+            );
+            findings.add(&NO_ROOM, path.field(field), message);
+        }
+    }
 }
 
 /// Returns whether they have room.

@@ -233,7 +233,9 @@ mod tests {
     #[test]
     fn what_rook_would_ignore_is_named() {
         let ignored = |field| format!("warn cluster-setting-ignored spec.{field}");
-        let on_device = |config| format!("storage: {{devices: [{{name: sdb, config: {{{config}}}}}]}}");
+        let on_device = |config| {
+            format!("storage: {{deviceFilter: null, devices: [{{name: sdb, config: {{{config}}}}}]}}")
+        };
         CLUSTER.creates(&[
             ("placement: {prepareosd: {}}, resources: {osd-nvme: {}}, storage: {config: {storeType: a}}", ""),
             ("placement: {prepareOSD: {}}", &ignored("placement.prepareOSD")),

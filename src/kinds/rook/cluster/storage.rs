@@ -121,9 +121,16 @@ mod tests {
         CLUSTER.creates(&[
             ("storage: {nodes: [{name: a}]}", "warn storage-nodes-ignored spec.storage.nodes"),
             ("storage: null", "warn storage-no-nodes spec.storage"),
-            ("storage: {deviceFilter: '^sd[b-d]', devices: [{name: /dev/disk/by-id/a-1}]}", ""),
-            ("storage: {devices: [{name: ' sdb'}]}", "warn cluster-device-name spec.storage.devices[0].name"),
-            ("storage: {devices: [{name: 'sd*'}]}", "warn cluster-device-name spec.storage.devices[0].name"),
+            ("storage: {deviceFilter: '^sd[b-d]'}", ""),
+            ("storage: {deviceFilter: null, devices: [{name: /dev/disk/by-id/a-1}]}", ""),
+            (
+                "storage: {deviceFilter: null, devices: [{name: ' sdb'}]}",
+                "warn cluster-device-name spec.storage.devices[0].name",
+            ),
+            (
+                "storage: {deviceFilter: null, devices: [{name: 'sd*'}]}",
+                "warn cluster-device-name spec.storage.devices[0].name",
+            ),
             ("storage: {deviceFilter: '*'}", "warn cluster-device-filter spec.storage.deviceFilter"),
             (
                 &on_node("devices: [{name: '^sd'}]"),

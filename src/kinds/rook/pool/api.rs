@@ -37,8 +37,8 @@ pub struct Replicated {
 #[derive(Default, Deserialize, PartialEq)]
 #[serde(default, rename_all = "camelCase")]
 pub struct HybridStorage {
-    primary_device_class: String,
-    secondary_device_class: String,
+    pub primary_device_class: String,
+    pub secondary_device_class: String,
 }
 
 #[derive(Default, Deserialize, PartialEq)]

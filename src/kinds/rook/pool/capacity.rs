@@ -33,6 +33,12 @@ rules! {
     /// Their CRUSH roots then overlap, and Ceph's autoscaler stops adjusting their placement groups. Give
     /// every pool a `deviceClass`.
     DEVICE_CLASS = Warn "pool-device-class-mixed" on Cluster, reads POOL_HOLDERS;
+
+    /// A pool asks for a device class that no OSD has.
+    ///
+    /// Ceph makes no CRUSH rule for it, so there is no pool. The classes are read from the CephCluster's status. One
+    /// that its `storage` or a Node's label is about to give is not reported.
+    CLASS_ABSENT = Warn "pool-device-class-absent" on Cluster, reads [&CLUSTERS, &NODES];
 }
 
 pub static POOL_HOLDERS: [&WatchSpec; 4] = [&BLOCK_POOLS, &FILESYSTEMS, &STORES, &ZONES];
@@ -46,6 +52,7 @@ pub struct ClusterInfo<'a> {
     pub(super) may_default_to_isa: bool,
     /// Absent where the cluster's OSDs run elsewhere.
     nodes: Option<&'a Objects>,
+    stored: Option<&'a Stored>,
     /// Another object with a pool that has a device class.
     classed: Option<String>,
     /// What an edit that gives up redundancy gets. It is worked out only for such an edit.
@@ -56,8 +63,8 @@ impl<'a> ClusterInfo<'a> {
     pub fn of<S>(cx: &RuleContext<'a, S>) -> Self {
         let (resource, stored, facts) = (cx.resource, cx.old.map_or(cx.object, |old| old.object), cx.facts);
         let (objects, namespace) = (&cx.facts.objects, &cx.meta.namespace);
-        let cluster =
-            lookup::cluster_in(namespace, objects).and_then(|cluster| cluster.spec::<cluster::Spec>().ok());
+        let stored_cluster = lookup::cluster_in(namespace, objects);
+        let cluster = stored_cluster.and_then(|cluster| cluster.spec::<cluster::Spec>().ok());
         let mut others = holders(namespace, objects)
             .filter(|(kind, it)| *kind != cx.resource.kind || it.meta.name != cx.meta.name);
         let classed =
@@ -71,6 +78,7 @@ impl<'a> ClusterInfo<'a> {
                 .known(&NODES)
                 .filter(|_| cluster.as_ref().is_some_and(|spec| !spec.external.enable)),
             spec: cluster.unwrap_or_default(),
+            stored: stored_cluster,
             severity_of_loss: Some(Box::new(move || AtStake::of(resource, stored, facts).severity())),
             classed: classed.map(|(kind, holder)| cx.facts.name(kind, &holder.meta)),
         }
@@ -151,6 +159,40 @@ pub(super) fn check(context: &PoolContext<'_>, findings: &mut Findings) {
     stretch(context, findings);
     enough_hosts(context, findings);
     device_class(context, findings);
+    absent_class(context, findings);
+}
+
+fn absent_class(context: &PoolContext<'_>, findings: &mut Findings) {
+    let (pool, Some(cluster)) = (context.pool, context.cluster.stored.filter(|_| context.built)) else {
+        return;
+    };
+    let hybrid = pool.replicated.hybrid_storage.iter().flat_map(|it| {
+        [
+            ("replicated.hybridStorage.primaryDeviceClass", &it.primary_device_class),
+            ("replicated.hybridStorage.secondaryDeviceClass", &it.secondary_device_class),
+        ]
+    });
+    for (field, class) in
+        [("deviceClass", &pool.device_class)].into_iter().chain(hybrid).filter(|(_, class)| !class.is_empty())
+    {
+        let present = Vec::from_iter(
+            cluster.texts("status.storage.deviceClasses[].name").into_iter().map(|(_, name)| name),
+        );
+        let is_coming = || {
+            let mut nodes = context.cluster.nodes.into_iter().flat_map(Objects::iter);
+            cluster.raw_at(&["spec", "storage"]).is_some_and(|it| it.get().contains(&format!("{class:?}")))
+                || nodes.any(|node| node.meta.label("osd.rook.io/device-class") == Some(class))
+        };
+        if !present.is_empty() && !present.contains(class) && !is_coming() {
+            let help = format!("use {}, or add such OSDs first", list(present.iter().map(|it| quote(it))));
+            context.report(
+                findings,
+                &CLASS_ABSENT,
+                field,
+                fix(format!("no OSD has the class {}", quote(class)), help),
+            );
+        }
+    }
 }
 
 fn stretch(context: &PoolContext<'_>, findings: &mut Findings) {

@@ -45,10 +45,16 @@ rules! {
     ///
     /// Rook ignores them and takes no snapshots. Enable mirroring, or remove the schedules.
     SCHEDULE_IDLE = Warn "pool-snapshot-schedule-idle";
+
+    /// A key in a pool's `parameters` looks like a misspelling of one of Ceph's.
+    ///
+    /// Rook logs Ceph's refusal, and the pool becomes ready without the setting. A key that resembles no known one
+    /// is not reported.
+    PARAMETER = Warn "pool-parameter-misspelt";
 }
 
 pub(super) fn check(context: &PoolContext<'_>, findings: &mut Findings) {
-    for rule in [known_domains, compression_mode, min_size, mirroring_mode, snapshot_schedules] {
+    for rule in [known_domains, compression_mode, min_size, parameters, mirroring_mode, snapshot_schedules] {
         rule(context, findings);
     }
     context.pool.status_check.check(context.path, findings);
@@ -103,6 +109,34 @@ fn min_size(context: &PoolContext<'_>, findings: &mut Findings) {
         _ => return,
     };
     context.report(findings, &MIN_SIZE, "parameters.min_size", fix(problem, "leave it out"));
+}
+
+fn parameters(context: &PoolContext<'_>, findings: &mut Findings) {
+    // Ceph's other names are none's near miss.
+    const KNOWN: &str = "bulk min_size size pg_num pgp_num pg_num_min pg_num_max pg_autoscale_mode pg_autoscale_bias target_size_ratio \
+        target_size_bytes compression_mode compression_algorithm compression_required_ratio compression_min_blob_size \
+        compression_max_blob_size allow_ec_overwrites allow_ec_optimizations crush_rule";
+    for key in context
+        .pool
+        .parameters
+        .keys()
+        .filter(|key| context.built && KNOWN.split(' ').all(|it| it != *key))
+        .take(20)
+    {
+        if let Some(meant) = closest(key, KNOWN.split(' ')) {
+            let message = fix(
+                "Ceph has no such setting, and Rook goes on without it",
+                format!("did you mean {meant}?"),
+            );
+            context.report_as(
+                findings,
+                Severity::Warn,
+                &PARAMETER,
+                context.path.field("parameters").key(key),
+                message,
+            );
+        }
+    }
 }
 
 fn mirroring_mode(context: &PoolContext<'_>, findings: &mut Findings) {

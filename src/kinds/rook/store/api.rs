@@ -56,6 +56,9 @@ pub struct Gateway {
     pub ssl_certificate_ref: String,
     pub host_network: Option<bool>,
     pub service: Service,
+    pub placement: crate::kinds::pod::placement::Placement,
+    pub rgw_config: BTreeMap<String, IgnoredAny>,
+    pub rgw_command_flags: BTreeMap<String, IgnoredAny>,
     pub resources: ResourceRequirements,
     external_rgw_endpoints: Vec<IgnoredAny>,
 }

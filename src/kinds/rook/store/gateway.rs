@@ -3,8 +3,11 @@
 use super::RuleContext;
 use crate::{
     kinds::{
-        pod::resources::{check_memory, shortfalls},
-        rook::kms::Purpose,
+        pod::{
+            placement,
+            resources::{check_memory, shortfalls},
+        },
+        rook::{ceph_options, kms::Purpose, scheduling},
     },
     policy::prelude::*,
     syntax::names::is_dns_subdomain,
@@ -29,8 +32,8 @@ rules! {
 
     /// `securePort` is set without a certificate.
     ///
-    /// The gateway then serves no TLS. Name a TLS Secret in `sslCertificateRef`. With a plain `port` as well
-    /// this only warns; without one the store has no endpoint.
+    /// Rook starts no gateway. Name a TLS Secret in `sslCertificateRef`. With a plain `port` as well this only
+    /// warns, since a gateway that runs already goes on serving that.
     CERTIFICATE = Deny "store-certificate-missing";
 
     /// A name in an object store's `hosting` is not a DNS name.
@@ -58,6 +61,8 @@ pub(super) fn check(cx: &RuleContext<'_>, findings: &mut Findings) {
     if !cx.spec.is_external() {
         name(cx, findings);
         resources(cx, findings);
+        room(cx, findings);
+        options(cx, findings);
         keystone(cx, findings);
         encryption(cx, findings);
     }
@@ -105,7 +110,7 @@ fn certificate(cx: &RuleContext<'_>, findings: &mut Findings) {
         );
         findings.add(&CERTIFICATE, FIELD, message);
     } else {
-        let message = fix("securePort needs a certificate, so only HTTP is served", "name a TLS Secret");
+        let message = fix("securePort needs a certificate, so Rook starts no gateway", "name a TLS Secret");
         findings.warn(&CERTIFICATE, FIELD, message);
     }
 }
@@ -132,6 +137,25 @@ fn ciphers(cx: &RuleContext<'_>, findings: &mut Findings) {
         let message =
             fix("Rook rejects ciphers while only TLS 1.3 is on", "use cipherSuites, or enable tlsv1_2");
         findings.add(&CIPHERS, "spec.security.ciphers", message);
+    }
+}
+
+fn room(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let (own, path) = (&cx.spec.gateway.placement, Path::new("spec.gateway.placement"));
+    placement::advise(own, path, findings);
+    scheduling::somewhere(own, path, cx.facts, findings);
+}
+
+fn options(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let gateway = &cx.spec.gateway;
+    for (field, options) in [
+        ("spec.gateway.rgwConfig", &gateway.rgw_config),
+        ("spec.gateway.rgwCommandFlags", &gateway.rgw_command_flags),
+    ] {
+        for (name, meant) in ceph_options::misspelt(options.keys(), |name| name) {
+            let message = fix("Ceph has no such option", format!("did you mean {meant}?"));
+            findings.add_withholding(&ceph_options::MISSPELT, Path::new(field).key(name), message);
+        }
     }
 }
 

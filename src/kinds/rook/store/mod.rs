@@ -7,7 +7,7 @@ pub mod pools;
 
 pub use api::Spec;
 
-use super::{namespace, pool};
+use super::{namespace, pitfalls, pool, references, scheduling};
 use crate::{
     ceph::{STORE, links, lookup},
     policy::{Findings, Policy},
@@ -26,8 +26,18 @@ pub static POLICY: Policy<Spec> = Policy {
         pool::changes::RULES,
         pool::capacity::RULES,
         namespace::RULES,
+        pitfalls::RULES,
+        references::RULES,
+        scheduling::RULES,
     ],
-    checks: &[gateway::check, pools::check, namespace::has_cluster, if_local],
+    checks: &[
+        gateway::check,
+        pools::check,
+        namespace::has_cluster,
+        pitfalls::check,
+        references::check,
+        if_local,
+    ],
     calls: super::CLOSED,
     ..super::guarded(&STORE)
 };

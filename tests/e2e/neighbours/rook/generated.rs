@@ -8,23 +8,10 @@ use super::{
     key,
     trial::{Trials, Verdict, changed, sound},
 };
-use crate::{harness::*, real_node::Node};
+use crate::{harness::*, neighbours::Dice, real_node::Node};
 
 /// How often an object that works is edited, unless an edit breaks it sooner.
 const EDITS: usize = 4;
-
-struct Dice(u64);
-
-impl Dice {
-    fn roll(&mut self, sides: usize) -> usize {
-        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
-        (self.0 >> 33) as usize % sides
-    }
-
-    fn pick(&mut self, choices: &Value) -> Value {
-        choices[self.roll(choices.as_array().unwrap().len())].clone()
-    }
-}
 
 /// `object` with one change from `changes.yaml`: to itself, or to one of its pools.
 fn vary(object: &Value, changes: &Value, dice: &mut Dice) -> Value {
@@ -121,7 +108,7 @@ fn compare_many(trials: &Trials, kind: &str, count: usize) -> Vec<String> {
     let (mut results, seed) = (Vec::new(), kind.len() as u64);
     for number in 0.. {
         // Each object has dice of its own, so that one outcome does not change the objects after it.
-        let dice = &mut Dice((seed + number).wrapping_mul(0x9E37_79B9_7F4A_7C15));
+        let dice = &mut Dice::seeded(seed + number);
         let mut object = sound(kind, &key(&format!("{}{number}", kind[4..].to_lowercase())));
         for _ in 0..=dice.roll(3) {
             object = vary(&object, &changes, dice);

@@ -6,12 +6,13 @@ mod trial;
 
 use serde_json::{Value, json};
 
+pub use self::trial::sound;
 use super::cosi;
 use crate::{harness::*, real_node::*};
 
 pub const ROOK: &str = "rook-ceph";
 const OPERATOR: &str = "deployment/rook-ceph-operator";
-const CEPH_IMAGE: &str = "quay.io/ceph/ceph:v20.2.4";
+pub const CEPH_IMAGE: &str = "quay.io/ceph/ceph:v20.2.4";
 
 pub fn key(name: &str) -> String {
     format!("{ROOK}/{name}")
@@ -49,7 +50,7 @@ impl Node {
     }
 
     /// The same, and a cluster with three OSDs.
-    fn with_ceph() -> Self {
+    pub fn with_ceph() -> Self {
         Self::with_rook().and_ceph()
     }
 
@@ -85,7 +86,7 @@ impl Node {
         self.apply(&POD.object(&key("toolbox"), json!({"spec": pod}))).admitted();
     }
 
-    fn in_ceph(&self, script: &str) -> Finished {
+    pub fn in_ceph(&self, script: &str) -> Finished {
         self.kubectl(&["-n", ROOK, "exec", "toolbox", "--", "timeout", "30", "sh", "-c", script], "")
     }
 

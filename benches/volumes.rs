@@ -31,6 +31,7 @@ pub fn run() {
     create_many(&cluster, VOLUMES, |n| {
         let mut volume = rbd_volume(&format!("pvc-{n:036}"), "default", "copies");
         volume["spec"]["csi"]["volumeHandle"] = json!(format!("0001-0007-default-{:016x}-{n:036}", 2));
+        volume["spec"]["storageClassName"] = json!("block");
         volume
     });
     create_many(&cluster, VOLUMES, |n| {
@@ -63,7 +64,8 @@ pub fn run() {
     }
     under_load(&cluster, &server, &review(&shared, None), &review(&Value::Null, Some(&pool)));
     println!("\nPeak resident memory, with everything on: {:.0} MiB", mebibytes(&server.daemon, "VmHWM"));
-    audit(&cluster);
+    drop(server);
+    commands(&cluster);
 }
 
 /// Denials, which are confirmed, while volumes keep changing.
@@ -92,28 +94,64 @@ fn under_load(cluster: &Cluster, server: &Server, claim: &str, deletion: &str) {
     }
 }
 
-fn audit(cluster: &Cluster) {
+/// The commands that read a cluster, beside a plain listing of what they read.
+fn commands(cluster: &Cluster) {
+    let (nodes, all) = (["nodes"], ["persistentvolumes", "persistentvolumeclaims", "nodes"]);
+    let listing = |kinds: &[&str]| {
+        let started = Instant::now();
+        for kind in kinds {
+            let mut kubectl = cluster.tool("kubectl");
+            assert!(
+                kubectl
+                    .args(["get", "--raw", &format!("/api/v1/{kind}")])
+                    .stdout(Stdio::null())
+                    .status()
+                    .unwrap()
+                    .success()
+            );
+        }
+        started.elapsed().as_secs_f64()
+    };
+    println!("\n| Command | Time | Listing its kinds | Peak resident memory |\n|---|---|---|---|");
+    let claim = format!("tree pvc/pvc-{:036}", 1);
+    for (arguments, kinds, rounds) in [
+        ("tree", &all[..], 3),
+        ("tree cephblockpool/copies", &all, 3),
+        (&claim, &all, 3),
+        ("preflight --rook 1.20 --from-rook 1.19.9", &nodes, 3),
+        ("audit -A", &all, 1),
+    ] {
+        let (runs, floors): (Vec<_>, Vec<_>) =
+            (0..rounds).map(|_| (measured(cluster, arguments), listing(kinds))).unzip();
+        let (times, peaks): (Vec<_>, Vec<_>) = runs.into_iter().unzip();
+        let (time, floor, peak) =
+            (percentile(&times, 50), percentile(&floors, 50), peaks.iter().max().unwrap());
+        println!(
+            "| `{}` | {time:.1} s | {floor:.1} s | {peak} MiB |",
+            arguments.trim_end_matches(['0', '1'])
+        );
+    }
+}
+
+/// Seconds and MiB.
+fn measured(cluster: &Cluster, arguments: &str) -> (f64, u64) {
     let mut command = stowgate();
-    command.env("KUBECONFIG", &cluster.kubeconfig).args(["audit", "-A"]);
+    command.env("KUBECONFIG", &cluster.kubeconfig).args(arguments.split(' '));
     let (started, mut peak) = (Instant::now(), 0);
-    let mut audit = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
     let status = loop {
-        let status = fs::read_to_string(format!("/proc/{}/status", audit.id())).unwrap_or_default();
+        let status = fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
         let kibibytes = status
             .lines()
             .find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next()?.parse().ok());
         peak = kibibytes.unwrap_or(peak);
-        if let Some(status) = audit.try_wait().unwrap() {
+        if let Some(status) = child.try_wait().unwrap() {
             break status;
         }
         thread::sleep(Duration::from_millis(5));
     };
-    assert!(status.code().is_some_and(|code| code < 2), "{status}");
-    println!(
-        "Peak resident memory of `stowgate audit -A`: {} MiB, in {:.0?}",
-        peak / 1024_u64,
-        started.elapsed()
-    );
+    assert!(status.code().is_some_and(|code| code < 2), "{arguments}: {status}");
+    (started.elapsed().as_secs_f64(), peak / 1024)
 }
 
 fn node(number: usize) -> Value {

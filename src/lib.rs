@@ -30,5 +30,6 @@ mod syntax;
 #[cfg(test)]
 mod testing;
 mod text;
+mod tree;
 
 pub use cli::run;

@@ -8,7 +8,7 @@ use super::stored;
 use crate::{
     cluster::{Cache, Error},
     metrics::StoredFinding,
-    object::{Key, Stored},
+    object::{Key, Stored, WatchSpec},
     policy::{DynPolicy, Enforcement, Facts},
 };
 
@@ -85,7 +85,7 @@ async fn of_kind(cache: &Cache, policy: &dyn DynPolicy, enforcement: &Enforcemen
         }
     };
     match policy.foreign().map(|foreign| foreign.names).unwrap_or_default() {
-        [] => cache.api.for_each(resource, "", judge).await?,
+        [] => cache.api.for_each(&WatchSpec::all(resource), "", |object| judge(&object)).await?,
         names => {
             for name in names {
                 cache.api.named(resource, &Key::new("", *name)).await?.iter().for_each(&mut judge);

@@ -250,5 +250,14 @@ pub fn index(resource: &Resource, object: &Stored) -> Vec<String> {
     keys
 }
 
+/// What [`index`] has said that `object` uses: each target with its place and its name.
+pub fn used_by(object: &Stored) -> impl Iterator<Item = (&'static Target, &str, &str)> {
+    object.index_keys.iter().filter_map(|key| {
+        let (noun, rest) = key.strip_prefix("uses/")?.split_once('/')?;
+        let (place, name) = rest.split_once('/')?;
+        Some((*TARGETS.iter().find(|target| target.noun == noun)?, place, name))
+    })
+}
+
 /// No sound object has or uses more names.
 const MOST_KEYS: usize = 200;

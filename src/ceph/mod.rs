@@ -293,6 +293,11 @@ pub enum VolumeKey<'a> {
 }
 
 impl VolumeKey<'_> {
+    /// The namespace and name of the claim of a volume that has been indexed.
+    pub fn claim_of(volume: &Stored) -> Option<(&str, &str)> {
+        volume.index_keys.iter().find_map(|key| key.strip_prefix("claim/")?.split_once('/'))
+    }
+
     fn all_of(volume: &Stored) -> Vec<String> {
         let [claim, namespace, class, driver, handle, pool] = [
             "claimRef.name",

@@ -42,6 +42,10 @@ impl Provisioner {
     }
 }
 
+pub fn mentions_ceph(name: &str) -> bool {
+    ["ceph", "rbd", "rook"].iter().any(|word| name.contains(word))
+}
+
 pub fn block_pool<'a>(object: &'a str, written: &'a str) -> &'a str {
     match written {
         "" => object,

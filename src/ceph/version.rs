@@ -2,9 +2,11 @@
 
 use std::{fmt, ops::RangeInclusive};
 
+use serde_json::{Value, json};
+
 use super::OPERATORS;
 use crate::{
-    object::Snapshot,
+    object::{Meta, Objects, Snapshot},
     syntax::{image::Image, version::Version},
 };
 
@@ -42,10 +44,24 @@ impl RookVersion {
 
     /// That of the operator in `namespace`, or else the oldest of any other.
     pub fn running(namespace: &str, objects: &Snapshot) -> Option<Self> {
-        let operators = objects.all(&OPERATORS).iter();
+        Self::among(objects.all(&OPERATORS), namespace)
+    }
+
+    pub fn among(operators: &Objects, namespace: &str) -> Option<Self> {
         let versions = operators
+            .iter()
             .filter_map(|it| Some((it.meta.namespace != namespace, Self::of_image(it.index_keys.first()?)?)));
         versions.min().map(|(_, version)| version)
+    }
+
+    /// The operator that goes with it, as far as a rule reads that.
+    pub fn operator(self, namespace: &str) -> Option<Value> {
+        let containers = json!([{"image": format!("rook/ceph:v{self}")}]);
+        let metadata = json!({"name": "rook-ceph-operator", "namespace": namespace});
+        let spec = json!({"template": {"spec": {"containers": containers}}});
+        self.is_known().then(
+            || json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": metadata, "spec": spec}),
+        )
     }
 
     pub fn is_known(self) -> bool {
@@ -60,6 +76,23 @@ impl RookVersion {
 impl fmt::Display for RookVersion {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.is_exact() { write!(f, "1.{}.{}", self.0, self.1) } else { write!(f, "1.{}", self.0) }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Installer {
+    Manifests,
+    Helm,
+}
+
+impl Installer {
+    /// The chart writes this label itself, so it is there under Argo CD too.
+    pub fn of(operator: &Meta) -> Self {
+        if operator.label("app.kubernetes.io/managed-by") == Some("Helm") {
+            Self::Helm
+        } else {
+            Self::Manifests
+        }
     }
 }
 

@@ -1,7 +1,9 @@
 //! The webhook's verdicts on files, in four stages: [`read`], [`render`], [`compare`] and [`judge`].
 
 mod compare;
+pub mod inventory;
 mod judge;
+pub mod preflight;
 pub mod read;
 mod render;
 mod run;

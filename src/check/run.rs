@@ -13,7 +13,7 @@ use super::{
     judge::{
         admission::Admission,
         file_store::{FileStore, Scoped, left_behind},
-        locate, standing,
+        locate, standing, versions,
     },
     read::{
         git,
@@ -24,7 +24,7 @@ use super::{
 };
 use crate::{
     ceph::CLUSTER,
-    kinds::Judge,
+    kinds::{Judge, rook::upgrade::Plan},
     parallel,
     policy::{Basis, Enforcement, Finding, Level, Verdict},
     report::{InputError, Report},
@@ -73,64 +73,90 @@ pub fn check_files(judge: &Judge, request: &Request) -> anyhow::Result<(Report, 
         Some(reference) => git::read(reference, &request.paths, &request.excludes, &input)?,
         None => (Input::read(&request.old, &request.excludes), git::Renames::new()),
     };
-    let admission = Admission::new(judge, &read_crds(&request.crds)?);
-    let [mut new, mut old] = [&input, &old_input].map(|input| render::read(judge, input));
-    let mut report = report_on_input((&input, &new), (&old_input, &old));
+    let [new, old] = [&input, &old_input].map(|input| render::read(judge, input, None));
+    let report = report_on_input((&input, &new), (&old_input, &old));
     let is_old_whole = request.has_old() && old_input.errors.is_empty() && old.errors.is_empty();
-
-    let change = Change::between(&mut old, &mut new, &renames);
-    report.notes.extend(change.ambiguous(&new).map(ambiguity));
-    let is_new_whole = report.errors.is_empty() && !request.names_less_than_old();
-    let removed = if is_new_whole { change.removed(&old, &new) } else { Vec::new() };
-    upgrade::add_faults(&change, &mut old.manifests, &mut new.manifests, &removed, is_old_whole);
-    fill_in_old_defaults(judge, &admission, &change, &mut old, &new);
-    let mut verdicts = judge_new(judge, &admission, &change, &old, &mut new, is_old_whole);
-    if request.has_old() && !request.lists_all {
-        report.notes.extend(standing::leave_out(judge, &admission, &change, &old.manifests, &mut verdicts));
-    }
-
-    let left_behind = left_behind(judge, &change, (&old.manifests, &new.manifests), &removed);
-
-    let is_admitted = Vec::from_iter(verdicts.iter().map(|it| it.as_ref().is_some_and(|it| !it.is_denied())));
-    report.checked = verdicts.iter().flatten().count();
-    let objects = new.manifests.iter().filter(|manifest| !manifest.origin.is_fact).count();
-    report.skipped = new.others + new.misnamed.len() + objects - report.checked;
-    let judged = new.manifests.iter().zip(verdicts).filter_map(|(manifest, it)| Some((manifest, it?)));
-    let misnamed = new.misnamed.iter_mut().map(|manifest| {
-        let verdict = judge.enforcement.advise(std::mem::take(&mut manifest.faults), &manifest.stored.meta);
-        (&*manifest, verdict)
-    });
-    let removed = Vec::from_iter(removed.into_iter().filter_map(|index| old.manifests.get(index)));
-    let clusters = removed.iter().filter(|it| it.resource == &CLUSTER);
-    let clusters =
-        HashSet::<_>::from_iter(clusters.map(|it| (&it.origin.home.path, &it.stored.meta.namespace)));
-    let removed = removed.iter().zip(&left_behind).filter_map(|(manifest, store)| {
-        let mut verdict = admission.remove(manifest, store)?;
-        // That the cluster goes says it all, unless something still uses this.
-        if manifest.resource != &CLUSTER
-            && clusters.contains(&(&manifest.origin.home.path, &manifest.stored.meta.namespace))
-        {
-            verdict.findings.retain(Finding::denies);
-        }
-        Some((*manifest, verdict))
-    });
-    report.subjects = locate::subjects(judged.chain(misnamed).chain(removed));
-    report.note_unreadable(judge);
-    if report.checked == 0 && report.errors.is_empty() {
-        report.notes.push(InputError::general(match report.skipped {
-            0 => "the input holds no object at all",
-            _ => "nothing was checked: no document is of a kind or a form that Stowgate judges",
-        }));
-    }
-    let admitted = new
-        .manifests
-        .into_iter()
-        .zip(is_admitted)
-        .filter(|(it, is_admitted)| *is_admitted && !judge.surveys(it.resource.kind));
-    Ok((report, Admitted(admitted.map(|(manifest, _)| manifest.into_json()).collect())))
+    Comparison { old, new, renames, is_old_whole, plan: None }.judge(judge, request, report)
 }
 
-fn report_on_input(
+/// Two versions of the same objects.
+pub(super) struct Comparison<'a> {
+    pub old: Contents<'a>,
+    pub new: Contents<'a>,
+    pub renames: git::Renames,
+    pub is_old_whole: bool,
+    /// Where the new one is only what `preflight` expects.
+    pub plan: Option<Plan>,
+}
+
+impl Comparison<'_> {
+    pub fn judge(
+        self,
+        judge: &Judge,
+        request: &Request,
+        mut report: Report,
+    ) -> anyhow::Result<(Report, Admitted)> {
+        let Self { mut old, mut new, renames, is_old_whole, plan } = self;
+        let admission = Admission::new(judge, &read_crds(&request.crds)?);
+
+        let change = Change::between(&mut old, &mut new, &renames);
+        report.notes.extend(change.ambiguous(&new).map(ambiguity));
+        let is_new_whole = report.errors.is_empty() && !request.names_less_than_old();
+        let removed = if is_new_whole { change.removed(&old, &new) } else { Vec::new() };
+        upgrade::add_faults(&change, &mut old.manifests, &mut new.manifests, &removed, is_old_whole);
+        versions::mark_upgrades(judge, &change, &old.manifests, &mut new.manifests, plan);
+        fill_in_old_defaults(judge, &admission, &change, &mut old, &new);
+        let mut verdicts = judge_new(judge, &admission, &change, &old, &mut new, is_old_whole);
+        if plan.is_some() || (request.has_old() && !request.lists_all) {
+            let note = standing::leave_out(judge, &admission, &change, &old.manifests, &mut verdicts);
+            report.notes.extend(note.filter(|_| plan.is_none()));
+        }
+
+        let left_behind = left_behind(judge, &change, (&old.manifests, &new.manifests), &removed);
+
+        let is_admitted =
+            Vec::from_iter(verdicts.iter().map(|it| it.as_ref().is_some_and(|it| !it.is_denied())));
+        report.checked = verdicts.iter().flatten().count();
+        let objects = new.manifests.iter().filter(|manifest| !manifest.origin.is_fact).count();
+        report.skipped = new.others + new.misnamed.len() + objects - report.checked;
+        let judged = new.manifests.iter().zip(verdicts).filter_map(|(manifest, it)| Some((manifest, it?)));
+        let misnamed = new.misnamed.iter_mut().map(|manifest| {
+            let verdict =
+                judge.enforcement.advise(std::mem::take(&mut manifest.faults), &manifest.stored.meta);
+            (&*manifest, verdict)
+        });
+        let removed = Vec::from_iter(removed.into_iter().filter_map(|index| old.manifests.get(index)));
+        let clusters = removed.iter().filter(|it| it.resource == &CLUSTER);
+        let clusters =
+            HashSet::<_>::from_iter(clusters.map(|it| (&it.origin.home.path, &it.stored.meta.namespace)));
+        let removed = removed.iter().zip(&left_behind).filter_map(|(manifest, store)| {
+            let mut verdict = admission.remove(manifest, store)?;
+            // That the cluster goes says it all, unless something still uses this.
+            if manifest.resource != &CLUSTER
+                && clusters.contains(&(&manifest.origin.home.path, &manifest.stored.meta.namespace))
+            {
+                verdict.findings.retain(Finding::denies);
+            }
+            Some((*manifest, verdict))
+        });
+        report.subjects = locate::subjects(judged.chain(misnamed).chain(removed));
+        report.note_unreadable(judge);
+        if report.checked == 0 && report.errors.is_empty() {
+            report.notes.push(InputError::general(match report.skipped {
+                0 => "the input holds no object at all",
+                _ => "nothing was checked: no document is of a kind or a form that Stowgate judges",
+            }));
+        }
+        let admitted = new
+            .manifests
+            .into_iter()
+            .zip(is_admitted)
+            .filter(|(it, is_admitted)| *is_admitted && !judge.surveys(it.resource.kind));
+        Ok((report, Admitted(admitted.map(|(manifest, _)| manifest.into_json()).collect())))
+    }
+}
+
+pub(super) fn report_on_input(
     (input, new): (&Input, &Contents<'_>),
     (old_input, old): (&Input, &Contents<'_>),
 ) -> Report {
@@ -163,7 +189,7 @@ fn fill_in_old_defaults(
 }
 
 /// For each new manifest, its verdict, unless it is only a fact.
-fn judge_new(
+pub(super) fn judge_new(
     judge: &Judge,
     admission: &Admission<'_>,
     change: &Change,

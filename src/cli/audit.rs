@@ -1,30 +1,25 @@
 //! `stowgate audit`
 
-use std::{
-    convert::Infallible,
-    io::{IsTerminal, Write, stderr, stdout},
-    process::ExitCode,
-    time::Duration,
-};
+use std::{io::stdout, process::ExitCode};
 
 use anyhow::anyhow;
-
-use anstream::{AutoStream, ColorChoice};
 
 use super::{
     check::{Judging, Reporting},
     connection::Connection,
+    progress::with_progress,
 };
 use crate::{
-    audit::{Audit as Run, Scope},
+    audit::{
+        Audit as Run,
+        reader::{Reader, Scope},
+    },
     ceph::DEPLOYMENT,
     cluster::Api,
     kinds::{Judge, Selection},
     object::WatchSpec,
     syntax::names,
 };
-
-const CLEAR_LINE: &str = "\r\x1b[K";
 
 #[derive(clap::Args)]
 // Here `--namespace` means what it means to kubectl.
@@ -80,16 +75,8 @@ impl Audit {
                 has_secrets: self.read_secrets,
                 namespace: (!self.all_namespaces).then(|| self.namespace.unwrap_or(of_context)),
             };
-            let audit = Run::new(&judge, api, scope);
-            if !stderr().is_terminal() || AutoStream::choice(&stderr()) == ColorChoice::Never {
-                return Ok(audit.report().await);
-            }
-            let report = tokio::select! {
-                report = audit.report() => report,
-                never = show_progress(&audit) => match never {},
-            };
-            drop(write!(stderr(), "{CLEAR_LINE}"));
-            Ok(report)
+            let reader = Reader::new(&judge, api, scope);
+            Ok(with_progress(&reader, Run(&reader).report()).await)
         })?;
         self.reporting.publish(&report, stdout())
     }
@@ -101,13 +88,4 @@ async fn installed_selection(api: &Api) -> Option<Selection> {
     let found = api.list(&ours, "", WatchSpec::trim).await.ok()?;
     let [deployment] = Vec::from_iter(found.iter())[..] else { return None };
     Selection::of_deployment(deployment)
-}
-
-async fn show_progress(audit: &Run<'_>) -> Infallible {
-    let mut seconds = 0_u64;
-    loop {
-        tokio::time::sleep(Duration::from_secs(1)).await;
-        seconds += 1;
-        drop(write!(stderr(), "{CLEAR_LINE}{} ({seconds} s)", audit.progress()));
-    }
 }

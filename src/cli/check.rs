@@ -1,4 +1,4 @@
-//! `stowgate check`, and the flags that `stowgate audit` shares with it.
+//! `stowgate check`, and the flags that other commands share with it.
 
 use std::{
     io::{self, BufWriter, Write, stderr, stdout},
@@ -49,17 +49,12 @@ pub struct Check {
     #[arg(long)]
     all: bool,
 
-    /// What to leave out of folders, as in .gitignore. May be repeated
-    #[arg(long, value_name = "PATTERN")]
-    exclude: Vec<String>,
-
     /// CRDs against which to check fields, types, ranges, patterns and enums. May be repeated
     #[arg(long, value_name = "PATH")]
     crds: Vec<PathBuf>,
 
-    /// Levels and excludes [default: the repository's .stowgate.yaml]
-    #[arg(long, value_name = "FILE")]
-    config: Option<PathBuf>,
+    #[command(flatten)]
+    repository: Repository,
 
     /// Exit with 1 if nothing was checked
     #[arg(long)]
@@ -81,9 +76,7 @@ impl Check {
         let from_stdin =
             self.paths.iter().chain(&self.old).chain(&self.crds).filter(|path| *path == Path::new(STDIN));
         ensure!(from_stdin.count() <= 1, "standard input can be read only once; name - once");
-        let config = self.config.or_else(|| Config::find(self.paths.first()));
-        let config = config.map(|path| Config::read(&path)).transpose()?.unwrap_or_default();
-        let mut request = Request {
+        let request = Request {
             paths: self.paths,
             old: self.old,
             since: self.since,
@@ -91,15 +84,7 @@ impl Check {
             lists_all: self.all,
             ..Request::default()
         };
-        request.excludes.add_for(&request.paths, &self.exclude).context("--exclude")?;
-        request.excludes.add(&config.folder, &config.exclude).context("exclude in .stowgate.yaml")?;
-        // Flags beat the file.
-        let mode = self.judging.enforcement.enforcement.or(config.enforcement);
-        let mut judge = Judge::from(self.judging);
-        judge.enforcement.warn_only = mode == Some(Mode::Warn);
-        judge.enforcement.protects_data |= config.protect_data;
-        judge.enforcement.levels.splice(0..0, config.levels);
-
+        let (judge, request) = self.repository.apply(self.judging, request)?;
         let (report, admitted) = check::check_files(&judge, &request)?;
         let code = if self.print_defaulted {
             let mut out = BufWriter::new(stdout());
@@ -110,6 +95,34 @@ impl Check {
         };
         let is_empty = self.fail_on_empty && report.has_checked_nothing() && report.errors.is_empty();
         Ok(if is_empty { ExitCode::FAILURE } else { code })
+    }
+}
+
+/// How files are read.
+#[derive(clap::Args)]
+pub struct Repository {
+    /// What to leave out of folders, as in .gitignore. May be repeated
+    #[arg(long, value_name = "PATTERN")]
+    exclude: Vec<String>,
+
+    /// Levels and excludes [default: the repository's .stowgate.yaml]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+}
+
+impl Repository {
+    pub fn apply(self, judging: Judging, mut request: Request) -> anyhow::Result<(Judge, Request)> {
+        let config = self.config.or_else(|| Config::find(request.paths.first()));
+        let config = config.map(|path| Config::read(&path)).transpose()?.unwrap_or_default();
+        request.excludes.add_for(&request.paths, &self.exclude).context("--exclude")?;
+        request.excludes.add(&config.folder, &config.exclude).context("exclude in .stowgate.yaml")?;
+        // Flags beat the file.
+        let mode = judging.enforcement.enforcement.or(config.enforcement);
+        let mut judge = Judge::from(judging);
+        judge.enforcement.warn_only = mode == Some(Mode::Warn);
+        judge.enforcement.protects_data |= config.protect_data;
+        judge.enforcement.levels.splice(0..0, config.levels);
+        Ok((judge, request))
     }
 }
 
@@ -160,6 +173,6 @@ impl Reporting {
 }
 
 /// A reader that has seen enough does not change the verdict.
-fn unless_closed(written: io::Result<()>) -> io::Result<()> {
+pub fn unless_closed(written: io::Result<()>) -> io::Result<()> {
     written.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
 }

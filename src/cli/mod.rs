@@ -8,9 +8,13 @@ mod connection;
 mod crds;
 mod enforcement;
 mod generate;
+mod input;
 mod logging;
+mod preflight;
+mod progress;
 mod rules;
 mod serve;
+mod tree;
 
 use std::{
     io::{self, Write},
@@ -25,6 +29,8 @@ const EXAMPLES: &str = "\
 Examples:
   stowgate check manifests/       Judge files, with no cluster
   stowgate audit -A               Judge what a cluster already stores
+  stowgate tree pvc/data -n shop  Follow a claim down to its cluster
+  stowgate preflight --rook 1.20  Clear an upgrade
   stowgate rules ticket-expired   Explain a rule";
 
 /// Admission control and a slim reconciler for Ceph storage on Kubernetes
@@ -43,6 +49,10 @@ enum Command {
     Check(Box<check::Check>),
     /// Judge what a cluster already stores, and change nothing
     Audit(Box<audit::Audit>),
+    /// Show what a volume hangs on, or what depends on a pool
+    Tree(Box<tree::Tree>),
+    /// Say whether an upgrade of Rook or Ceph can start
+    Preflight(Box<preflight::Preflight>),
     /// Print Stowgate's CRDs, or install them
     Crds(crds::Crds),
     /// List the rules, or explain one
@@ -72,6 +82,8 @@ pub fn run() -> ExitCode {
         Command::Rules(rules) => rules.run(),
         Command::Check(check) => check.run(),
         Command::Audit(audit) => audit.run(),
+        Command::Tree(tree) => tree.run(),
+        Command::Preflight(preflight) => preflight.run(),
         Command::Generate(generate) => generate.run(),
         Command::Completions(completions) => completions.run(),
     };

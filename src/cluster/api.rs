@@ -14,6 +14,7 @@ use serde_json::{Value, json, value::RawValue};
 use super::wire::Wire;
 use crate::{
     object::{Keep, Key, Meta, Objects, Resource, Stored, WatchSpec},
+    syntax::version::Version,
     text,
 };
 
@@ -22,6 +23,8 @@ const DEADLINE: Duration = Duration::from_secs(30);
 const PAGE_SIZE: u32 = 100;
 /// A page is held whole before it is trimmed, and tenants decide how large their objects are.
 const TENANT_PAGE_SIZE: u32 = 20;
+/// For the kinds of which there are tens of thousands. It is kubectl's.
+const LARGE_PAGE_SIZE: u32 = 500;
 /// The API server ends a watch after this, and it is resumed. So a live connection is never silent for long.
 pub(super) const WATCH_SECONDS: u32 = 15;
 /// A connection that is silent for longer is dead, even if it lies idle in the pool.
@@ -114,14 +117,28 @@ pub trait Client: Sync {
 }
 
 #[derive(Clone)]
-pub struct Api(kube::Client);
+pub struct Api {
+    client: kube::Client,
+    has_large_pages: bool,
+}
 
 impl Api {
     pub fn new(mut config: kube::Config) -> Result<Self, kube::Error> {
         // The client's own retries can hold one call for minutes. Callers have their own backoff.
         config.default_retry = false;
         (config.read_timeout, config.reset_reader_on_write) = (Some(SILENCE), true);
-        config.try_into().map(Self)
+        Ok(Self { client: config.try_into()?, has_large_pages: false })
+    }
+
+    /// For a command whose user waits, and which has no memory limit to stay under.
+    pub fn for_one_reading(self) -> Self {
+        Self { has_large_pages: true, ..self }
+    }
+
+    /// The minor version of Kubernetes 1.
+    pub async fn minor_version(&self) -> Result<Option<u32>, Error> {
+        let info = in_time(self.client.apiserver_version()).await?;
+        Ok(Version::parse(&info.git_version).and_then(|version| version.minor))
     }
 
     /// Replaces the status, and conflicts if the object has changed since it was `seen`.
@@ -159,18 +176,18 @@ impl Api {
         self.pages(source, namespace, keep).await.map(|_| objects)
     }
 
-    /// Shows each whole object to `visit`, and holds only a page of them at a time.
+    /// Hands each whole object to `take`, and holds only a page of them at a time.
     pub async fn for_each(
         &self,
-        resource: &'static Resource,
+        source: &WatchSpec,
         namespace: &str,
-        mut visit: impl FnMut(&Stored),
+        mut take: impl FnMut(Stored),
     ) -> Result<(), Error> {
-        let visit = |object| {
-            visit(&object);
+        let take = |object| {
+            take(object);
             Ok(())
         };
-        self.pages(&WatchSpec::all(resource), namespace, visit).await.map(drop)
+        self.pages(source, namespace, take).await.map(drop)
     }
 
     /// Hands each object of `source` to `take`, and returns the resource version of the list.
@@ -197,7 +214,11 @@ impl Api {
         let mut params = ListParams {
             label_selector: source.labels.map(Into::into),
             field_selector: source.fields.map(Into::into),
-            limit: Some(if source.resource.namespaced { TENANT_PAGE_SIZE } else { PAGE_SIZE }),
+            limit: Some(match source.keep {
+                Keep::Bare(_) if self.has_large_pages => LARGE_PAGE_SIZE,
+                _ if source.resource.namespaced => TENANT_PAGE_SIZE,
+                _ => PAGE_SIZE,
+            }),
             ..ListParams::default()
         };
         loop {
@@ -236,8 +257,8 @@ impl Api {
         namespace: &str,
     ) -> kube::Api<Wire<METADATA>> {
         match namespace {
-            "" => kube::Api::all_with(self.0.clone(), &resource),
-            _ => kube::Api::namespaced_with(self.0.clone(), namespace, &resource),
+            "" => kube::Api::all_with(self.client.clone(), &resource),
+            _ => kube::Api::namespaced_with(self.client.clone(), namespace, &resource),
         }
     }
 }
@@ -260,7 +281,7 @@ impl Client for Api {
         let params = PostParams { field_manager: Some(FIELD_MANAGER.into()), ..PostParams::default() };
         let collection = kube::core::Request::new(self.of::<false>(resource, namespace).resource_url());
         let request = collection.create(&params, body.get().into()).map_err(kube::Error::BuildRequest)?;
-        in_time(self.0.request(request)).await
+        in_time(self.client.request(request)).await
     }
 
     async fn apply(&self, resource: &'static Resource, key: &Key, body: &RawValue) -> Result<Stored, Error> {

@@ -98,9 +98,10 @@ pub fn catalogue() -> impl Iterator<Item = (&'static str, &'static Rule)> {
     ];
     let common = [("general", policy::general::RULES.to_vec()), ("shared", shared.concat())];
     let own = FAMILIES.iter().map(|family| {
-        let of_chart = if family.name == rook::FAMILY.name { chart::values::RULES } else { &[] };
+        let is_rooks = family.name == rook::FAMILY.name;
+        let unattached = [chart::values::RULES].into_iter().chain(rook::upgrade::RULES).filter(|_| is_rooks);
         let listed = family.all_policies().flat_map(|policy| policy.rules());
-        (family.name, Vec::from_iter(listed.chain(of_chart.iter().copied())))
+        (family.name, Vec::from_iter(listed.chain(unattached.flatten().copied())))
     });
     let mut seen = HashSet::new();
     let all = common

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::{InputError, Report};
+use super::{InputError, Report, Style};
 
 #[derive(Serialize)]
 struct Whole<'a> {
@@ -47,9 +47,12 @@ struct Summary {
     denials: usize,
     warnings: usize,
     omitted: usize,
+    /// Only of `preflight`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ready: Option<bool>,
 }
 
-pub fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
+pub fn write(report: &Report, style: Style, out: &mut impl Write) -> io::Result<()> {
     let findings = report.findings().map(|(subject, found)| Finding {
         rule: found.finding.rule.id,
         severity: found.finding.severity.as_str(),
@@ -69,6 +72,7 @@ pub fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
         denials,
         warnings,
         omitted: report.omitted(),
+        ready: report.target.as_ref().map(|_| report.is_ready(style) == Some(true)),
     };
     let waivers = report.subjects.iter().filter(|subject| !subject.waived.is_empty()).map(|subject| Waiver {
         kind: subject.kind,

@@ -55,6 +55,8 @@ pub struct Report {
     /// What could not be read. With any of these, the report is incomplete.
     pub errors: Vec<InputError>,
     pub(super) notes: Vec<InputError>,
+    /// What `preflight` was asked about.
+    pub target: Option<String>,
 }
 
 /// An object that was judged.
@@ -119,7 +121,7 @@ impl Report {
     pub fn write(&self, format: Format, style: Style, out: &mut impl Write) -> io::Result<()> {
         match format {
             Format::Text => text::write(self, style, out),
-            Format::Json => json::write(self, out),
+            Format::Json => json::write(self, style, out),
             Format::Sarif => sarif::write(self, out),
             Format::Junit => junit::write(self, style, out),
             Format::Github => github::write(self, out),
@@ -140,6 +142,12 @@ impl Report {
     fn denials_and_warnings(&self) -> (usize, usize) {
         let denials = self.findings().filter(|(_, found)| found.finding.denies()).count();
         (denials, self.findings().count() - denials)
+    }
+
+    /// `None` where something could not be read, and nothing that could stands in the way.
+    fn is_ready(&self, style: Style) -> Option<bool> {
+        let is_blocked = self.findings().any(|(_, found)| style.fails(&found.finding));
+        (is_blocked || self.errors.is_empty()).then_some(!is_blocked)
     }
 
     fn omitted(&self) -> usize {

@@ -17,7 +17,15 @@ pub fn write(report: &Report, style: Style, out: &mut impl Write) -> io::Result<
             writeln!(out, "{rendered}\n")?;
         }
     }
-    writeln!(out, "{}", report.summary())
+    writeln!(out, "{}", report.summary())?;
+    report.target.iter().try_for_each(|target| match report.is_ready(style) {
+        Some(true) if report.findings().next().is_some() => {
+            writeln!(out, "ready for {target}, but read the warnings")
+        }
+        Some(true) => writeln!(out, "ready for {target}"),
+        Some(false) => writeln!(out, "the upgrade to {target} cannot start"),
+        None => writeln!(out, "cannot tell whether the upgrade to {target} can start"),
+    })
 }
 
 fn render(renderer: &Renderer, subject: &Judged, Found { finding, place }: &Found) -> String {

@@ -9,11 +9,14 @@ use std::{fs, sync::Arc};
 use serde_json::{Value, json};
 
 use crate::{
-    check::{Request, check_files, read::yaml},
-    kinds::{self, FAMILIES, Judge, OfferingOptions},
+    ceph::version::RookVersion,
+    check::{Request, check_files, preflight, read::yaml},
+    kinds::{self, FAMILIES, Judge, OfferingOptions, rook::upgrade::Plan},
     object::{Definition, Definitions, Objects, Resource, Snapshot, Stored},
     policy::{self, DynPolicy, Enforcement, Facts, Finding, Findings, Rule, Severity},
+    report::Report,
     settings::Settings,
+    syntax::version::Version,
     testing::stored,
 };
 
@@ -53,6 +56,7 @@ impl<'a> Example<'a> {
         match self.label {
             "Checked:" => return checked(judge, &subject, &cluster, |request| &mut request.old),
             "Checked with --crds:" => return checked(judge, &subject, &cluster, |request| &mut request.crds),
+            "Cleared for an upgrade:" => return cleared(judge, &subject),
             _ => {}
         }
         let is_administrators = subject.contains("# By an administrator.");
@@ -182,15 +186,34 @@ fn checked(
     other: &str,
     role_of_other: fn(&mut Request) -> &mut Vec<std::path::PathBuf>,
 ) -> Result<Vec<Finding>, String> {
-    let folder_with = |text| {
-        let folder = tempfile::tempdir().unwrap();
-        fs::write(folder.path().join("storage.yaml"), text).unwrap();
-        folder
-    };
     let (new, old) = (folder_with(subject), folder_with(other));
     let mut request = Request { paths: vec![new.path().into()], ..Request::default() };
     role_of_other(&mut request).extend((!other.is_empty()).then(|| old.path().into()));
-    let (report, _) = check_files(judge, &request).map_err(|error| error.to_string())?;
+    findings_in(check_files(judge, &request).map(|(report, _)| report))
+}
+
+/// The first line is a comment with the command.
+fn cleared(judge: &Judge, subject: &str) -> Result<Vec<Finding>, String> {
+    let flag = |name| subject.split_once(name).and_then(|(_, rest)| rest.split_whitespace().next());
+    let [rook, from_rook] = ["--rook", "--from-rook"].map(|name| flag(name).map(RookVersion::pinned));
+    let kubernetes = flag("--kubernetes").and_then(|it| Version::parse(it)?.minor);
+    let plan = Plan { rook: rook.ok_or("wants --rook")?, from_rook, kubernetes, ceph: None, from_ceph: None };
+    let folder = folder_with(subject);
+    findings_in(preflight::report(
+        judge,
+        &Request { paths: vec![folder.path().into()], ..Request::default() },
+        plan,
+    ))
+}
+
+fn folder_with(text: &str) -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("storage.yaml"), text).unwrap();
+    folder
+}
+
+fn findings_in(report: anyhow::Result<Report>) -> Result<Vec<Finding>, String> {
+    let report = report.map_err(|error| error.to_string())?;
     match report.errors.first() {
         Some(error) => Err(error.to_string()),
         None => Ok(report.findings().map(|(_, found)| found.finding.clone()).collect()),
@@ -244,17 +267,16 @@ fn assert_examples_hold(family: &str) {
 }
 
 #[test]
-fn each_of_rooks_denials_has_its_evidence_and_each_sighting_its_test() {
-    let read = |file| fs::read_to_string(format!("tests/e2e/neighbours/rook/{file}")).unwrap();
-    let (rows, tests) = (read("proofs.yaml"), ["proofs.rs", "disks.rs", "loss.rs"].map(read).concat());
+fn each_denial_of_rooks_and_of_the_drivers_has_its_evidence_and_each_sighting_its_test() {
+    let read = |file| fs::read_to_string(format!("tests/e2e/neighbours/{file}")).unwrap();
+    let rows = read("rook/proofs.yaml") + &read("csi/changes.yaml").replace("draws: deny ", "rule: ");
+    let tests = ["rook/proofs.rs", "rook/disks.rs", "rook/loss.rs", "csi/denials.rs"].map(read).concat();
     for (family, Rule { id, severity, .. }, example) in
         kinds::catalogue().map(|(family, rule)| (family, rule, kinds::example(rule)))
     {
         let evidence = example.and_then(|example| example.evidence);
-        assert!(
-            evidence.is_some() || family != "rook" || *severity == Severity::Warn,
-            "{id}; see docs/testing.md"
-        );
+        let is_owed = ["rook", "volumes"].contains(&family) && *severity == Severity::Deny;
+        assert!(evidence.is_some() || !is_owed, "{id}; see docs/testing.md");
         let has_row = rows.split("rule: ").any(|row| row.split([',', '\n']).next() == Some(id));
         let is_seen = evidence.is_some_and(|it| it.starts_with("Seen"));
         assert!(!is_seen || has_row || tests.contains(&format!("{id:?}")), "{id}");

@@ -7,7 +7,7 @@ use std::{
 };
 
 /// Each may use only those before it.
-const LAYERS: &str = "text parallel paths settings syntax object policy metrics cluster crd reconcile admission ceph kinds report audit server check cli";
+const LAYERS: &str = "text parallel paths settings syntax object policy metrics cluster crd reconcile admission ceph kinds report audit server check tree cli";
 
 type Module = Vec<String>;
 

@@ -2,7 +2,7 @@
 
 use super::{change::Change, history::OldVersion};
 use crate::{
-    ceph::CLUSTER,
+    ceph::{CLUSTER, version::Installer},
     check::render::manifest::Manifest,
     kinds::{
         chart::{
@@ -10,7 +10,7 @@ use crate::{
             values::ROOT,
         },
         rook::cluster::edits::MAJOR_UPGRADE,
-        volumes::operator::{self, Installer},
+        volumes::operator,
     },
     object::FieldPath,
     policy::Findings,

@@ -12,10 +12,13 @@ use crate::{
     kinds::{
         Judge,
         chart::upgrade::UNINSTALL,
-        rook::cluster::{
-            lifecycle::{DOWNGRADE, IMAGE_VERSION},
-            removals::DROPPED,
-            selection::{DEVICE_DROPPED, WIDENED},
+        rook::{
+            cluster::{
+                lifecycle::{DOWNGRADE, IMAGE_VERSION},
+                removals::DROPPED,
+                selection::{DEVICE_DROPPED, WIDENED},
+            },
+            upgrade,
         },
     },
     object::{Document, Resource, Stored},
@@ -110,7 +113,10 @@ impl<'a> Admission<'a> {
         let inspect = |found: &mut _| {
             self.inspect(policy, manifest, &object, old.as_ref().map(|(_, old)| old), facts, found)
         };
+        // What only the new Rook refuses has no excuse for being stored.
+        let before = manifest.upgrade.as_ref().map(|it| upgrade::under(it.from, facts));
         let stored = old.as_ref().map(|(manifest, old)| {
+            let facts = before.as_ref().unwrap_or(facts);
             (&old.meta, move |found: &mut _| self.inspect(policy, manifest, old, Some(old), facts, found))
         });
         let mut verdict = self.judge.enforcement.judge_with(&object.meta, inspect, stored);
@@ -180,6 +186,9 @@ impl<'a> Admission<'a> {
             }
         };
         findings.rewriting(raise, |findings| policy.validate(object, old, facts, findings));
+        if let Some((upgrade, old)) = manifest.upgrade.as_ref().zip(old) {
+            upgrade.check(manifest.resource, (old, object), facts, findings);
+        }
         let Some(schema) =
             self.schemas.get(manifest.resource).filter(|it| it.is_given || policy.foreign().is_none())
         else {

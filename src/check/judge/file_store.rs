@@ -3,7 +3,7 @@
 use std::{collections::HashMap, sync::Arc};
 
 use crate::{
-    ceph::OPERATORS,
+    ceph::{OPERATORS, version::RookVersion},
     check::{
         compare::{change::Change, history::OldVersion, scope},
         render::{manifest::Manifest, origin::Certainty},
@@ -29,7 +29,7 @@ impl FileStore {
         )
     }
 
-    fn with(
+    pub fn with(
         judge: &Judge,
         sources: impl Iterator<Item = &'static WatchSpec>,
         manifests: &[&Manifest<'_>],
@@ -45,6 +45,22 @@ impl FileStore {
             (source, Objects::from_iter(trimmed))
         };
         Self(sources.into_iter().map(objects_of).collect())
+    }
+
+    /// A kind of which the files hold nothing is unknown.
+    pub fn whole(&self) -> Snapshot {
+        let mut snapshot = Snapshot::default();
+        self.0
+            .iter()
+            .filter(|(_, all)| !all.is_empty())
+            .for_each(|(source, all)| snapshot.learn(source, all.clone()));
+        snapshot
+    }
+
+    /// The version of the operator that serves `object`.
+    pub fn rook(&self, object: &Meta) -> Option<RookVersion> {
+        let (_, operators) = self.0.iter().find(|(source, _)| *source == &OPERATORS)?;
+        RookVersion::among(operators, &object.namespace)
     }
 
     pub fn snapshot(&self, policy: &dyn DynPolicy, object: &Meta) -> Snapshot {

@@ -4,3 +4,4 @@ pub mod admission;
 pub mod file_store;
 pub mod locate;
 pub mod standing;
+pub mod versions;

@@ -7,7 +7,10 @@ use serde_json::{Value, json, value::RawValue};
 use super::{origin::Origin, tree::value_at, unknown};
 use crate::{
     check::{read::yaml::Node, schema},
-    kinds::chart::{RookVersion, upgrade::Footprint},
+    kinds::{
+        chart::{RookVersion, upgrade::Footprint},
+        rook::upgrade::Upgrade,
+    },
     object::{FieldPath, Resource, Segment, Stored, has_too_many_values, raw},
     policy::{
         Findings,
@@ -30,6 +33,8 @@ pub struct Manifest<'a> {
     pub release: Option<Box<Installed>>,
     /// For the settings that Rook's own chart renders, that chart's version.
     pub operator_chart: Option<RookVersion>,
+    /// Where its old version was under another Rook.
+    pub upgrade: Option<Box<Upgrade>>,
 }
 
 /// A release of Rook's cluster chart.
@@ -98,6 +103,7 @@ impl<'a> Manifest<'a> {
             faults,
             release: None,
             operator_chart: None,
+            upgrade: None,
         })
     }
 

@@ -34,12 +34,16 @@ use super::read::{
     prefilter,
 };
 use crate::{
-    kinds::{Judge, chart::companions::Chart},
+    kinds::{
+        Judge,
+        chart::{RookVersion, companions::Chart},
+    },
     policy::{Findings, general::FIELD_REPEATED},
     report::InputError,
 };
 
-pub fn read<'a>(judge: &Judge, input: &'a Input) -> Contents<'a> {
+/// With `rook`, Rook's charts are taken to be of that version.
+pub fn read<'a>(judge: &Judge, input: &'a Input, rook: Option<RookVersion>) -> Contents<'a> {
     let resources = judge.resources();
     let judged: Vec<_> = judge
         .policies()
@@ -106,6 +110,10 @@ pub fn read<'a>(judge: &Judge, input: &'a Input) -> Contents<'a> {
     contents
         .unread
         .extend(contents.manifests.iter().filter(|it| has_shell_variable(it)).map(|it| it.origin.home));
+
+    for release in releases.iter_mut().filter(|it| it.chart.is_rooks()) {
+        release.version = rook.unwrap_or(release.version);
+    }
 
     let texts = || input.files.iter().map(|file| &*file.text);
     let lacks_drivers = releases.iter().any(needs_drivers)

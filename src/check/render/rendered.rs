@@ -43,8 +43,8 @@ impl<'a> Rendered<'_, 'a> {
         if !release.layers.iter().flatten().chain([&release.anchor]).all(|it| builder.budget.spend_on(it)) {
             return;
         }
-        let is_rooks = matches!(release.chart, Chart::Cluster | Chart::Operator);
-        if let Some(value) = release.version.operator(&release.namespace).filter(|_| is_rooks) {
+        if let Some(value) = release.version.operator(&release.namespace).filter(|_| release.chart.is_rooks())
+        {
             let mut operator = Object { value, origin: release.anchor.origin.project(&[]) };
             (operator.origin.is_fact, operator.origin.certainty) = (true, Certainty::Whole);
             self.add(operator, Findings::default());

@@ -114,6 +114,11 @@ impl<'a> Object<'a> {
         })
     }
 
+    /// Itself, or the items of a List.
+    pub fn unlisted(self) -> Vec<Self> {
+        if self.kind().ends_with("List") { self.entries("items") } else { vec![self] }
+    }
+
     pub fn entries(&self, dotted: &str) -> Vec<Self> {
         self.get(dotted).map(|list| list.items()).unwrap_or_default()
     }
@@ -222,7 +227,11 @@ pub fn sources(file: &File) -> impl Iterator<Item = Source<'_>> {
 }
 
 pub fn objects_of<'a>(kinds: &[&str], file: &'a File) -> impl Iterator<Item = Object<'a>> {
-    let read = sources(file).filter(|source| source.document.may_be(kinds)).filter_map(Object::read);
+    let may_hold = |Source { document, .. }: &Source<'_>| {
+        document.may_be(kinds)
+            || (document.kind().ends_with("List") && kinds.iter().any(|it| document.text.contains(it)))
+    };
+    let read = sources(file).filter(may_hold).filter_map(Object::read).flat_map(Object::unlisted);
     read.filter(|object| kinds.contains(&object.kind()))
 }
 

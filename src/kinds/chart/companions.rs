@@ -9,7 +9,7 @@ use super::{
 use crate::{
     ceph::{names::Provisioner, releases::WITHOUT_DRIVERS},
     object::FieldPath,
-    policy::prelude::*,
+    policy::{Finding, prelude::*},
     text,
 };
 
@@ -32,6 +32,10 @@ impl Chart {
             "ceph-csi-cephfs" => Self::Csi(Provisioner::CephFs),
             _ => return None,
         })
+    }
+
+    pub fn is_rooks(self) -> bool {
+        matches!(self, Self::Cluster | Self::Operator)
     }
 
     /// The first one carries what is wrong with the values.
@@ -140,6 +144,10 @@ pub fn warn_of_missing_drivers(findings: &mut Findings) {
         "install the chart ceph-csi-drivers, with the values that Rook gives for it",
     );
     findings.add(&INCOMPLETE, ROOT.field("csi"), message);
+}
+
+pub fn lacks_drivers(finding: &Finding) -> bool {
+    finding.rule.id == INCOMPLETE.id && finding.field.leading_names() == ["values", "csi"]
 }
 
 fn drivers(release: &Release<'_>) -> Vec<Made> {

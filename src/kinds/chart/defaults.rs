@@ -43,16 +43,6 @@ impl RookVersion {
             .map_or("default", |(_, tag)| tag)
     }
 
-    /// The operator that goes with it, as far as a rule reads that.
-    pub fn operator(self, namespace: &str) -> Option<Value> {
-        let containers = json!([{"image": format!("rook/ceph:v{self}")}]);
-        let metadata = json!({"name": "rook-ceph-operator", "namespace": namespace});
-        let spec = json!({"template": {"spec": {"containers": containers}}});
-        self.is_known().then(
-            || json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": metadata, "spec": spec}),
-        )
-    }
-
     pub fn cluster_spec(self) -> Value {
         let daemons = [
             ("mgr", "500m", "512Mi", "1Gi"),

@@ -23,6 +23,7 @@ pub mod scheduling;
 pub mod store;
 mod subdivisions;
 mod topic;
+pub mod upgrade;
 mod user;
 
 use std::collections::HashSet;

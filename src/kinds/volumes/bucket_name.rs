@@ -62,7 +62,7 @@ pub fn check(class: &Stored, cx: &RuleContext<'_, BucketClaim>, findings: &mut F
             "the claim stays pending without a name for its bucket",
             "set it, or generateBucketName",
         );
-    } else if !name.is_empty() && !(is_allowed(name) && (3..=63).contains(&name.len())) {
+    } else if !name.is_empty() && (!is_allowed(name) || !(3..=63).contains(&name.len())) {
         report(
             "spec.bucketName",
             "the gateway refuses this name",

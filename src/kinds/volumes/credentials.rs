@@ -107,7 +107,7 @@ fn check(cx: &RuleContext<'_, ByPath>, findings: &mut Findings) {
     // An empty one is filled in by something else.
     let Some(values) = values_of(cx.object, findings).filter(|values| !values.is_empty()) else { return };
     keys(&values, &uses_of(cx.meta, cx.facts), findings);
-    let faults: [fn(&[u8]) -> Option<Message>; 2] = [user_fault, key_fault];
+    let faults = [user_fault, key_fault];
     for (key, fault_of) in PAIRS.into_iter().flat_map(|pair| pair.into_iter().zip(faults)) {
         let Some((section, bytes)) = values.get(key) else { continue };
         match bytes.as_deref().map(fault_of) {

@@ -41,7 +41,7 @@ use serde::{Deserialize, de::DeserializeOwned};
 
 use super::{Family, rook};
 use crate::{
-    ceph::names::Provisioner,
+    ceph::names::{Provisioner, mentions_ceph},
     object::{Document, Resource},
     policy::{Decoding, Foreign, prelude::*},
 };
@@ -163,10 +163,6 @@ pub struct ByPath {}
 /// The value of `key`, or the empty string.
 fn given<'a>(parameters: &'a Parameters, key: &str) -> &'a str {
     parameters.get(key).map_or("", String::as_str)
-}
-
-fn mentions_ceph(name: &str) -> bool {
-    ["ceph", "rbd", "rook"].iter().any(|word| name.contains(word))
 }
 
 /// As Go's `strconv.ParseBool` reads it.

@@ -5,7 +5,7 @@ use crate::{
     ceph::{
         DEPLOYMENT, STORES,
         releases::{HANDS_DRIVERS_OVER, WITHOUT_DRIVERS},
-        version::RookVersion,
+        version::{Installer, RookVersion},
     },
     object::{Document, FieldPath},
     policy::{Foreign, prelude::*},
@@ -40,12 +40,6 @@ rules! {
     DNS = Warn "operator-dns" on Cluster, reads [&STORES];
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Installer {
-    Manifests,
-    Helm,
-}
-
 pub fn check<S>(cx: &RuleContext<'_, S>, findings: &mut Findings) {
     let pod = |field| cx.object.value(&format!("spec.template.spec.{field}"));
     let lacks_dns = pod("hostNetwork") == true
@@ -66,8 +60,7 @@ pub fn check<S>(cx: &RuleContext<'_, S>, findings: &mut Findings) {
     if let Some(((_, from), (field, to))) =
         cx.old.and_then(|old| version_of(old.object)).zip(version_of(cx.object))
     {
-        let by_helm = cx.meta.label("app.kubernetes.io/managed-by") == Some("Helm");
-        check_step(from, to, if by_helm { Installer::Helm } else { Installer::Manifests }, field, findings);
+        check_step(from, to, Installer::of(cx.meta), field, findings);
     }
 }
 

@@ -40,11 +40,7 @@ fn it_reads_what_it_may_and_says_what_it_may_not() {
         "{said}"
     );
 
-    let role = ["create", "clusterrole", "lister", "--verb=list", "--resource=managedfusionofferings"];
-    cluster.kubectl(&role, "").success();
-    cluster
-        .kubectl(&["create", "clusterrolebinding", "lister", "--clusterrole=lister", "--user=tenant"], "")
-        .success();
+    let tenant = lister_of(&cluster, "managedfusionofferings");
     eventually_eq(|| audit(&tenant, &offerings).0, expect(1, &second));
     let (_, said) = audit(&tenant, &offerings);
     assert!(said.contains("note: rules that depend on whose CRD is installed were left out: "), "{said}");

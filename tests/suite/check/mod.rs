@@ -1,20 +1,23 @@
-//! `stowgate check` and `stowgate audit`.
+//! The commands that read files or a cluster: `check`, `audit`, `tree` and `preflight`.
 
 mod agreement;
 mod audit;
+mod chain;
 mod files;
 mod history;
 mod install;
 mod limits;
 mod pipeline;
+mod preflight;
 mod removals;
 mod reports;
 mod repository;
 mod strangers;
+mod tree;
 
 use std::fs;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::harness::*;
@@ -100,3 +103,54 @@ fn coded_pool(name: &str, data_chunks: u8) -> String {
 }
 
 const DRIVER_HEAD: &str = "apiVersion: ceph.rook.io/v1\nkind: CephCOSIDriver\n";
+
+/// A sound CephCluster in `rook-ceph`.
+fn ceph_cluster(ceph: &str) -> Value {
+    let storage = json!({"useAllNodes": true, "deviceFilter": "^sd"});
+    let version = json!({"image": format!("quay.io/ceph/ceph:v{ceph}")});
+    let spec = json!({"cephVersion": version, "dataDirHostPath": "/var/lib/rook", "mon": {"count": 3}, "storage": storage});
+    ROOK_CLUSTER.object("rook-ceph/main", json!({"spec": spec}))
+}
+
+/// With three Nodes, that cluster, its pool `copies` and the class `block`.
+fn with_storage(ceph: &str) -> Cluster {
+    let cluster = Cluster::start();
+    cluster.install(&[ROOK_CLUSTER, POOL, FILESYSTEM].map(Type::namespaced));
+    cluster.namespace("rook-ceph");
+    let nodes = ["a", "b", "c"].map(|name| NODE.object(name, json!({})));
+    let pool = POOL.object("rook-ceph/copies", json!({"spec": {"replicated": {"size": 3}}}));
+    let driver =
+        Type("storage.k8s.io/v1", "CSIDriver").object("rook-ceph.rbd.csi.ceph.com", json!({"spec": {}}));
+    for object in
+        nodes.into_iter().chain([ceph_cluster(ceph), pool, driver, rbd_class("block", "rook-ceph", "copies")])
+    {
+        cluster.create(&object).admitted();
+    }
+    cluster
+}
+
+/// A user who may list only these.
+fn lister_of(cluster: &Cluster, resources: &str) -> Api {
+    let role = ["create", "clusterrole", "lister", "--verb=get,list", &format!("--resource={resources}")];
+    cluster.kubectl(&role, "").success();
+    cluster
+        .kubectl(&["create", "clusterrolebinding", "lister", "--clusterrole=lister", "--user=tenant"], "")
+        .success();
+    let (tenant, first) = (cluster.tenant(), resources.split(',').next().unwrap());
+    eventually("the role", || (tenant.kubectl(&["get", first, "-A"], "").code == Some(0)).then_some(()));
+    tenant
+}
+
+fn deployment(key: &str, replicas: u32, pod: Value) -> Value {
+    let template = json!({"metadata": {"labels": {"app": "a"}}, "spec": pod});
+    let spec = json!({"replicas": replicas, "selector": {"matchLabels": {"app": "a"}}, "template": template});
+    DEPLOYMENT.object(key, json!({"spec": spec}))
+}
+
+/// A Deployment on the claim of this name.
+fn mounting(claim: &str, replicas: u32) -> Value {
+    let container =
+        json!({"name": "a", "image": "a", "volumeMounts": [{"name": "data", "mountPath": "/data"}]});
+    let volume = json!({"name": "data", "persistentVolumeClaim": {"claimName": claim}});
+    deployment("default/web", replicas, json!({"containers": [container], "volumes": [volume]}))
+}

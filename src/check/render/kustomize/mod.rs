@@ -122,8 +122,7 @@ impl<'t, 'a> Builder<'t, 'a> {
                         && is_setting())
             };
             let read = sources(file).filter(may_concern).filter_map(Object::read);
-            let read =
-                read.flat_map(|it| if it.kind().ends_with("List") { it.entries("items") } else { vec![it] });
+            let read = read.flat_map(Object::unlisted);
             let objects = read.filter(|it| self.follows(it.kind())).collect();
             self.read.insert(&file.path, objects);
         }

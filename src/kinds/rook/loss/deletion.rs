@@ -121,8 +121,8 @@ impl Deletion<'_> {
             } else {
                 ", and a deletion cannot be taken back, even while Rook holds it"
             };
-            let message =
-                fix(format!("it is in use by {}{fate}", stake.used_by()), "move or delete them first");
+            let help = format!("move or delete them first, as `{}` lists them", self.tree_command());
+            let message = fix(format!("it is in use by {}{fate}", stake.used_by()), help);
             findings.add(&IN_USE, NAME, message);
         } else if let Some(unread) = stake.users.unread.filter(|_| facts.connected) {
             findings.add(&IN_USE, NAME, cannot_tell(unread, "what uses it"));
@@ -173,6 +173,12 @@ impl Deletion<'_> {
             return;
         };
         findings.warn(&IN_USE, NAME, message);
+    }
+
+    fn tree_command(&self) -> String {
+        let (kind, Meta { namespace, name, .. }) = (self.resource.kind.to_lowercase(), &self.object.meta);
+        let place = if self.facts.connected { format!("-n {namespace}") } else { "-f PATH".to_owned() };
+        format!("stowgate tree {kind}/{name} {place}")
     }
 
     fn is_external_cluster(&self) -> bool {

@@ -1,13 +1,14 @@
 //! ceph-csi on Rook's Ceph, from a claim to a pod that writes.
 
 mod chain;
+mod denials;
 mod trials;
 
 use std::env;
 
 use serde_json::{Value, json};
 
-use self::chain::{Chain, claim, writer};
+use self::chain::Chain;
 use super::rook::{self, ROOK, sound};
 use crate::{harness::*, real_node::*};
 
@@ -168,7 +169,9 @@ fn plugin(sort: &str) -> Value {
 
 #[test]
 fn a_volume_is_written_copied_grown_and_deleted() {
-    let node = Node::with_ceph();
+    let node = Node::with_rook().and_store();
+    denials::a_bucket_claim_stays_pending(&node);
+    denials::ceph_refuses_an_override(&node);
     let files = node.start_drivers();
     // ext4 cannot grow while mounted without CAP_SYS_RESOURCE.
     let xfs = json!({"parameters": {"csi.storage.k8s.io/fstype": "xfs"}});
@@ -181,39 +184,31 @@ fn a_volume_is_written_copied_grown_and_deleted() {
 
     let audit = node.stowgate(&["audit", "-A", "--read-secrets", "--fail-on-warnings", "--kinds=volumes"]);
     assert_eq!(audit.code, Some(0), "{}{}", audit.stdout, audit.stderr);
-    an_image_in_use_is_guarded(&node);
+    the_tree_and_a_preflight_are_true(&node);
+    denials::an_image_in_use_is_guarded(&node);
     node.kubectl_ok(&["-n", "default", "delete", "pods,volumesnapshots,pvc", "--all", "--timeout=3m"]);
     eventually_eq(|| node.keys(VOLUME), [""; 0]);
     eventually_eq(|| node.in_ceph("rbd ls copies").stdout, "");
 }
 
-/// Waived, a second volume that deletes takes the image from under the first.
-fn an_image_in_use_is_guarded(node: &Node) {
-    let class = node.list(CLASS).into_iter().find(|it| it["provisioner"] == driver_name("rbd")).unwrap();
-    node.apply(&claim("first", &class["metadata"]["name"])).admitted();
-    node.await_field(PVC, "default/first", "/status/phase", "Bound");
-    let first = node.get(VOLUME, node.get(PVC, "default/first")["spec"]["volumeName"].as_str().unwrap());
-    let image = format!(
-        "rbd info copies/{}",
-        first["spec"]["csi"]["volumeAttributes"]["imageName"].as_str().unwrap()
-    );
-    let mut second = VOLUME.object(
-        "second",
-        json!({"metadata": {"annotations": first["metadata"]["annotations"]}, "spec": first["spec"]}),
-    );
-    second["spec"]["claimRef"] = json!({"namespace": "default", "name": "second"});
-    eventually_eq(
-        || node.dry_run(&second).findings(),
-        ["deny volume-shared-delete spec.persistentVolumeReclaimPolicy"],
-    );
-
-    second["metadata"]["annotations"]["stowgate.dev/allow"] = json!("volume-shared-delete");
-    node.apply(&second).admitted();
-    node.apply(&claim("second", &class["metadata"]["name"])).admitted();
-    node.await_field(PVC, "default/second", "/status/phase", "Bound");
-    node.in_ceph(&image).success();
-    node.delete(PVC, "default/second").admitted();
-    eventually("the image to go", || node.in_ceph(&image).stderr.contains("No such file").then_some(()));
-    node.apply(&writer("first", "true")).admitted();
-    node.await_event("first", "Warning FailedMount");
+/// Both only read, beside a Rook and a driver that have written every status themselves.
+fn the_tree_and_a_preflight_are_true(node: &Node) {
+    let claim = node.list(PVC).into_iter().find(|it| it["spec"]["dataSource"].is_null()).unwrap();
+    let down =
+        node.stowgate(&["tree", &format!("pvc/{}", claim["metadata"]["name"].as_str().unwrap())]).success();
+    let volume = format!("PersistentVolume {} (400 MiB)", claim["spec"]["volumeName"].as_str().unwrap());
+    for line in [&*volume, "CephBlockPool rook-ceph/copies (3 copies by host)", "main (Ceph 20.2.4, "] {
+        assert!(down.contains(line), "{down}");
+    }
+    let up = node.stowgate(&["tree", "cephblockpool/copies"]).success();
+    for line in [
+        "VolumeSnapshotContent snapcontent-",
+        "would be denied",
+        "5 PersistentVolumes and 1 VolumeSnapshotContent",
+    ] {
+        assert!(up.contains(line), "{up}");
+    }
+    let preflight = |rook| node.stowgate(&["preflight", "--rook", rook]);
+    assert!(preflight("1.20").success().ends_with("ready for Rook 1.20\n"));
+    assert!(preflight("1.19").stdout.contains("Rook does not go back from 1.20.6 to 1.19"));
 }

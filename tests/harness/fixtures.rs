@@ -148,7 +148,7 @@ pub fn comparable_to_kurators(object: &Value) -> Value {
     json_patch::merge(&mut spec, &waiting);
     spec.get_mut("install").and_then(Value::as_object_mut).map(|install| install.remove("strategy"));
     if let Some(chart) = spec.pointer_mut("/chart/spec").and_then(Value::as_object_mut) {
-        chart.retain(|key, value| key != "reconcileStrategy" || value != "RookVersion");
+        chart.retain(|key, value| key != "reconcileStrategy" || value != "ChartVersion");
     }
     json!({"labels": labels, "spec": spec})
 }

@@ -30,7 +30,6 @@ pub fn run() {
     create_many(&cluster, NODES, node);
     create_many(&cluster, VOLUMES, |n| {
         let mut volume = rbd_volume(&format!("pvc-{n:036}"), "default", "copies");
-        volume["spec"]["csi"]["volumeHandle"] = json!(format!("0001-0007-default-{:016x}-{n:036}", 2));
         volume["spec"]["storageClassName"] = json!("block");
         volume
     });

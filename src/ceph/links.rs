@@ -15,6 +15,12 @@ rules! {
     /// or have been made in Ceph by hand, so this only warns. Names in an external cluster are not checked.
     TARGET_MISSING = Warn "link-target-missing" on Cluster;
 
+    /// A store or a zone shares an erasure-coded pool for something other than its objects' data.
+    ///
+    /// Metadata, bucket indexes and multipart uploads need omap, which such a pool lacks. Rook checks only that the
+    /// pool exists. Name a replicated pool.
+    POOL_CODED = Warn "store-shared-pool-coded" on Cluster;
+
     /// A store names a CephObjectZone that its namespace does not hold.
     ///
     /// Rook starts no gateway until the zone is there.

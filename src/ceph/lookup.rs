@@ -1,7 +1,7 @@
 //! Following the declared links forwards, to check a write.
 
 use super::{
-    links::{IDS, Link, Place, Target},
+    links::{IDS, Link, POOL_CODED, Place, Target},
     *,
 };
 use crate::{
@@ -80,6 +80,14 @@ pub fn check<S>(cx: &RuleContext<'_, S>, findings: &mut Findings) {
             cluster.is_none() && objects.known(&CLUSTERS).is_some() && link.from != &NOTIFICATIONS;
         if cluster.is_some_and(is_external) || lacks_cluster {
             continue;
+        }
+        let is_unfit = |name: &str| find(link.to, namespace, name, objects).is_some_and(|it| !link.suits(it));
+        // A class has a denial of its own for this.
+        for (field, name) in
+            names.iter().filter(|(_, name)| cx.resource.custom && is_unfit(name)).take(MOST_JUDGED)
+        {
+            let problem = format!("{} is erasure coded, and can hold only the objects' data", quote(name));
+            findings.add(&POOL_CODED, field.clone(), fix(problem, "name a replicated pool"));
         }
         let is_missing = |name: &str| find(link.to, namespace, name, objects).is_none();
         for (field, name) in names.into_iter().filter(|(_, name)| is_missing(name)).take(MOST_JUDGED) {

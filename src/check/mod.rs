@@ -9,4 +9,5 @@ mod render;
 mod run;
 mod schema;
 
+pub use render::unknown::is_unknown;
 pub use run::{Request, check_files};

@@ -144,10 +144,10 @@ impl Report {
         (denials, self.findings().count() - denials)
     }
 
-    /// `None` where something could not be read, and nothing that could stands in the way.
+    /// `None` where something could not be read.
     fn is_ready(&self, style: Style) -> Option<bool> {
         let is_blocked = self.findings().any(|(_, found)| style.fails(&found.finding));
-        (is_blocked || self.errors.is_empty()).then_some(!is_blocked)
+        self.errors.is_empty().then_some(!is_blocked)
     }
 
     fn omitted(&self) -> usize {

@@ -283,6 +283,21 @@ fn each_denial_of_rooks_and_of_the_drivers_has_its_evidence_and_each_sighting_it
     }
 }
 
+#[test]
+fn each_of_upstreams_failures_has_a_rule_or_a_reason() {
+    let lists = [include_str!("../kinds/rook/upstream.txt"), include_str!("../kinds/volumes/upstream.txt")];
+    for row in lists.into_iter().flat_map(str::lines).filter(|row| !row.starts_with('#')) {
+        let [_, _, _, _, answer] = Vec::from_iter(row.split(" | "))[..] else { panic!("{row}") };
+        let ids = match answer.split_once(": ") {
+            Some(("unknowable" | "harmless" | "open", _)) => continue,
+            Some((partly, _)) => partly.strip_prefix("partly ").expect(row),
+            None if answer == "schema" => continue,
+            None => answer,
+        };
+        assert!(ids.split(", ").all(|id| kinds::catalogue().any(|(_, rule)| rule.id == id)), "{row}");
+    }
+}
+
 macro_rules! families {
     ($($family:ident)+) => {
         $(#[test] fn $family() { assert_examples_hold(stringify!($family)) })+

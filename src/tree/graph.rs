@@ -16,6 +16,7 @@ use crate::{
         names::{Provisioner, mentions_ceph},
         users, workloads,
     },
+    check,
     object::{Key, Objects, Resource, Snapshot, Stored, WatchSpec},
 };
 
@@ -39,7 +40,7 @@ pub enum Presence {
     NotInFiles,
     /// In a Ceph that Rook does not manage, where it needs no object.
     External,
-    /// Its kind could not be listed.
+    /// Its kind could not be listed, or its name is a variable.
     Unknown,
 }
 
@@ -159,6 +160,7 @@ impl<'a> Storage<'a> {
                 || self.holder_of(namespace).object.is_some_and(|(_, it)| !lookup::is_external(it));
             let presence = match self.absence(target.source) {
                 Presence::Missing if !target.is_global && !is_managed() => Presence::External,
+                Presence::NotInFiles if check::is_unknown(name) => Presence::Unknown,
                 other => other,
             };
             Vertex { id: (target.noun, namespace, name), presence, object: None }

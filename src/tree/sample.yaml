@@ -54,6 +54,7 @@ items:
   - {<<: *claim, metadata: {name: data, namespace: blog}}
   - {<<: *claim, metadata: {name: shared, namespace: shop}, spec: {<<: *request, accessModes: [ReadWriteMany]}}
   - {<<: *claim, metadata: {name: stuck, namespace: shop}, spec: {<<: *request, storageClassName: fast}}
+  - {<<: *claim, metadata: {name: open, namespace: shop}, spec: {<<: *request, storageClassName: "${CLASS}"}}
   - {<<: *claim, metadata: {name: cache, namespace: shop}, spec: {<<: *request, storageClassName: local}}
   - {<<: *claim, metadata: {name: legacy, namespace: shop}, spec: {<<: *request, storageClassName: "", volumeName: legacy}}
   - apiVersion: v1

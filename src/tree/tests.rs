@@ -154,6 +154,11 @@ fn a_claim_leads_down_to_its_cluster() {
 }
 
 #[test]
+fn a_variable_is_not_called_missing() {
+    assert!(drawn("pvc/open", "", Format::Text).ends_with("StorageClass ${CLASS} (unknown)\n"));
+}
+
+#[test]
 fn a_pool_leads_up_to_the_workloads_and_says_what_its_deletion_would_draw() {
     shows(
         "cephbp/copies",

@@ -88,9 +88,15 @@ pub fn client_operator(namespace: &str, version: &str) -> Value {
     CSV.object(&format!("{namespace}/ocs-client-operator.v{version}"), json!({"spec": spec}))
 }
 
+/// As ceph-csi makes one, for the pool with the number 2.
+fn volume_handle(cluster_id: &str, name: &str) -> String {
+    let id = &name[name.len().saturating_sub(36)..];
+    format!("0001-{:04x}-{cluster_id}-{:016x}-{id:0>36}", cluster_id.len(), 2)
+}
+
 /// A volume of the offering in `namespace`.
 pub fn client_volume(name: &str, namespace: &str) -> Value {
-    let csi = json!({"driver": format!("{namespace}.rbd.csi.ceph.com"), "volumeHandle": format!("0001-0009-{name}")});
+    let csi = json!({"driver": format!("{namespace}.rbd.csi.ceph.com"), "volumeHandle": volume_handle(namespace, name)});
     let spec = json!({"capacity": {"storage": "1Gi"}, "accessModes": ["ReadWriteOnce"], "csi": csi});
     VOLUME.object(name, json!({"spec": spec}))
 }
@@ -116,7 +122,7 @@ pub fn review(object: &Value, old: Option<&Value>) -> String {
 /// A volume that Rook's driver made in `pool`, for the cluster in `namespace`.
 pub fn rbd_volume(name: &str, namespace: &str, pool: &str) -> Value {
     let attributes = json!({"clusterID": namespace, "pool": pool, "imageName": name, "imageFeatures": "layering", "journalPool": pool});
-    let csi = json!({"driver": "rook-ceph.rbd.csi.ceph.com", "volumeHandle": format!("0001-0009-{name}"), "volumeAttributes": attributes});
+    let csi = json!({"driver": "rook-ceph.rbd.csi.ceph.com", "volumeHandle": volume_handle(namespace, name), "volumeAttributes": attributes});
     let claim = json!({"namespace": "default", "name": name});
     let spec = json!({"capacity": {"storage": "1Gi"}, "accessModes": ["ReadWriteOnce"], "csi": csi, "claimRef": claim});
     let annotations = json!({"pv.kubernetes.io/provisioned-by": "rook-ceph.rbd.csi.ceph.com"});

@@ -132,6 +132,9 @@ fn check(cx: &RuleContext<'_, Claim>, findings: &mut Findings) {
         || claim.selector.is_some()
         || keys.iter().any(|key| volumes.has_indexed(&key.to_string()))
         || (cx.facts.connected && cx.facts.objects.known(&VOLUMES).is_none());
+    if !may_bind && matches!(class, Class::Ceph(..)) {
+        copy::check_source(cx, findings);
+    }
     if may_bind || matches!(Source::of(claim), Source::Other) {
         return;
     }
@@ -298,6 +301,27 @@ mod tests {
         assert_eq!(
             beside(&[]).update(&POLICY, ONCE.with(""), ONCE.with(&shared(""))),
             "warn claim-mode spec.accessModes\nwarn field-fixed spec.accessModes"
+        );
+    }
+
+    #[test]
+    fn a_copy_needs_its_source() {
+        let copy = |source| format!("spec: {{dataSource: {{{source}, name: b}}}}");
+        let (clone, restore) = (
+            copy("kind: PersistentVolumeClaim"),
+            copy("kind: VolumeSnapshot, apiGroup: snapshot.storage.k8s.io"),
+        );
+        ONCE.creates(
+            &beside(&[]),
+            &[(&copy("kind: VolumeSnapshot"), "warn claim-source spec.dataSource.apiGroup")],
+        );
+        let audited =
+            |fixture: Fixture, copy: &str| fixture.update(&POLICY, ONCE.with(copy), ONCE.with(copy));
+        assert_eq!(audited(beside(&[]), &clone), "warn claim-source spec.dataSource.name");
+        assert_eq!(audited(beside(&["spec: {claimRef: {namespace: shop, name: b}}"]), &clone), "");
+        assert_eq!(
+            audited(beside(&[]).with(&SNAPSHOTS, []), &restore),
+            "warn claim-source spec.dataSource.name"
         );
     }
 

@@ -7,9 +7,10 @@ use super::{
 };
 use crate::{
     ceph::{
-        ALLOW_MODE_CHANGE, CLAIMS, CLASSES, SNAPSHOT_CONTENTS, VOLUMES, backing::Backing, names::Provisioner,
+        ALLOW_MODE_CHANGE, CLAIMS, CLASSES, SNAPSHOT_CONTENTS, VOLUMES, VolumeKey, backing::Backing,
+        names::Provisioner,
     },
-    object::Key,
+    object::{Key, Objects},
     policy::prelude::*,
     syntax::quantity::Quantity,
 };
@@ -23,7 +24,8 @@ rules! {
     ///
     /// A copy also stays with its driver and its CephFS filesystem, is encrypted only if its source is, and cannot
     /// be of a static volume. A class with `backingSnapshot` serves only read-only views of snapshots. These only
-    /// warn, since the source's class may have changed since it was made.
+    /// warn, since the source's class may have changed since it was made. So does a VolumeSnapshot under another
+    /// `apiGroup`, and in an audit a source that is not there.
     SOURCE = Deny "claim-source" on Cluster, reads [&CLASSES, &VOLUMES, &SNAPSHOTS, &SNAPSHOT_CONTENTS, &CLAIMS];
 }
 
@@ -54,6 +56,36 @@ impl<'a> Source<'a> {
             Some(_) => Self::Other,
         }
     }
+}
+
+/// For a claim on a Ceph class that has no volume yet.
+pub fn check_source(cx: &RuleContext<'_, Claim>, findings: &mut Findings) {
+    let (Facts { objects, connected, .. }, namespace) = (cx.facts, &*cx.meta.namespace);
+    let field = if cx.spec.data_source_ref.is_some() { "spec.dataSourceRef" } else { "spec.dataSource" };
+    let text = |name| cx.object.text(&format!("{field}.{name}"));
+    // At the webhook, the source may be a moment behind its copy.
+    let is_audit = *connected && cx.facts.request.is_none() && cx.old.is_some();
+    let lacks = |source, is_there: &dyn Fn(&Objects) -> bool| {
+        is_audit && objects.known(source).is_some_and(|it| !is_there(it))
+    };
+    let (name, message) = match Source::of(cx.spec) {
+        Source::Other if text("kind") == "VolumeSnapshot" && text("apiGroup") != SNAPSHOTS.resource.group => {
+            (
+                "apiGroup",
+                fix("is not that of a VolumeSnapshot, so nothing is restored", "use snapshot.storage.k8s.io"),
+            )
+        }
+        Source::Snapshot(name) if lacks(&SNAPSHOTS, &|all| all.get(&Key::new(namespace, name)).is_some()) => {
+            ("name", fix(format!("there is no VolumeSnapshot {}", quote(name)), "name one of this namespace"))
+        }
+        Source::Claim(name)
+            if lacks(&VOLUMES, &|all| all.has_indexed(&VolumeKey::Claimed(namespace, name).to_string())) =>
+        {
+            ("name", fix(format!("there is no bound claim {}", quote(name)), "name one of this namespace"))
+        }
+        _ => return,
+    };
+    findings.warn(&SOURCE, Path::new(field).field(name), message);
 }
 
 pub fn check(own: &Backing<'_>, cx: &RuleContext<'_, Claim>, findings: &mut Findings) {

@@ -61,6 +61,10 @@ const CEPHFS: &[Form] = &[
     ("kernelMountOptions", ANY, filled),
     ("fuseMountOptions", ANY, filled),
     ("mounter", ANY, |name, _| one_of(name, &["kernel", "fuse"])),
+    ("mounter", ANY, |name, all| {
+        doubt(refuse("ceph-csi mounts no encrypted volume by FUSE", "use kernel"))
+            .filter(|_| name == "fuse" && is_encrypted(all))
+    }),
     ("backingSnapshot", NEW, switch),
     ("encrypted", ANY, switch),
     ("encryptionType", ANY, |sort, all| one_of(sort, &["file"]).filter(|_| is_encrypted(all))),

@@ -19,7 +19,7 @@ pub static POLICY: Policy<ByPath> = Policy {
 rules! {
     /// A snapshot of a Ceph volume has no VolumeSnapshotClass that can take it.
     ///
-    /// The class must exist, and have the volume's driver. Where none is named, exactly one of that driver's must
+    /// The class must exist, and have the volume's driver, and for CephFS its `clusterID`. Where none is named, exactly one of that driver's must
     /// be the default. The snapshot never becomes ready, and a backup that waits for it never ends. Only `check`
     /// and `audit` report this, of a VolumeSnapshot and of VolSync's objects.
     CLASS_UNFIT = Warn "snapshot-class" on Cluster, reads [&SNAPSHOT_CLASSES, &CLASSES, &CLAIMS, &VOLUMES];
@@ -67,7 +67,23 @@ pub fn of(
         findings.add(&SOURCE_UNFIT, source_field, fix(problem, "copy its files from a pod instead"));
     } else if let Some(message) = class_fault(&source.driver, &cx.object.text(class_field), cx.facts) {
         findings.add(&CLASS_UNFIT, class_field, message.given([&source.driver]));
+    } else if let Some(id) = other_cluster_id(source, &cx.object.text(class_field), cx.facts) {
+        let problem = "its clusterID is not the volume's, which CephFS asks for";
+        findings.add(
+            &CLASS_UNFIT,
+            class_field,
+            fix(problem, format!("use a class with {}", quote(&id))).given([id]),
+        );
     }
+}
+
+/// The volume's, if the snapshot class of this name has another.
+fn other_cluster_id(source: &Backing<'_>, class: &str, facts: &Facts<'_>) -> Option<String> {
+    let class = facts.objects.all(&SNAPSHOT_CLASSES).get(&Key::cluster_scoped(class))?;
+    let (own, other) = (source.parameter("clusterID")?, class.text("parameters.clusterID"));
+    let is_known = |id: &str| !id.is_empty() && !id.contains(['$', '{']);
+    (source.provisioner() == Some(Provisioner::CephFs) && is_known(&own) && is_known(&other) && own != other)
+        .then_some(own)
 }
 
 fn class_fault(driver: &str, name: &str, facts: &Facts<'_>) -> Option<Message> {

@@ -8,12 +8,8 @@ use super::*;
 
 fn bind(cluster: &Cluster, namespace: &str, name: &str) {
     let mut volume = rbd_volume(&format!("pvc-{namespace}-{name}"), "rook-ceph", "copies");
-    let handle = format!("0001-0009-rook-ceph-{:016x}-{namespace:0>18}{name:0>18}", 2);
     let claim = json!({"namespace": namespace, "name": name});
-    json_patch::merge(
-        &mut volume["spec"],
-        &json!({"storageClassName": "block", "claimRef": claim, "csi": {"volumeHandle": handle}}),
-    );
+    json_patch::merge(&mut volume["spec"], &json!({"storageClassName": "block", "claimRef": claim}));
     let mut claim = volume_claim(&format!("{namespace}/{name}"), "block", "ReadWriteOnce");
     claim["spec"]["volumeName"] = volume["metadata"]["name"].clone();
     [&volume, &claim].iter().for_each(|object| drop(cluster.create(object).admitted()));

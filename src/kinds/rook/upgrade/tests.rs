@@ -46,6 +46,7 @@ fn the_way_names_each_step_in_order() {
         ("1.18.1 1.19.2 plain from=18.2.7 ceph=18.2.8", "go to Ceph 19"),
         ("1.19.1 1.18 plain from=19.2.3", "keep 1.19.1"),
         ("1.16.1 1.20 helm written", ""),
+        ("1.9.12 1.20 helm from=17.2.3", ""),
     ] {
         let denial = found(words, &CLUSTER, "spec: {}").into_iter().find(|it| it.rule.id == way::ORDER.id);
         assert_eq!(denial.and_then(|it| it.message.help).unwrap_or_default(), expected, "{words}");

@@ -131,6 +131,9 @@ impl Way {
 
 pub fn check(step: &Step<'_>, findings: &mut Findings) {
     let (Step { upgrade, old, new, .. }, Some(plan)) = (step, step.upgrade.plan) else { return };
+    if upgrade.from.minor().is_none() {
+        return;
+    }
     // A chart may bring another image along.
     let brought = Some(new.text(IMAGE)).filter(|it| *it != old.text(IMAGE)).and_then(|it| ceph_release(&it));
     let ceph = plan.running_ceph(old).map(|running| (running, plan.ceph.or(brought).unwrap_or(running)));

@@ -108,6 +108,7 @@
 - {base: block, then: clone, copy: {spec: {volumeMode: Block}}, draws: deny claim-source, says: volume mode}
 - {base: block, then: restore, secret: {encryptionPassphrase: a}, copyClass: {parameters: {encrypted: "true"}}, draws: warn claim-source, says: encrypted}
 - {base: block, then: restore, class: {parameters: {imageFeatures: exclusive-lock}}, draws: warn snapshot-source, says: snapshot}
+- {base: files, then: restore, snapshotClass: {parameters: {clusterID: team}}, draws: warn snapshot-class, says: not matching}
 - {base: block, then: restore, snapshotClass: {parameters: {snapshotNamePrefix: ""}}, draws: deny class-parameter-refused, says: empty snapshot name}
 - {base: block, then: restore, snapshotClass: {parameters: {csi.storage.k8s.io/provisioner-secret-name: a}}, draws: deny class-parameter-refused, says: unknown parameter}
 - {base: block, then: restore, snapshotClass: {driver: rook-ceph.cephfs.csi.ceph.com}, draws: warn snapshot-class, says: ""}

@@ -93,12 +93,11 @@ fn under_load(cluster: &Cluster, server: &Server, claim: &str, deletion: &str) {
     }
 }
 
-/// The commands that read a cluster, beside a plain listing of what they read.
+/// The commands that read a cluster, beside a plain listing of what a cluster has most of.
 fn commands(cluster: &Cluster) {
-    let (nodes, all) = (["nodes"], ["persistentvolumes", "persistentvolumeclaims", "nodes"]);
-    let listing = |kinds: &[&str]| {
+    let listing = || {
         let started = Instant::now();
-        for kind in kinds {
+        for kind in ["persistentvolumes", "persistentvolumeclaims", "nodes"] {
             let mut kubectl = cluster.tool("kubectl");
             assert!(
                 kubectl
@@ -111,17 +110,19 @@ fn commands(cluster: &Cluster) {
         }
         started.elapsed().as_secs_f64()
     };
-    println!("\n| Command | Time | Listing its kinds | Peak resident memory |\n|---|---|---|---|");
+    println!(
+        "\n| Command | Time | Listing Nodes, volumes and claims | Peak resident memory |\n|---|---|---|---|"
+    );
     let claim = format!("tree pvc/pvc-{:036}", 1);
-    for (arguments, kinds, rounds) in [
-        ("tree", &all[..], 3),
-        ("tree cephblockpool/copies", &all, 3),
-        (&claim, &all, 3),
-        ("preflight --rook 1.20 --from-rook 1.19.9", &nodes, 3),
-        ("audit -A", &all, 1),
+    for (arguments, rounds) in [
+        ("tree", 3),
+        ("tree cephblockpool/copies", 3),
+        (&claim, 3),
+        ("preflight --rook 1.20 --from-rook 1.19.9", 3),
+        ("audit -A", 1),
     ] {
         let (runs, floors): (Vec<_>, Vec<_>) =
-            (0..rounds).map(|_| (measured(cluster, arguments), listing(kinds))).unzip();
+            (0..rounds).map(|_| (measured(cluster, arguments), listing())).unzip();
         let (times, peaks): (Vec<_>, Vec<_>) = runs.into_iter().unzip();
         let (time, floor, peak) =
             (percentile(&times, 50), percentile(&floors, 50), peaks.iter().max().unwrap());

@@ -8,17 +8,20 @@ use std::{
     },
 };
 
-use futures::future::join_all;
+use futures::future::{join_all, try_join_all};
 
 use crate::{
     ceph::SECRET,
     cluster::{Api, CRD, Client, Error, describe},
     kinds::Judge,
-    object::{Definitions, Key, Objects, Resource, Snapshot, Stored, WatchSpec},
+    object::{Definitions, Keep, Key, Objects, Resource, Snapshot, Stored, WatchSpec},
+    parallel,
     policy::{DynPolicy, Facts},
     report::{InputError, Report},
     text,
 };
+
+const BATCH: usize = 500;
 
 pub struct Scope {
     /// `None` for all.
@@ -154,20 +157,33 @@ impl<'a> Reader<'a> {
     }
 
     async fn definitions(&self) -> Result<Definitions, Error> {
-        let mut definitions = Definitions::new();
-        for resource in self.judge.resources().into_iter().filter(|resource| resource.custom) {
+        let custom = self.judge.resources().into_iter().filter(|resource| resource.custom);
+        let served = custom.map(async |resource| {
             let crd = self.api.get(&CRD, &Key::cluster_scoped(resource.to_string())).await?;
-            definitions
-                .extend(crd.and_then(|crd| describe(&crd, resource).served()).map(|found| (resource, found)));
-        }
-        Ok(definitions)
+            Ok::<_, Error>(
+                crd.and_then(|crd| describe(&crd, resource).served()).map(|found| (resource, found)),
+            )
+        });
+        Ok(try_join_all(served).await?.into_iter().flatten().collect())
     }
 
     pub async fn list(&self, source: &WatchSpec, namespace: &str) -> Result<Objects, Error> {
-        let mut objects = Objects::default();
-        let listed =
-            self.each(source, namespace, |object| drop(objects.insert(Arc::new(source.trim(object)))));
-        listed.await.map(|()| objects)
+        let (mut objects, mut batch) = (Objects::default(), Vec::new());
+        // Indexing tens of thousands of volumes takes longer than listing them.
+        let mut keep = |batch: Vec<Stored>| {
+            parallel::map(batch, |it| Arc::new(source.trim(it)))
+                .into_iter()
+                .for_each(|it| drop(objects.insert(it)));
+        };
+        let listed = self.each(source, namespace, |object| {
+            batch.push(object);
+            if batch.len() >= BATCH || !matches!(source.keep, Keep::Bare(_)) {
+                keep(std::mem::take(&mut batch));
+            }
+        });
+        listed.await?;
+        keep(batch);
+        Ok(objects)
     }
 
     /// Holds only a page at a time. A kind whose CRD is missing has no objects.

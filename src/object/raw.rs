@@ -113,6 +113,25 @@ pub fn without_nulls(raw: &RawValue) -> Box<RawValue> {
     RawValue::from_string(kept).unwrap_or_default()
 }
 
+/// Of an object's fields, what lies at these dotted paths and is not null.
+pub fn pick<'a>(
+    all: &mut dyn Iterator<Item = (&'a str, &'a RawValue)>,
+    paths: &[&str],
+) -> Vec<(String, Box<RawValue>)> {
+    let kept = all.filter(|(_, value)| !is_null(value)).filter_map(|(name, value)| {
+        if paths.contains(&name) {
+            return Some((name.to_owned(), value.to_owned()));
+        }
+        let below =
+            Vec::from_iter(paths.iter().filter_map(|path| path.strip_prefix(name)?.strip_prefix('.')));
+        let inner = (!below.is_empty()).then(|| fields(value))??;
+        let picked =
+            BTreeMap::from_iter(pick(&mut inner.iter().map(|(name, value)| (&**name, *value)), &below));
+        (!picked.is_empty()).then(|| (name.to_owned(), of(&picked)))
+    });
+    kept.collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

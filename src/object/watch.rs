@@ -2,8 +2,6 @@
 
 use std::panic::Location;
 
-use serde_json::json;
-
 use super::{Meta, Resource, Stored, raw};
 use crate::{settings::Settings, syntax::selector::Selector};
 
@@ -139,12 +137,8 @@ impl WatchSpec {
                 paths
             }
         };
-        let kept = paths.iter().filter_map(|path| {
-            let names = Vec::from_iter(path.split('.'));
-            Some(raw::nested(&names, object.raw_at(&names)?))
-        });
-        let mut object =
-            object.with_content(&kept.fold(raw::of(&json!({})), |all, one| raw::overlay(&all, &one)));
+        let kept = raw::pick(&mut object.fields(), paths);
+        object.fields = kept;
         object.fields.shrink_to_fit();
         object
     }
@@ -174,6 +168,8 @@ impl PartialEq for WatchSpec {
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use serde_json::Value;
 
     use super::*;

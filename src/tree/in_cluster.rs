@@ -19,7 +19,7 @@ use crate::{
         reader::{Gaps, Reader},
         stored,
     },
-    ceph::{CLAIM, CLAIMS},
+    ceph::{CLAIM, CLAIMS, VOLUMES, VolumeKey},
     cluster::Error,
     object::{Key, Objects, Resource, Stored, WatchSpec},
     policy::Facts,
@@ -35,6 +35,7 @@ pub async fn tree(reader: &Reader<'_>, query: &Query) -> anyhow::Result<(Vec<Tre
     let mut facts = reader.facts(&mut gaps).await;
     let learnt = reader.learn(&mut facts.objects, sources(), &mut gaps);
     let ((), claims) = join(learnt, claims(reader, query)).await;
+    let claims = async { with_unnamed(reader, claims?, facts.objects.all(&VOLUMES)).await }.await;
     let claims = claims.inspect_err(|error| gaps.fail(&CLAIM, error.to_string())).ok();
 
     let none = Objects::default();
@@ -56,17 +57,37 @@ pub async fn tree(reader: &Reader<'_>, query: &Query) -> anyhow::Result<(Vec<Tre
     Ok((vec![tree], report))
 }
 
-/// Those without a volume, and the one that is asked for. The volumes name the others.
-async fn claims(reader: &Reader<'_>, query: &Query) -> Result<Objects, Error> {
+/// The one that is asked for and those without a volume, and then the keys of those that wait for a named one.
+/// The volumes name all others.
+async fn claims(reader: &Reader<'_>, query: &Query) -> Result<(Objects, Vec<Key>), Error> {
     let asked = query.root.as_ref().filter(|root| root.resource == &CLAIM).map(|root| &root.name);
     let namespace = asked.and(query.namespace.as_deref()).unwrap_or_default();
-    let mut claims = Objects::default();
+    let (mut claims, mut waiting) = (Objects::default(), Vec::new());
     let listed = reader.each(&CLAIMS, namespace, |claim| {
-        if claim.text("status.phase") != "Bound" || asked == Some(&claim.meta.name) {
+        let is_asked = asked == Some(&claim.meta.name);
+        if !is_asked && claim.text("status.phase") == "Bound" {
+            return;
+        }
+        if is_asked || claim.text("spec.volumeName").is_empty() {
             claims.insert(Arc::new(CLAIMS.trim(claim)));
+        } else {
+            waiting.push(claim.meta.key());
         }
     });
-    listed.await.map(|()| claims)
+    listed.await.map(|()| (claims, waiting))
+}
+
+/// Adds those of `waiting` that no volume names.
+async fn with_unnamed(
+    reader: &Reader<'_>,
+    (mut claims, waiting): (Objects, Vec<Key>),
+    volumes: &Objects,
+) -> Result<Objects, Error> {
+    let is_unnamed =
+        |key: &Key| !volumes.has_indexed(&VolumeKey::Claimed(&key.namespace, &key.name).to_string());
+    let unnamed = HashSet::from_iter(waiting.into_iter().filter(is_unnamed));
+    let keep = |claim: &Stored| drop(claims.insert(Arc::new(CLAIMS.trim(claim.clone()))));
+    each_whole(reader, &CLAIM, &unnamed, keep).await.map(|()| claims)
 }
 
 async fn add_judgements(

@@ -44,7 +44,14 @@ pub fn is_template(text: &str) -> bool {
     matches(&MARKS, text)
 }
 
-pub fn may_concern(file: &File, document: Document<'_>, resources: &[&Resource]) -> bool {
+/// A bucket claim may take any ConfigMap's name, and a driver's pod may mount any.
+pub fn needs_config_maps(text: &str) -> bool {
+    static NAMES: LazyLock<Option<Regex>> =
+        LazyLock::new(|| Regex::new("ObjectBucketClaim|cephcsi|ceph-csi").ok());
+    matches(&NAMES, text)
+}
+
+pub fn may_concern(file: &File, document: Document<'_>, resources: &[&Resource], config_maps: bool) -> bool {
     let text = document.text;
     match document.kind() {
         _ if file.is_named => true,
@@ -55,7 +62,8 @@ pub fn may_concern(file: &File, document: Document<'_>, resources: &[&Resource])
                 || (text.contains("kind:") && text.contains("apiVersion:"))
         }
         "HelmRelease" => has_keyword(text),
-        // Any may have the name of a bucket claim, but the large ones are dashboards and the like.
+        "ConfigMap" if !config_maps => has_keyword(text),
+        // The large ones are dashboards and the like.
         "ConfigMap" | "Secret" => text.len() < 4096 || has_keyword(text),
         "ServiceAccount" => text.contains("csi") || text.contains("plugin"),
         "DaemonSet" if text.contains("hostPort") || text.contains("hostNetwork") => true,

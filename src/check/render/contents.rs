@@ -49,13 +49,14 @@ impl<'a> Contents<'a> {
         };
         let (types, mut all, mut sources) =
             (Vec::from_iter(resources.iter().map(type_of)), Self::default(), Vec::new());
+        let config_maps = files.iter().any(|file| prefilter::needs_config_maps(&file.text));
         for file in files {
             if !file.is_yaml() {
                 all.unread.extend(prefilter::names_rook(&file.text).then_some(file));
                 continue;
             }
             for document in yaml::documents(&file.text) {
-                match prefilter::may_concern(file, document, resources) {
+                match prefilter::may_concern(file, document, resources, config_maps) {
                     true => sources.push(Source::whole(file, document)),
                     false => {
                         all.others += usize::from(

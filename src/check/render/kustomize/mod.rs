@@ -113,7 +113,7 @@ impl<'t, 'a> Builder<'t, 'a> {
                     let mut words = document.text.split(|c: char| c.is_whitespace() || "\"',{}".contains(c));
                     words.any(|word| self.settings.contains(word))
                 };
-                prefilter::may_concern(file, *document, self.resources)
+                prefilter::may_concern(file, *document, self.resources, true)
                     || document.may_be(&["Kustomization"])
                     || (document.may_be(&["HelmRelease"])
                         && self.charts.iter().any(|it| document.text.contains(it)))

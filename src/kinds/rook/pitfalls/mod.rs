@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::{
     ceph::{CLUSTER, CLUSTERS, lookup, version::ceph_release},
-    object::{Document, FieldPath, Meta, Resource, Segment, Stored},
+    object::{FieldPath, Meta, Resource, Segment, Stored, raw},
     policy::prelude::*,
 };
 
@@ -138,14 +138,18 @@ fn places<'a>(spec: &'a Value, path: &str) -> Vec<Found<'a>> {
 
 const MOST_ENTRIES: usize = 1000;
 
-/// Most rows are about fields that a spec does not have, which shows without parsing it.
-fn may_have(object: &Document<'_>, path: &str) -> bool {
-    let spec = object.raw("spec").map_or("", |spec| spec.get());
-    path.rsplit_terminator('.').all(|step| spec.contains(step.trim_end_matches("[]")))
+/// Most rows are about fields that a spec does not have, which shows without the allocations of [`places`].
+fn reaches(value: &Value, path: &str) -> bool {
+    let (step, rest) = path.split_once('.').unwrap_or((path, ""));
+    match value.get(step.trim_end_matches("[]")) {
+        _ if path.is_empty() => true,
+        Some(Value::Array(entries)) if step.ends_with("[]") => entries.iter().any(|it| reaches(it, rest)),
+        below => below.is_some_and(|it| reaches(it, rest)),
+    }
 }
 
 pub fn check<S>(cx: &RuleContext<'_, S>, findings: &mut Findings) {
-    let spec = LazyCell::new(|| cx.object.value("spec"));
+    let spec = cx.object.value("spec");
     let cluster = (cx.resource != &CLUSTER)
         .then(|| lookup::cluster_in(&cx.meta.namespace, &cx.facts.objects))
         .flatten();
@@ -159,7 +163,7 @@ pub fn check<S>(cx: &RuleContext<'_, S>, findings: &mut Findings) {
             row.paths.split(' ').map(|it| (it.trim_end_matches('?'), it.ends_with('?')))
         {
             let written = if is_optional { path.rsplit_once("[].").unwrap_or_default().0 } else { path };
-            let found = may_have(cx.object, written).then(|| places(&spec, path)).into_iter().flatten();
+            let found = reaches(&spec, written).then(|| places(&spec, path)).into_iter().flatten();
             for Found { field, value, parent, .. } in
                 found.filter(|it| is_optional || path.is_empty() || is_set(it.value))
             {
@@ -172,8 +176,18 @@ pub fn check<S>(cx: &RuleContext<'_, S>, findings: &mut Findings) {
 
     let Some(old) = cx.old.map(|old| old.object).filter(|old| *old != cx.object) else { return };
     let old_spec = LazyCell::new(|| old.value("spec"));
+    let [before, after] = [old, cx.object].map(|it| it.raw("spec").and_then(raw::fields).unwrap_or_default());
+    // The old spec is parsed only for a section that has changed, and has the field on either side.
+    let may_differ = |path: &&str| {
+        let [section, field] =
+            [path.split(['.', '[']).next(), path.rsplit('.').next()].map(Option::unwrap_or_default);
+        let [was, is] = [&before, &after].map(|all| all.get(section).map_or("", |it| it.get()));
+        was != is
+            && (field.starts_with(section)
+                || [was, is].iter().any(|it| it.contains(field.trim_end_matches("[]"))))
+    };
     for row in edits::ROWS.iter().filter(|row| row.resource == cx.resource) {
-        for path in row.paths.split(' ').filter(|path| may_have(cx.object, path) || may_have(old, path)) {
+        for path in row.paths.split(' ').filter(may_differ) {
             let before = places(&old_spec, path);
             for Found { field, entries, value, parent } in places(&spec, path) {
                 let was = before.iter().find(|it| it.entries == entries).map(|it| it.value);

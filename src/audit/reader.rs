@@ -14,14 +14,11 @@ use crate::{
     ceph::SECRET,
     cluster::{Api, CRD, Client, Error, describe},
     kinds::Judge,
-    object::{Definitions, Keep, Key, Objects, Resource, Snapshot, Stored, WatchSpec},
-    parallel,
+    object::{Definitions, Key, Objects, Resource, Snapshot, Stored, WatchSpec},
     policy::{DynPolicy, Facts},
     report::{InputError, Report},
     text,
 };
-
-const BATCH: usize = 500;
 
 pub struct Scope {
     /// `None` for all.
@@ -119,9 +116,7 @@ impl<'a> Reader<'a> {
         mut sources: Vec<&'static WatchSpec>,
         gaps: &mut Gaps,
     ) {
-        sources.retain(|source| {
-            (!source.is_privileged || source.is_surveyed) && self.scope.allows(source.resource)
-        });
+        sources.retain(|source| source.is_read_by_commands() && self.scope.allows(source.resource));
         let lists = sources.iter().map(|source| self.list(source, source.namespace(&self.judge.settings)));
         for (source, listed) in sources.iter().zip(join_all(lists).await) {
             match listed {
@@ -168,25 +163,12 @@ impl<'a> Reader<'a> {
     }
 
     pub async fn list(&self, source: &WatchSpec, namespace: &str) -> Result<Objects, Error> {
-        let (mut objects, mut batch) = (Objects::default(), Vec::new());
-        // Indexing tens of thousands of volumes takes longer than listing them.
-        let mut keep = |batch: Vec<Stored>| {
-            parallel::map(batch, |it| Arc::new(source.trim(it)))
-                .into_iter()
-                .for_each(|it| drop(objects.insert(it)));
-        };
-        let listed = self.each(source, namespace, |object| {
-            batch.push(object);
-            if batch.len() >= BATCH || !matches!(source.keep, Keep::Bare(_)) {
-                keep(std::mem::take(&mut batch));
-            }
-        });
-        listed.await?;
-        keep(batch);
+        let mut objects = Objects::default();
+        self.each(source, namespace, |object| drop(objects.insert(Arc::new(source.trim(object))))).await?;
         Ok(objects)
     }
 
-    /// Holds only a page at a time. A kind whose CRD is missing has no objects.
+    /// Holds only two pages at a time. A kind whose CRD is missing has no objects.
     pub async fn each(
         &self,
         source: &WatchSpec,

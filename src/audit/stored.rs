@@ -27,9 +27,7 @@ pub fn judge(
         let read = policy.sources();
         let is_judged = |id: &str| {
             let is_unread = |source| {
-                read.contains(source)
-                    && (!source.is_privileged || source.is_surveyed)
-                    && facts.objects.known(source).is_none()
+                read.contains(source) && source.is_read_by_commands() && facts.objects.known(source).is_none()
             };
             let rule =
                 enforcement.catalogue.iter().find(|rule| rule.id == id && rule.basis != Basis::Authorisation);

@@ -215,11 +215,12 @@ impl Link {
 
     /// The names that `object` gives here, each with its field.
     pub fn names(&self, object: &Document<'_>) -> Vec<(FieldPath, String)> {
-        let applies = self.only.is_none_or(|(field, provisioners)| {
+        let applies = |(field, provisioners): (_, &[_])| {
             Provisioner::of(&object.text(field))
                 .is_some_and(|provisioner| provisioners.contains(&provisioner))
-        });
-        if applies { object.texts(self.field) } else { Vec::new() }
+        };
+        let names = object.texts(self.field);
+        if names.is_empty() || self.only.is_none_or(applies) { names } else { Vec::new() }
     }
 
     /// Whether `target` may be suggested here. Only the fields for bulk data take an erasure-coded pool.

@@ -87,8 +87,8 @@ pub enum Installer {
 
 impl Installer {
     /// The chart writes this label itself, so it is there under Argo CD too.
-    pub fn of(operator: &Meta) -> Self {
-        if operator.label("app.kubernetes.io/managed-by") == Some("Helm") {
+    pub fn of(object: &Meta) -> Self {
+        if object.label("app.kubernetes.io/managed-by") == Some("Helm") {
             Self::Helm
         } else {
             Self::Manifests

@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use futures::{
-    StreamExt,
+    FutureExt, StreamExt,
     stream::{self, BoxStream},
 };
 use kube::api::{
@@ -119,7 +119,7 @@ pub trait Client: Sync {
 #[derive(Clone)]
 pub struct Api {
     client: kube::Client,
-    has_large_pages: bool,
+    is_in_a_hurry: bool,
 }
 
 impl Api {
@@ -127,12 +127,12 @@ impl Api {
         // The client's own retries can hold one call for minutes. Callers have their own backoff.
         config.default_retry = false;
         (config.read_timeout, config.reset_reader_on_write) = (Some(SILENCE), true);
-        Ok(Self { client: config.try_into()?, has_large_pages: false })
+        Ok(Self { client: config.try_into()?, is_in_a_hurry: false })
     }
 
     /// For a command whose user waits, and which has no memory limit to stay under.
     pub fn for_one_reading(self) -> Self {
-        Self { has_large_pages: true, ..self }
+        Self { is_in_a_hurry: true, ..self }
     }
 
     /// The minor version of Kubernetes 1.
@@ -215,18 +215,32 @@ impl Api {
             label_selector: source.labels.map(Into::into),
             field_selector: source.fields.map(Into::into),
             limit: Some(match source.keep {
-                Keep::Bare(_) if self.has_large_pages => LARGE_PAGE_SIZE,
+                Keep::Bare(_) if self.is_in_a_hurry => LARGE_PAGE_SIZE,
                 _ if source.resource.namespaced => TENANT_PAGE_SIZE,
                 _ => PAGE_SIZE,
             }),
             ..ListParams::default()
         };
+        let fetch = |params: &ListParams| {
+            let (api, params) = (api.clone(), params.clone());
+            let page = async move { in_time(api.list(&params)).await };
+            // The API server then makes the next page while this one is worked through.
+            match self.is_in_a_hurry {
+                true => tokio::spawn(page)
+                    .map(|page| page.unwrap_or_else(|it| Err(Error::new(0, &it.to_string()))))
+                    .left_future(),
+                false => page.right_future(),
+            }
+        };
+        let mut next = fetch(&params);
         loop {
-            let page = in_time(api.list(&params)).await?;
-            page.items.into_iter().try_for_each(|wire| take(wire.object))?;
+            let page = next.await?;
             params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
-            if params.continue_token.is_none() {
-                return Ok(page.metadata.resource_version.unwrap_or_default());
+            let following = params.continue_token.is_some().then(|| fetch(&params));
+            page.items.into_iter().try_for_each(|wire| take(wire.object))?;
+            match following {
+                Some(following) => next = following,
+                None => return Ok(page.metadata.resource_version.unwrap_or_default()),
             }
         }
     }

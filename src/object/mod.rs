@@ -7,6 +7,7 @@ mod meta;
 mod path;
 pub mod raw;
 mod resource;
+mod scan;
 mod snapshot;
 mod stored;
 mod watch;

@@ -8,6 +8,7 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 
 use super::Segment;
+pub use super::scan::{lookup, values_of};
 
 pub fn of(value: &impl Serialize) -> Box<RawValue> {
     serde_json::value::to_raw_value(value).unwrap_or_default()
@@ -31,17 +32,12 @@ pub fn entries(raw: &RawValue) -> Option<Vec<&RawValue>> {
     raw.get().starts_with('[').then(|| serde_json::from_str(raw.get()).ok())?
 }
 
-/// The value below `names`. Below a null, everything is null.
-pub fn lookup<'a>(raw: &'a RawValue, names: &[&str]) -> Option<&'a RawValue> {
-    names.iter().try_fold(
-        raw,
-        |parent, name| if is_null(parent) { Some(parent) } else { fields(parent)?.remove(*name) },
-    )
-}
-
 /// The value below `names`, unless that is null.
 pub fn get<'a>(raw: &'a RawValue, names: &[&str]) -> Option<&'a RawValue> {
-    lookup(raw, names).filter(|found| !is_null(found))
+    let (Some(last), text) = (names.last(), raw.get()) else { return Some(raw).filter(|it| !is_null(it)) };
+    // Most fields that rules ask for are absent, which a search shows sooner than a parse.
+    let may_be_there = text.contains(last) || text.contains('\\');
+    may_be_there.then(|| lookup(raw, names))?.filter(|found| !is_null(found))
 }
 
 /// `value` inside objects with these names, from the outside in.

@@ -81,6 +81,10 @@ impl<Raw: Deref<Target = RawValue>> Object<Raw> {
 
     /// Every string at a dotted path that is not empty. In `a[].b`, `a` is a list.
     pub fn texts(&self, dotted: &str) -> Vec<(FieldPath, String)> {
+        if !dotted.contains('[') {
+            let text = Some(self.text(dotted)).filter(|text| !text.is_empty());
+            return Vec::from_iter(text.map(|text| (dotted.into(), text)));
+        }
         let mut steps = dotted.split('.');
         let top = steps.next().unwrap_or_default();
         let mut found = Vec::from_iter(self.raw(top).map(|raw| (vec![Segment::Name(top.into())], raw)));

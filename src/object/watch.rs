@@ -111,14 +111,20 @@ impl WatchSpec {
         self.namespace.map_or("", |namespace| namespace(settings))
     }
 
-    /// Whether an API server would send `object`. A file may leave its namespace open.
-    pub fn selects(&self, object: &Stored, settings: &Settings) -> bool {
-        let (meta, namespace) = (&object.meta, self.namespace(settings));
-        let parsed = |selector: Option<&'static str>| Selector::parse(selector?).ok()?;
-        (namespace.is_empty() || ["", namespace].contains(&&*meta.namespace))
-            && parsed(self.labels).is_none_or(|selector| selector.matches(|key| meta.label(key)))
-            && parsed(self.fields)
-                .is_none_or(|selector| selector.matches(|key| (key == "metadata.name").then_some(&meta.name)))
+    /// Tells whether an API server would send an object. A file may leave its namespace open.
+    pub fn selector<'a>(&self, settings: &'a Settings) -> impl Fn(&Stored) -> bool + use<'a> {
+        let namespace = self.namespace(settings);
+        let [labels, fields] = [self.labels, self.fields].map(|text| Selector::parse(text?).ok()?);
+        move |Stored { meta, .. }| {
+            (namespace.is_empty() || ["", namespace].contains(&&*meta.namespace))
+                && labels.iter().all(|it| it.matches(|key| meta.label(key)))
+                && fields.iter().all(|it| it.matches(|key| (key == "metadata.name").then_some(&meta.name)))
+        }
+    }
+
+    /// Whether `audit` and the other commands read it, with the rights of whoever runs them.
+    pub fn is_read_by_commands(&self) -> bool {
+        !self.is_privileged || self.is_surveyed
     }
 
     /// Indexes `object`, and drops what nothing reads.
@@ -161,7 +167,8 @@ impl WatchSpec {
 
 impl PartialEq for WatchSpec {
     fn eq(&self, other: &Self) -> bool {
-        let key = |it: &Self| (it.declared_at, it.resource, it.labels, it.fields);
+        // The line comes first, since it tells nearly all apart without a look at any text.
+        let key = |it: &Self| (it.declared_at.line(), it.declared_at, it.resource, it.labels, it.fields);
         key(self) == key(other)
     }
 }
@@ -205,7 +212,7 @@ mod tests {
     fn selectors_are_honoured() {
         let object = stored(json!({"metadata": {"name": "n", "labels": {"a": "1"}}}));
         let selects = |labels| {
-            THINGS.with_labels(labels).with_fields("metadata.name=n").selects(&object, &Settings::default())
+            THINGS.with_labels(labels).with_fields("metadata.name=n").selector(&Settings::default())(&object)
         };
         assert_eq!(["a", "a=1", "a==1,!b", "b!=1", "a in (1,2)"].map(selects), [true; 5]);
         assert_eq!(["b", "a=2", "a,!a", "a!=1", "a notin (1)"].map(selects), [false; 5]);

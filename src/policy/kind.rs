@@ -242,6 +242,10 @@ pub trait DynPolicy: Sync {
         Calls::OPEN
     }
 
+    fn has_defaults(&self) -> bool {
+        false
+    }
+
     fn checks_access(&self) -> bool {
         false
     }
@@ -294,6 +298,10 @@ impl<S: DeserializeOwned + Default> DynPolicy for Policy<S> {
 
     fn calls(&self) -> Calls {
         self.calls
+    }
+
+    fn has_defaults(&self) -> bool {
+        self.defaults.is_some()
     }
 
     fn checks_access(&self) -> bool {

@@ -153,11 +153,9 @@ impl Enforcement {
         is_edit: bool,
         inspect: impl FnOnce(&mut Findings),
     ) -> Findings {
-        let candidates = if self.protects_data || !self.levels.is_empty() { &*self.catalogue } else { &[] };
-        let raised: Vec<_> =
-            candidates.iter().filter(|rule| self.raises(rule, is_edit)).map(|rule| rule.id).collect();
+        let strictness = Self { levels: self.levels.clone(), catalogue: Vec::new(), ..*self };
         let raise = move |finding: &mut Finding| {
-            if finding.downgraded.is_none() && raised.contains(&finding.rule.id) {
+            if finding.downgraded.is_none() && strictness.raises(finding.rule, is_edit) {
                 finding.severity = Severity::Deny;
             }
         };

@@ -145,7 +145,7 @@ fn facts<'a>(judge: &'a Judge, policy: &dyn DynPolicy, cluster: &[Value], right:
     let mut objects = Snapshot::new(Some(Arc::new(definitions)));
     for source in sources {
         let of_kind = cluster.iter().filter(|object| is_of(object, source.resource)).cloned().map(stored);
-        let selected = of_kind.filter(|object| source.selects(object, &judge.settings));
+        let selected = of_kind.filter(|object| source.selector(&judge.settings)(object));
         objects.learn(source, Objects::from_iter(selected.map(|object| Arc::new(source.trim(object)))));
     }
     Facts { now: NOW.parse().unwrap(), ..Facts::in_cluster(&judge.settings, objects) }

@@ -81,8 +81,7 @@ impl<'a> Storage<'a> {
     }
 
     pub fn mounters(&self, claim: Vertex<'_>) -> Vec<Vertex<'a>> {
-        let (key, objects) = (format!("{}/{}", claim.id.1, claim.id.2), self.objects);
-        let key = key.trim_start_matches('/');
+        let (key, objects) = (&Key::new(claim.id.1, claim.id.2).to_string(), self.objects);
         let of_kind = |source: &'static WatchSpec| {
             objects.all(source).indexed(key).map(|workload| Vertex::of(source.resource, workload))
         };

@@ -43,7 +43,7 @@ pub fn answer(
             }
         }
     };
-    let unread = sources().into_iter().filter(|it| !it.is_privileged || it.is_surveyed);
+    let unread = sources().into_iter().filter(|it| it.is_read_by_commands());
     let unread = unread.filter(|source| storage.is_connected && storage.objects.known(source).is_none());
     let unknown = unread.map(|source| source.resource.kind).collect();
     Ok(Tree { folder: None, leads_down: down.is_some(), roots, unknown })

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::file_store::FileStore;
 use crate::{
-    ceph::version::rook_minor,
+    ceph::{OPERATORS, version::rook_minor},
     check::{
         render::{manifest::Manifest, origin::Certainty, unknown},
         schema::Schema,
@@ -21,7 +21,7 @@ use crate::{
             upgrade,
         },
     },
-    object::{Document, Resource, Stored},
+    object::{Document, Resource, Stored, WatchSpec},
     policy::{
         DynPolicy, Facts, Finding, Findings, Severity, Verdict,
         general::{FIELD_REQUIRED, FIELD_TYPE},
@@ -32,6 +32,8 @@ use crate::{
 pub struct Admission<'a> {
     judge: &'a Judge,
     schemas: BTreeMap<&'static Resource, Schema>,
+    /// What the rules of each kind read.
+    sources: BTreeMap<&'static Resource, Vec<&'static WatchSpec>>,
     /// One moment for all objects.
     facts: Facts<'a>,
 }
@@ -46,11 +48,18 @@ impl<'a> Admission<'a> {
             (resource, given.iter().find_map(|crd| Schema::given(crd, resource)).unwrap_or_else(own))
         };
         let schemas = judge.policies().map(schema_of).collect();
-        Self { judge, schemas, facts: Facts::offline(&judge.settings) }
+        let read_by =
+            |policy: &dyn DynPolicy| (policy.resource(), [policy.all_sources(), vec![&OPERATORS]].concat());
+        let sources = judge.policies().map(read_by).collect();
+        Self { judge, schemas, sources, facts: Facts::offline(&judge.settings) }
     }
 
     fn facts(&self, policy: &dyn DynPolicy, subject: &Stored, file_store: &FileStore) -> Facts<'a> {
-        Facts { objects: file_store.snapshot(policy, &subject.meta), ..self.facts.clone() }
+        let sources = self.sources.get(policy.resource()).map_or(&[][..], Vec::as_slice);
+        Facts {
+            objects: file_store.snapshot(sources, policy.resource(), &subject.meta),
+            ..self.facts.clone()
+        }
     }
 
     /// Makes an old file into what the cluster has stored of it.
@@ -89,6 +98,9 @@ impl<'a> Admission<'a> {
             && manifest.stored.meta.name.is_empty()
         {
             manifest.set_metadata("name", &old.stored.meta.name);
+        }
+        if !policy.has_defaults() {
+            return Findings::default();
         }
         let facts = self.facts(policy, &manifest.stored, file_store);
         let old = old.map(|old| old.stored.document());

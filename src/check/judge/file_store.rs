@@ -9,12 +9,13 @@ use crate::{
         render::{manifest::Manifest, origin::Certainty},
     },
     kinds::Judge,
-    object::{Meta, Objects, Snapshot, Stored, WatchSpec},
+    object::{Meta, Objects, Resource, Snapshot, Stored, WatchSpec},
     parallel,
     policy::DynPolicy,
 };
 
-/// What the watches would hold in a cluster of just these files.
+/// What the watches would hold in a cluster of just these files. If no file holds an object of a kind, the
+/// cluster may well, so that kind is left out as unknown.
 pub struct FileStore(Vec<(&'static WatchSpec, Objects)>);
 
 impl FileStore {
@@ -39,21 +40,17 @@ impl FileStore {
             let of_kind = manifests
                 .iter()
                 .filter(|it| it.resource == source.resource && it.origin.certainty != Certainty::Partial);
-            let selected =
-                of_kind.map(|manifest| &manifest.stored).filter(|it| source.selects(it, &judge.settings));
+            let selects = source.selector(&judge.settings);
+            let selected = of_kind.map(|manifest| &manifest.stored).filter(|it| selects(it));
             let trimmed = parallel::map(selected, |object| Arc::new(source.trim(Stored::clone(object))));
             (source, Objects::from_iter(trimmed))
         };
-        Self(sources.into_iter().map(objects_of).collect())
+        Self(sources.into_iter().map(objects_of).filter(|(_, objects)| !objects.is_empty()).collect())
     }
 
-    /// A kind of which the files hold nothing is unknown.
     pub fn whole(&self) -> Snapshot {
         let mut snapshot = Snapshot::default();
-        self.0
-            .iter()
-            .filter(|(_, all)| !all.is_empty())
-            .for_each(|(source, all)| snapshot.learn(source, all.clone()));
+        self.0.iter().for_each(|(source, all)| snapshot.learn(source, all.clone()));
         snapshot
     }
 
@@ -63,20 +60,20 @@ impl FileStore {
         RookVersion::among(operators, &object.namespace)
     }
 
-    pub fn snapshot(&self, policy: &dyn DynPolicy, object: &Meta) -> Snapshot {
+    /// Of `sources`, what is known to an object of this `resource`.
+    pub fn snapshot(&self, sources: &[&WatchSpec], resource: &Resource, object: &Meta) -> Snapshot {
         let mut snapshot = Snapshot::default();
-        for (source, objects) in &self.0 {
-            // If no file holds an object of a kind, the cluster may well. And a namespace that one
-            // side leaves out may turn out to be the other's.
+        for (source, objects) in self.0.iter().filter(|(source, _)| sources.contains(source)) {
+            // A namespace that one side leaves out may turn out to be the other's.
             let has_any_in = |namespace| objects.in_namespace(namespace).next().is_some();
             let is_namespace_open = source.resource.namespaced
-                && policy.resource().namespaced
+                && resource.namespaced
                 // Claims count from any namespace, and the absence of one proves nothing.
                 && source.resource.kind != "PersistentVolumeClaim"
                 && source.resource.kind != "ObjectBucketClaim"
                 && !has_any_in(&object.namespace)
                 && (object.namespace.is_empty() || has_any_in(""));
-            if !objects.is_empty() && !is_namespace_open {
+            if !is_namespace_open {
                 snapshot.learn(source, objects.clone());
             }
         }

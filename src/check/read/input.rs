@@ -2,6 +2,7 @@
 
 use std::{
     collections::HashSet,
+    ffi::OsString,
     fs,
     io::{self, Read},
     path::{Path, PathBuf},
@@ -91,7 +92,7 @@ pub struct Input {
     pub notes: Vec<InputError>,
     pub links: Links,
     /// A file that is named twice is read once.
-    seen: HashSet<PathBuf>,
+    seen: HashSet<OsString>,
 }
 
 impl Input {
@@ -99,7 +100,7 @@ impl Input {
         let (mut input, mut links) = (Self::default(), Vec::new());
         for root in paths {
             if root == Path::new(STDIN) || !root.is_dir() {
-                input.read_file(root, root);
+                input.read_file(root, real(root), root);
                 continue;
             }
             let before = input.files.len();
@@ -121,7 +122,7 @@ impl Input {
             if target.is_dir() && !is_walked {
                 links.extend(input.read_folder(&target, root, excludes, true));
             } else if target.is_file() && is_wanted(&link) {
-                input.read_file(&target, root);
+                input.read_file(&target, real(&target), root);
             }
         }
         input
@@ -140,7 +141,8 @@ impl Input {
             let is_folder = entry.file_type().is_some_and(|sort| sort.is_dir());
             !is_hidden(entry.path()) && !excluded.cover(entry.path(), is_folder)
         };
-        let mut walk = WalkBuilder::new(folder);
+        // The walk follows no link, so only its start needs resolving.
+        let (mut walk, real_folder) = (WalkBuilder::new(folder), real(folder));
         walk.standard_filters(false).git_ignore(obeys_git).git_exclude(obeys_git).require_git(false);
         for entry in walk.sort_by_file_name(Ord::cmp).filter_entry(is_taken).build() {
             match entry {
@@ -149,7 +151,8 @@ impl Input {
                 Ok(entry)
                     if entry.file_type().is_some_and(|sort| sort.is_file()) && is_wanted(entry.path()) =>
                 {
-                    self.read_file(entry.path(), root);
+                    let below = entry.path().strip_prefix(folder).unwrap_or(entry.path());
+                    self.read_file(entry.path(), real_folder.join(below), root);
                 }
                 Ok(_) => {}
                 Err(error) => self.tell(&error),
@@ -189,8 +192,8 @@ impl Input {
         }
     }
 
-    fn read_file(&mut self, path: &Path, root: &Path) {
-        if !self.seen.insert(real(path)) {
+    fn read_file(&mut self, path: &Path, real: PathBuf, root: &Path) {
+        if !self.seen.insert(real.into_os_string()) {
             // Named after its folder, it is held to the same as if it had been named alone.
             if path == root
                 && let Some(file) = self.files.iter_mut().find(|file| normal(&file.path) == normal(path))

@@ -29,13 +29,17 @@ pub fn names_rook(text: &str) -> bool {
 
 /// In any form, whether or not we can read it.
 pub fn may_install_drivers(text: &str) -> bool {
-    static NAMES: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        Regex::new(
-            r"csi\.ceph\.io/v1|(repoURL|oci:).*/ceph-csi-operator\n|ceph-csi-(drivers|rbd|cephfs)([^ ]| +#|$)",
-        )
-        .ok()
+    static NAMES: LazyLock<Option<Regex>> =
+        LazyLock::new(|| Regex::new(r"csi\.ceph\.io/v1|ceph-csi-(drivers|rbd|cephfs)([^ ]| +#|$)").ok());
+    // Both projects' repositories hold Drivers, which Flux, Argo CD or kustomize may fetch from there.
+    static SOURCES: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        let rooks = r"[/:]rook/rook(\.git|\S*/deploy/examples/?)?((csi-)?operator\S*|\?\S*|\W?)$";
+        Regex::new(&format!(r"(?m)^[^#\n]*(://|git@|github\.com)\S*(/ceph-csi.*|{rooks})")).ok()
     });
-    matches(&NAMES, text)
+    // A HelmRepository installs nothing by itself.
+    let is_chart_index = |line: &str| line.trim_start().starts_with("url:") && line.contains(".github.io/");
+    let fetches = |sources: &Regex| sources.find_iter(text).any(|line| !is_chart_index(line.as_str()));
+    matches(&NAMES, text) || SOURCES.as_ref().is_none_or(fetches)
 }
 
 pub fn is_template(text: &str) -> bool {

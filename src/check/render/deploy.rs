@@ -166,10 +166,7 @@ impl<'a> Graph<'_, '_, 'a> {
             let namespace = ["/spec/destination/namespace", "/spec/template/spec/destination/namespace"]
                 .map(|it| deployer.text(it))
                 .concat();
-            for object in objects
-                .iter_mut()
-                .filter(|it| !namespace.is_empty() && it.text("/metadata/namespace").is_empty())
-            {
+            for object in objects.iter_mut().filter(|it| !namespace.is_empty() && it.namespace().is_empty()) {
                 json_patch::merge(&mut object.value, &json!({"metadata": {"namespace": namespace}}));
             }
             self.add(Some(deployer.clone()), parent, deployer.origin.home, objects);

@@ -91,7 +91,7 @@ fn flux<'a>(release: &Object<'a>, siblings: &[Object<'a>], tree: &Tree<'a>) -> O
     };
     let by_values =
         (chart.is_empty() && spec.value.get("values").is_some_and(are_values)).then_some(CLUSTER_CHART);
-    let namespace = first([spec.text("/targetNamespace"), release.text("/metadata/namespace")]);
+    let namespace = first([spec.text("/targetNamespace"), release.namespace()]);
     let mut made = Release::of(by_values.unwrap_or(chart), version, namespace, release)?;
     let mut targeted = Vec::new();
     for reference in spec.entries("valuesFrom") {
@@ -180,8 +180,7 @@ fn cluster_api<'a>(proxy: &Object<'a>) -> Option<Release<'a>> {
 }
 
 fn kustomize<'a>(chart: &Object<'a>, tree: &Tree<'a>) -> Option<Release<'a>> {
-    let mut made =
-        Release::of(chart.text("/name"), chart.text("/version"), chart.text("/metadata/namespace"), chart)?;
+    let mut made = Release::of(chart.text("/name"), chart.text("/version"), chart.namespace(), chart)?;
     let file = |path| tree.beside(chart.origin.sources.last()?.file, path);
     if !chart.text("/valuesFile").is_empty() && chart.text("/valuesMerge") != "replace" {
         made.file(file(chart.text("/valuesFile")));

@@ -42,22 +42,26 @@ impl<'a> Object<'a> {
     }
 
     pub fn kind(&self) -> &str {
-        self.text("/kind")
+        self.value["kind"].as_str().unwrap_or_default()
     }
 
     pub fn name(&self) -> &str {
-        self.text("/metadata/name")
+        self.value["metadata"]["name"].as_str().unwrap_or_default()
+    }
+
+    pub fn namespace(&self) -> &str {
+        self.value["metadata"]["namespace"].as_str().unwrap_or_default()
     }
 
     /// Each name and namespace that it has had, from the first to the current.
     pub fn ids(&self) -> impl Iterator<Item = (&str, &str)> {
         let former = self.origin.former_ids.iter().map(|(name, namespace)| (&**name, &**namespace));
-        former.chain([(self.name(), self.text("/metadata/namespace"))])
+        former.chain([(self.name(), self.namespace())])
     }
 
     /// Before a step that may rename it.
     pub fn remember_id(&mut self) {
-        let id = (self.name().to_owned(), self.text("/metadata/namespace").to_owned());
+        let id = (self.name().to_owned(), self.namespace().to_owned());
         if self.origin.former_ids.last() != Some(&id) {
             self.origin.former_ids.push(id);
         }

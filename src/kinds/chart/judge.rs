@@ -131,7 +131,8 @@ impl Installation {
             let of_kind =
                 all.iter().filter(|it| it.policy.resource() == source.resource).map(|it| &it.object);
             let candidates = of_kind.chain(operator.iter().filter(|_| source.resource.kind == "Deployment"));
-            let selected = candidates.filter(|object| source.selects(object, facts.settings));
+            let selects = source.selector(facts.settings);
+            let selected = candidates.filter(|object| selects(object));
             let objects = Objects::from_iter(selected.map(|object| Arc::new(source.trim(object.clone()))));
             if !objects.is_empty() {
                 snapshot.learn(source, objects);

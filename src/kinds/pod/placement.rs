@@ -40,7 +40,7 @@ const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
 const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
 
 /// Where the pods may run. Each field is the pod spec's field of that name.
-#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[derive(Debug, Default, Deserialize, JsonSchema, PartialEq)]
 #[serde(default, rename_all = "camelCase")]
 #[schemars(transform = describe_fields)]
 pub struct Placement {
@@ -56,13 +56,13 @@ pub struct Placement {
     pub topology_spread_constraints: Vec<TopologySpreadConstraint>,
 }
 
-/// Reports under one rule.
 /// For a pod that may not be made at once, or at all.
 pub fn advise(placement: &Placement, path: Path<'_>, findings: &mut Findings) {
     findings
         .rewriting(|finding| finding.severity = Severity::Warn, |findings| check(placement, path, findings));
 }
 
+/// Reports under one rule.
 struct Reporter<'a>(&'static Rule, &'a mut Findings);
 
 pub fn check(placement: &Placement, path: Path<'_>, findings: &mut Findings) {

@@ -12,9 +12,11 @@ use super::{
     sources::OPERATOR_SETTINGS,
 };
 use crate::{
-    ceph::{BUCKET_CLAIM, BUCKET_CLAIMS, CLASSES, bucket_key, names::Provisioner},
-    ceph::{OPERATORS, version::rook_minor},
-    object::{Key, Meta, Stored},
+    ceph::{
+        BUCKET_CLAIM, BUCKET_CLAIMS, CLASSES, OPERATORS, backing::class_named, bucket_key,
+        names::Provisioner, version::rook_minor,
+    },
+    object::{Meta, Stored},
     policy::prelude::*,
     syntax::quantity::Quantity,
 };
@@ -23,7 +25,7 @@ pub static POLICY: Policy<BucketClaim> = Policy {
     rules: &[RULES, bucket_name::RULES],
     checks: &[check],
     ..policy(&BUCKET_CLAIM, |claim, facts| {
-        class_named(&claim.text("spec.storageClassName"), facts)
+        class_named(&claim.text("spec.storageClassName"), &facts.objects)
             .is_none_or(|class| Provisioner::of(&class.text("provisioner")).is_some())
     })
 };
@@ -63,14 +65,10 @@ const KEYS: [&str; 7] = [
     "bucketOwner",
 ];
 
-fn class_named<'a>(name: &str, facts: &'a Facts<'_>) -> Option<&'a Stored> {
-    facts.objects.all(&CLASSES).get(&Key::cluster_scoped(name)).map(|class| &**class)
-}
-
 fn check(cx: &RuleContext<'_, BucketClaim>, findings: &mut Findings) {
     let (name, known) = (&*cx.spec.storage_class_name, classes_of(&[Provisioner::Bucket], cx.facts));
     let may_be_elsewhere = known.is_empty() || (!cx.facts.connected && CHART_CLASSES.contains(&name));
-    let problem = match class_named(name, cx.facts) {
+    let problem = match class_named(name, &cx.facts.objects) {
         Some(class) if known.contains(&name) => {
             config(cx, findings);
             bucket_name::check(class, cx, findings);
@@ -163,7 +161,7 @@ fn alone(class: &Stored, cx: &RuleContext<'_, BucketClaim>, findings: &mut Findi
         ["parameters.objectStoreNamespace", "parameters.objectStoreName"].map(|it| class.text(it))
     };
     let is_on_this_store = |claim: &&Arc<Stored>| {
-        let other = class_named(&claim.text("spec.storageClassName"), cx.facts);
+        let other = class_named(&claim.text("spec.storageClassName"), &cx.facts.objects);
         let names_its_own = |other: &Stored| other.text("parameters.bucketName").is_empty();
         !claim.meta.is_deleting()
             && other.is_some_and(|other| store(other) == store(class) && names_its_own(other))

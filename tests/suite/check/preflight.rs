@@ -98,6 +98,24 @@ fn a_charts_bump_is_foretold_as_check_judges_it() {
     folder.write("rook.yaml", releases("v1.19.8"));
     let lacking = ["deny chart-incomplete values.csi", "warn cluster-major-upgrade spec.cephVersion.image"];
     assert_eq!(verdict(&in_files(&folder, "--rook 1.20.4")), expect(1, &lacking));
+    for (source, may_hold_drivers) in [
+        ("url: https://ceph.github.io/ceph-csi-operator", false),
+        ("# url: https://github.com/ceph/ceph-csi-operator", false),
+        ("url: https://raw.githubusercontent.com/rook/rook/master/deploy/examples/monitoring/a.json", false),
+        ("url: https://github.com/ceph/ceph-csi-operator", true),
+        ("url: ssh://git@example.com/mirror/ceph-csi-operator.git", true),
+        ("url: oci://example.com/charts/ceph-csi-operator", true),
+        ("repoURL: https://ceph.github.io/ceph-csi-operator", true),
+        ("url: https://github.com/rook/rook.git", true),
+        (
+            "resources: [https://raw.githubusercontent.com/rook/rook/v1.20.4/deploy/examples/operator.yaml]",
+            true,
+        ),
+    ] {
+        folder.write("source.yaml", format!("spec:\n  {source}\n"));
+        let expected = if may_hold_drivers { expect(0, &lacking[1..]) } else { expect(1, &lacking) };
+        assert_eq!(verdict(&in_files(&folder, "--rook 1.20.4")), expected, "{source}");
+    }
     folder.write("rook.yaml", releases("v1.17.9"));
     assert!(
         verdict(&in_files(&folder, "--rook 1.18")).1.iter().any(|it| it.contains("field-fixed parameters"))

@@ -117,7 +117,8 @@ pub fn follow_renames(configured: &[FieldSpec], objects: &mut [Object<'_>]) {
             }
         }
     }
-    if renamed.is_empty() {
+    // A change of namespace alone changes no reference.
+    if renamed.iter().all(|((_, former), names)| matches!(&names[..], [(name, _)] if name == former)) {
         return;
     }
     let built_in =

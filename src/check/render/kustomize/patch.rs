@@ -31,7 +31,7 @@ pub fn apply<'a>(
             && object.ids().any(|(name, own)| name == patch.name() && namespace.is_none_or(|it| it == own))
     };
     // A patch may leave the namespace out, or name the default one.
-    let namespace = Some(patch.text("/metadata/namespace"));
+    let namespace = Some(patch.namespace());
     let namespace = namespace.filter(|_| objects.iter().any(|object| answers_to(object, namespace)));
     let is_target =
         |object: &Object<'_>| target.map_or(answers_to(object, namespace), |it| it.selects(object));

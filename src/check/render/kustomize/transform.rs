@@ -208,7 +208,7 @@ impl<'a> Builder<'_, 'a> {
                 }
                 "NamespaceTransformer" if plugin.field("fieldSpecs").is_none() => {
                     let keeps_own = plugin.value.get("unsetOnly") == Some(&Value::Bool(true));
-                    set_namespace(plugin.text("/metadata/namespace"), keeps_own, build);
+                    set_namespace(plugin.namespace(), keeps_own, build);
                 }
                 "LabelTransformer"
                 | "AnnotationsTransformer"

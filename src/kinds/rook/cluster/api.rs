@@ -51,13 +51,13 @@ pub struct Monitoring {
     pub interval: Option<String>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, PartialEq)]
 #[serde(default)]
 pub struct Named {
     pub name: String,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, PartialEq)]
 #[serde(default)]
 pub struct Confirmed {
     pub confirmation: String,
@@ -187,7 +187,7 @@ impl<T> PerNetwork<T> {
     }
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, PartialEq)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Storage {
     pub use_all_nodes: bool,
@@ -208,7 +208,7 @@ pub struct Storage {
     pub full_ratio: f64,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, PartialEq)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Node {
     pub name: String,
@@ -221,7 +221,7 @@ pub struct Node {
     pub device_path_filter: String,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, PartialEq)]
 #[serde(default)]
 pub struct Device {
     pub name: String,
@@ -237,13 +237,13 @@ impl Device {
     }
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, PartialEq)]
 #[serde(default, rename_all = "camelCase")]
 pub struct OsdStore {
     pub update_store: String,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, PartialEq)]
 #[serde(default, rename_all = "camelCase")]
 pub struct DeviceSet {
     pub name: String,
@@ -255,7 +255,7 @@ pub struct DeviceSet {
     pub volume_claim_templates: Vec<ClaimTemplate>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, PartialEq)]
 #[serde(default)]
 pub struct ClaimTemplate {
     metadata: Named,
@@ -268,7 +268,7 @@ impl ClaimTemplate {
     }
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, PartialEq)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Claim {
     pub volume_mode: String,

@@ -8,15 +8,22 @@ use crate::{
     object::{Key, Objects, Stored},
 };
 
-/// The types of CRUSH bucket that a label can stand for, from the largest on.
-pub const LEVELS: [&str; 9] =
-    ["region", "zone", "datacenter", "room", "pod", "pdu", "row", "rack", "chassis"];
+/// The types of CRUSH bucket that a label can stand for, from the largest on, each with that label.
+pub const LEVELS: [(&str, &str); 9] = [
+    ("region", "topology.kubernetes.io/region"),
+    ("zone", "topology.kubernetes.io/zone"),
+    ("datacenter", "topology.rook.io/datacenter"),
+    ("room", "topology.rook.io/room"),
+    ("pod", "topology.rook.io/pod"),
+    ("pdu", "topology.rook.io/pdu"),
+    ("row", "topology.rook.io/row"),
+    ("rack", "topology.rook.io/rack"),
+    ("chassis", "topology.rook.io/chassis"),
+];
 
 /// `None` for a type of bucket that no label stands for.
-pub fn label_of(level: &str) -> Option<String> {
-    let prefix =
-        if ["region", "zone"].contains(&level) { "topology.kubernetes.io" } else { "topology.rook.io" };
-    LEVELS.contains(&level).then(|| format!("{prefix}/{level}"))
+pub fn label_of(level: &str) -> Option<&'static str> {
+    LEVELS.into_iter().find_map(|(own, label)| (own == level).then_some(label))
 }
 
 /// Rook takes a Node's hostname label or its name.
@@ -42,12 +49,12 @@ pub fn with_disks<'a>(spec: &'a Spec, nodes: &'a Objects) -> impl Iterator<Item 
 /// How many failure domains of this type hold OSDs, if that is below `needed`. `None` also where it
 /// cannot be told, and where there is no OSD at all, which other rules report.
 pub fn fewer_domains(spec: &Spec, domain: &str, needed: u64, nodes: &Objects) -> Option<u64> {
-    let label = if domain == "host" { String::new() } else { label_of(domain)? };
+    let label = if domain == "host" { "" } else { label_of(domain)? };
     let count = |hosts: &mut dyn Iterator<Item = &Stored>| {
         let (mut domains, mut has_any) = (BTreeSet::new(), false);
         for host in hosts {
             has_any = true;
-            domains.extend(if label.is_empty() { Some(&*host.meta.name) } else { host.meta.label(&label) });
+            domains.extend(if label.is_empty() { Some(&*host.meta.name) } else { host.meta.label(label) });
             if domains.len() as u64 >= needed {
                 break;
             }

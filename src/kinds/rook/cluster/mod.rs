@@ -78,7 +78,7 @@ const LOCAL_CHECKS: &[Check<Spec>] = &[
 /// cluster in service, every disk is too much to take by accident.
 pub(super) fn as_written_by_hand(cx: &RuleContext<'_>, findings: &mut Findings) {
     let takes_every_disk =
-        running(cx).is_some_and(|old| selection::comes_to_take_every_disk(&old.storage, &cx.spec.storage));
+        changed_storage(cx).is_some_and(|old| selection::comes_to_take_every_disk(old, &cx.spec.storage));
     let widening = if takes_every_disk { AtStake::in_edit(cx).severity() } else { Severity::Warn };
     let soften = move |finding: &mut Finding| {
         if finding.rule.id == STORAGE_NODES_IGNORED.id {
@@ -103,4 +103,9 @@ fn if_local(cx: &RuleContext<'_>, findings: &mut Findings) {
 /// The former spec, if Rook ran daemons from it.
 fn running<'a>(cx: &RuleContext<'a>) -> Option<&'a Spec> {
     cx.old.map(|old| &old.spec).filter(|old| !old.external.enable)
+}
+
+/// The former storage, if Rook ran on it and the edit changes it.
+fn changed_storage<'a>(cx: &RuleContext<'a>) -> Option<&'a Storage> {
+    running(cx).map(|old| &old.storage).filter(|old| **old != cx.spec.storage)
 }

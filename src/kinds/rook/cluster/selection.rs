@@ -3,7 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::api::{Device, Storage};
-use crate::policy::prelude::*;
+use crate::{
+    kinds::rook::{self, pitfalls},
+    policy::prelude::*,
+};
 
 rules! {
     /// An edit widens the storage from listed nodes or disks to every node, or to every disk of a node.
@@ -125,6 +128,11 @@ pub(super) fn check_change(old: &Storage, new: &Storage, path: Path<'_>, finding
 pub(super) fn repeats(cx: &super::RuleContext<'_>, findings: &mut Findings) {
     let (storage, root) = (&cx.spec.storage, Path::new("spec.storage"));
     let nodes = root.field("nodes");
+    let names = storage.nodes.iter().map(|node| &*node.name);
+    for (path, _) in rook::repeats(&nodes, names).filter(|(_, name)| !name.is_empty()) {
+        let message = fix("is listed before, and Rook reads only the first entry", "merge the two");
+        findings.add(&pitfalls::IGNORED, path.field("name"), message);
+    }
     let lists = nodes.entries(&storage.nodes).map(|(path, node)| (path, &node.devices));
     for (owner, devices) in lists.chain([(root, &storage.devices)]) {
         let mut seen = BTreeSet::new();
@@ -243,6 +251,16 @@ mod tests {
             (&sdb, &listed("nodes: [{name: a}], deviceFilter: ^sd"), ""),
             ("storage: {useAllDevices: true}", &sdb, ""),
             ("storage: null", "storage: {useAllDevices: true}", ""),
+        ]);
+    }
+
+    #[test]
+    fn only_a_nodes_first_entry_counts() {
+        let nodes =
+            |second| listed(&format!("useAllDevices: true, nodes: [{{name: a}}, {{name: {second}}}]"));
+        CLUSTER.creates(&[
+            (&nodes("a"), "warn rook-value-ignored spec.storage.nodes[1].name"),
+            (&nodes("b"), ""),
         ]);
     }
 

@@ -1,6 +1,6 @@
 //! Which disks become OSDs, and how full they may get.
 
-use super::{RuleContext, api::Device, running, selection};
+use super::{RuleContext, api::Device, changed_storage, selection};
 use crate::{
     kinds::shared::cluster::{STORAGE_NO_NODES, STORAGE_NODES_IGNORED},
     policy::prelude::*,
@@ -50,8 +50,8 @@ fn node_selection(cx: &RuleContext<'_>, findings: &mut Findings) {
 }
 
 fn selection_change(cx: &RuleContext<'_>, findings: &mut Findings) {
-    if let Some(old) = running(cx) {
-        selection::check_change(&old.storage, &cx.spec.storage, STORAGE, findings);
+    if let Some(old) = changed_storage(cx) {
+        selection::check_change(old, &cx.spec.storage, STORAGE, findings);
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{
     NetworkMode, RuleContext,
-    hosts::{self, LEVELS, label_of},
+    hosts::{self, LEVELS},
 };
 use crate::{
     ceph::{IP_FAMILY, NODES},
@@ -39,13 +39,12 @@ pub(super) fn check(cx: &RuleContext<'_>, findings: &mut Findings) {
 
 fn labels(cx: &RuleContext<'_>, nodes: &Objects, findings: &mut Findings) {
     let root = cx.spec.storage.config.get("crushRoot").map_or("default", String::as_str);
-    let labels = LEVELS.map(|level| label_of(level).unwrap_or_default());
     // By name, its level and its parent.
     let mut buckets = BTreeMap::from([(root, ("root", ""))]);
     for node in hosts::with_disks(cx.spec, nodes).take(MOST_HOSTS) {
         let mut parent = root;
         for (level, name) in
-            LEVELS.iter().zip(&labels).filter_map(|(level, label)| Some((*level, node.meta.label(label)?)))
+            LEVELS.into_iter().filter_map(|(level, label)| Some((level, node.meta.label(label)?)))
         {
             let problem = match *buckets.entry(name).or_insert((level, parent)) {
                 (other, _) if other != level => format!("a {level} has the name of a {other}"),

@@ -6,7 +6,10 @@ use super::{EDIT, Place, Row, is_set, values::bytes};
 use crate::ceph::{CLUSTER, STORE, ZONE};
 
 /// Of the former value, and the new one in its place.
-type When = fn(&Value, &Place<'_>) -> bool;
+pub(super) type When = fn(&Value, &Place<'_>) -> bool;
+
+const DEVICE_CLASSES: &str = "storage.config.deviceClass storage.nodes[].config.deviceClass storage.devices[].config.deviceClass storage.nodes[].devices[].config.deviceClass storage.storageClassDeviceSets[].volumeClaimTemplates[].metadata.annotations.crushDeviceClass";
+const PLACEMENT_POOLS: &str = "sharedPools.poolPlacements[].metadataPoolName sharedPools.poolPlacements[].dataPoolName sharedPools.poolPlacements[].dataNonECPoolName sharedPools.poolPlacements[].storageClasses[].dataPoolName";
 
 pub(super) static ROWS: &[Row<When>] = &[
     Row {
@@ -60,7 +63,7 @@ pub(super) static ROWS: &[Row<When>] = &[
     Row {
         rule: &EDIT,
         resource: &CLUSTER,
-        paths: "storage.config.deviceClass storage.nodes[].config.deviceClass storage.devices[].config.deviceClass storage.nodes[].devices[].config.deviceClass storage.storageClassDeviceSets[].volumeClaimTemplates[].metadata.annotations.crushDeviceClass",
+        paths: DEVICE_CLASSES,
         when: |was, it| is_set(was) && is_set(it.value) && !it.has("storage.allowDeviceClassUpdate"),
         problem: "the OSDs that exist keep their class",
         help: "set storage.allowDeviceClassUpdate",
@@ -68,7 +71,7 @@ pub(super) static ROWS: &[Row<When>] = &[
     Row {
         rule: &EDIT,
         resource: &CLUSTER,
-        paths: "storage.config.deviceClass storage.nodes[].config.deviceClass storage.devices[].config.deviceClass storage.nodes[].devices[].config.deviceClass storage.storageClassDeviceSets[].volumeClaimTemplates[].metadata.annotations.crushDeviceClass",
+        paths: DEVICE_CLASSES,
         when: |was, it| is_set(was) && is_set(it.value) && it.has("storage.allowDeviceClassUpdate"),
         problem: "the data of each pool on the old class moves off these OSDs",
         help: "make sure that it has room elsewhere",
@@ -92,7 +95,7 @@ pub(super) static ROWS: &[Row<When>] = &[
     Row {
         rule: &EDIT,
         resource: &STORE,
-        paths: "sharedPools.poolPlacements[].metadataPoolName sharedPools.poolPlacements[].dataPoolName sharedPools.poolPlacements[].dataNonECPoolName sharedPools.poolPlacements[].storageClasses[].dataPoolName",
+        paths: PLACEMENT_POOLS,
         when: |was, _| is_set(was),
         problem: "what is stored in the old pool does not follow",
         help: "add another placement instead",
@@ -100,7 +103,7 @@ pub(super) static ROWS: &[Row<When>] = &[
     Row {
         rule: &EDIT,
         resource: &ZONE,
-        paths: "sharedPools.poolPlacements[].metadataPoolName sharedPools.poolPlacements[].dataPoolName sharedPools.poolPlacements[].dataNonECPoolName sharedPools.poolPlacements[].storageClasses[].dataPoolName",
+        paths: PLACEMENT_POOLS,
         when: |was, _| is_set(was),
         problem: "what is stored in the old pool does not follow",
         help: "add another placement instead",

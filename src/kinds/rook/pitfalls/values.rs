@@ -1,7 +1,5 @@
 //! What is wrong with a field as it stands.
 
-use std::ptr;
-
 use serde_json::Value;
 
 use super::{FAILS, IGNORED, Place, QUOTA, Row, is_set};
@@ -10,7 +8,7 @@ use crate::{
     syntax::{duration, names::is_dns_subdomain, quantity::Quantity, regexp},
 };
 
-type When = fn(&Place<'_>) -> bool;
+pub(super) type When = fn(&Place<'_>) -> bool;
 
 const ENCRYPTED_SETS: &str = "storage.storageClassDeviceSets[].encrypted";
 
@@ -46,18 +44,6 @@ pub(super) static ROWS: &[Row<When>] = &[
         when: |it| it.value.is_string() && it.text().parse::<u32>().is_err(),
         problem: "is not a whole number, so Rook uses its default",
         help: "write digits alone",
-    },
-    Row {
-        rule: &IGNORED,
-        resource: &CLUSTER,
-        paths: "storage.nodes[].name",
-        when: |it| {
-            it.all("storage.nodes[].name")
-                .find(|other| *other == it.value)
-                .is_some_and(|first| !ptr::eq(first, it.value))
-        },
-        problem: "is listed before, and Rook reads only the first entry",
-        help: "merge the two",
     },
     Row {
         rule: &FAILS,
@@ -138,7 +124,7 @@ pub(super) static ROWS: &[Row<When>] = &[
         rule: &IGNORED,
         resource: &CLUSTER,
         paths: "network.selectors",
-        when: |it| it.parent.get("provider").is_none_or(|it| it != "multus"),
+        when: |it| it.sibling("provider") != "multus",
         problem: "Rook reads selectors only for Multus",
         help: "set provider to multus, or use addressRanges",
     },
@@ -382,5 +368,5 @@ fn is_interval(text: &str) -> bool {
 fn is_not_served(port: &Place<'_>) -> bool {
     let service = format!("rook-ceph-rgw-{}.{}.svc", port.meta.name, port.meta.namespace);
     let served = if port.beside("useTls") { "gateway.securePort" } else { "gateway.port" };
-    port.parent.get("dnsName").is_some_and(|it| *it == service) && port.all(served).all(|it| it != port.value)
+    port.sibling("dnsName") == service && port.all(served).all(|it| it != port.value)
 }

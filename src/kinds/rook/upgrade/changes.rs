@@ -1,7 +1,11 @@
 //! What a release of Rook reads differently, or gets wrong. The facts are from its upgrade guide and its source.
 
 use super::step::Step;
-use crate::{ceph::names::Provisioner, object::Resource, policy::prelude::*};
+use crate::{
+    ceph::{names::Provisioner, version::Installer},
+    object::Resource,
+    policy::prelude::*,
+};
 
 rules! {
     /// The Rook that is to be installed treats this object differently, or has a fault that it would meet.
@@ -57,7 +61,7 @@ static CHANGES: &[Change] = &[
             it.crosses(18)
                 && it.is_connected
                 && ["ceph-block", "ceph-filesystem"].contains(&&*it.old.meta.name)
-                && it.old.meta.label("app.kubernetes.io/managed-by") == Some("Helm")
+                && Installer::of(&it.old.meta) == Installer::Helm
                 && it
                     .old
                     .value("parameters")

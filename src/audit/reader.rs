@@ -188,5 +188,5 @@ impl<'a> Reader<'a> {
 
 /// Whoever may audit Ceph's kinds need not be allowed to read the cluster's volumes too.
 fn is_optional(source: &WatchSpec) -> bool {
-    !(source.resource.group.starts_with("ceph.") || source.resource.kind == "Node")
+    source.is_surveyed || !(source.resource.group.starts_with("ceph.") || source.resource.kind == "Node")
 }

@@ -106,7 +106,7 @@ pub struct Link {
     implied: fn(&Document<'_>) -> Vec<String>,
 }
 
-const fn link(from: &'static WatchSpec, field: &'static str, to: &'static Target) -> Link {
+pub const fn link(from: &'static WatchSpec, field: &'static str, to: &'static Target) -> Link {
     Link {
         from,
         field,

@@ -60,8 +60,17 @@ pub fn names_in<'a>(target: &Target, namespace: &str, objects: &'a Snapshot) -> 
 }
 
 pub fn check<S>(cx: &RuleContext<'_, S>, findings: &mut Findings) {
+    follow(Link::from(cx.resource), cx, findings);
+}
+
+/// Also for a link that keeps nothing from being deleted, and so is not among the declared ones.
+pub fn follow<'l, S>(
+    links: impl IntoIterator<Item = &'l Link>,
+    cx: &RuleContext<'_, S>,
+    findings: &mut Findings,
+) {
     let objects = &cx.facts.objects;
-    for (link, rule) in Link::from(cx.resource).filter_map(|link| Some((link, link.rule?))) {
+    for (link, rule) in links.into_iter().filter_map(|link| Some((link, link.rule?))) {
         let names = link.names(cx.object);
         if names.is_empty() || objects.known(link.to.source).is_none() {
             continue;

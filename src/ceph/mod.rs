@@ -58,6 +58,8 @@ pub static CLIENT: Resource = rook("CephClient", "cephclients");
 pub static NFS: Resource = rook("CephNFS", "cephnfses");
 pub static RBD_MIRROR: Resource = rook("CephRBDMirror", "cephrbdmirrors");
 pub static FILESYSTEM_MIRROR: Resource = rook("CephFilesystemMirror", "cephfilesystemmirrors");
+pub static ACCOUNT: Resource = rook("CephObjectStoreAccount", "cephobjectstoreaccounts");
+pub static NVMEOF_GATEWAY: Resource = rook("CephNVMeOFGateway", "cephnvmeofgateways");
 
 pub static CLASS: Resource =
     Resource::built_in("storage.k8s.io", "v1", "StorageClass", "storageclasses").cluster_scoped();
@@ -125,16 +127,24 @@ pub static STORES: WatchSpec = linked!(
     "spec.dataPool",
     "spec.gateway.externalRgwEndpoints",
     "spec.gateway.port",
+    "spec.gateway.rgwCommandFlags",
     "spec.gateway.securePort",
     "spec.hosting",
     "spec.metadataPool",
     "spec.preservePoolsOnDelete",
+    "spec.protocols.enableAPIs",
     "spec.sharedPools",
     "spec.zone",
     "status.observedGeneration"
 );
-pub static ZONES: WatchSpec =
-    linked!(ZONE, "spec.dataPool", "spec.metadataPool", "spec.preservePoolsOnDelete", "spec.sharedPools");
+pub static ZONES: WatchSpec = linked!(
+    ZONE,
+    "spec.customEndpoints",
+    "spec.dataPool",
+    "spec.metadataPool",
+    "spec.preservePoolsOnDelete",
+    "spec.sharedPools"
+);
 pub static ZONE_GROUPS: WatchSpec = linked!(ZONE_GROUP);
 pub static REALMS: WatchSpec = linked!(REALM);
 pub static STORE_USERS: WatchSpec = linked!(STORE_USER, "spec.clusterNamespace", "spec.store");
@@ -152,7 +162,7 @@ pub static SUBVOLUME_GROUPS: WatchSpec =
 pub static NFSES: WatchSpec = linked!(NFS);
 pub static NOTIFICATIONS: WatchSpec = linked!(NOTIFICATION);
 pub static TOPICS: WatchSpec = linked!(TOPIC);
-pub static CLIENTS: WatchSpec = linked!(CLIENT, "spec.name", "spec.secretName");
+pub static CLIENTS: WatchSpec = linked!(CLIENT, "spec.name", "spec.removeSecret", "spec.secretName");
 
 pub const DEFAULT_CLASS: &str = "storageclass.kubernetes.io/is-default-class";
 pub static CLASSES: WatchSpec =

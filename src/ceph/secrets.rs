@@ -19,14 +19,18 @@ pub const fn settings(selector: &'static str) -> WatchSpec {
     names_of(&CONFIG_MAP).with_fields(selector).keeping(Keep::Bare(&["data"]))
 }
 
-/// Most repositories hold few of their Secrets, so there only a near miss is telling.
 pub fn absence(namespace: &str, name: &str, facts: &Facts<'_>) -> Option<Message> {
-    let secrets = facts.objects.known(&SECRETS)?;
-    if [namespace, ""].iter().any(|it| secrets.get(&Key::new(*it, name)).is_some()) {
+    absence_among(&SECRETS, namespace, name, facts)
+}
+
+/// Most repositories hold few of a cluster's Secrets and the like, so there only a near miss is telling.
+pub fn absence_among(source: &WatchSpec, namespace: &str, name: &str, facts: &Facts<'_>) -> Option<Message> {
+    let all = facts.objects.known(source)?;
+    if [namespace, ""].iter().any(|it| all.get(&Key::new(*it, name)).is_some()) {
         return None;
     }
-    let elsewhere = secrets.iter().find(|it| it.meta.name == name && !name.starts_with("rook-csi-"));
-    let alike = closest(name, secrets.in_namespace(namespace).map(|it| &*it.meta.name));
+    let elsewhere = all.iter().find(|it| it.meta.name == name && !name.starts_with("rook-csi-"));
+    let alike = closest(name, all.in_namespace(namespace).map(|it| &*it.meta.name));
     let help = match (elsewhere, alike) {
         (Some(other), _) => format!("there is one in {}", quote(&other.meta.namespace)),
         (_, Some(meant)) => format!("did you mean {}?", quote(meant)),
@@ -34,5 +38,6 @@ pub fn absence(namespace: &str, name: &str, facts: &Facts<'_>) -> Option<Message
         _ => return None,
     };
     let premises = elsewhere.map(|it| &*it.meta.namespace).into_iter().chain([namespace]);
-    Some(fix(format!("there is no Secret {} in {}", quote(name), quote(namespace)), help).given(premises))
+    let problem = format!("there is no {} {} in {}", source.resource.kind, quote(name), quote(namespace));
+    Some(fix(problem, help).given(premises))
 }

@@ -143,6 +143,15 @@ mod tests {
     }
 
     #[test]
+    fn a_field_is_got_however_its_name_is_written_unless_it_is_null() {
+        let json = raw(r#"{"a":{"\u0062":1,"c":null}}"#);
+        assert_eq!(
+            ["b", "c", "d"].map(|name| get(json, &["a", name]).map(RawValue::get)),
+            [Some("1"), None, None]
+        );
+    }
+
+    #[test]
     fn an_overlay_merges_objects_and_replaces_the_rest() {
         let merged = overlay(raw(r#"{"a":{"b":1,"c":[1]},"d":{"e":1}}"#), raw(r#"{"a":{"c":[2]},"d":null}"#));
         assert_eq!(merged.get(), r#"{"a":{"b":1,"c":[2]},"d":null}"#);

@@ -15,7 +15,7 @@ struct Name<'a>(#[serde(borrow)] Cow<'a, str>);
 /// The values of an object's fields of these names. An absent one is null, as all are of what is no object.
 pub fn values_of<'a>(raw: &'a RawValue, names: &[&str]) -> Vec<&'a RawValue> {
     let mut values = vec![RawValue::NULL; names.len()];
-    if super::raw::is_object(raw) {
+    if raw.get().starts_with('{') {
         drop(raw.deserialize_map(Selection { names, values: &mut values }));
     }
     values
@@ -96,7 +96,6 @@ impl<'a> Visitor<'a> for Descent<'_, 'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::object::raw;
 
     #[test]
     fn a_field_is_found_at_its_own_place_alone() {
@@ -113,11 +112,6 @@ mod tests {
         ] {
             let names = Vec::from_iter(path.split('.'));
             assert_eq!(lookup(json, &names).map(RawValue::get), expected, "{path}");
-            assert_eq!(
-                raw::get(json, &names).map(RawValue::get),
-                expected.filter(|it| *it != "null"),
-                "{path}"
-            );
         }
         assert_eq!(
             Vec::from_iter(values_of(json, &["esc", "b"]).into_iter().map(RawValue::get)),

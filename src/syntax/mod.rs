@@ -11,4 +11,5 @@ pub mod names;
 pub mod quantity;
 pub mod regexp;
 pub mod selector;
+pub mod url;
 pub mod version;

@@ -289,7 +289,7 @@ fn each_of_upstreams_failures_has_a_rule_or_a_reason() {
     for row in lists.into_iter().flat_map(str::lines).filter(|row| !row.starts_with('#')) {
         let [_, _, _, _, answer] = Vec::from_iter(row.split(" | "))[..] else { panic!("{row}") };
         let ids = match answer.split_once(": ") {
-            Some(("unknowable" | "harmless" | "open", _)) => continue,
+            Some(("unknowable" | "harmless", _)) => continue,
             Some((partly, _)) => partly.strip_prefix("partly ").expect(row),
             None if answer == "schema" => continue,
             None => answer,

@@ -22,7 +22,7 @@ reads:
   - {"apiGroups":[""],"resourceNames":["rook-config-override"],"resources":["configmaps"],"verbs":["list"]}
   - {"apiGroups":["apps"],"resources":["deployments"],"verbs":["list","watch"]}
   - {"apiGroups":["apps"],"resourceNames":["rook-ceph-operator"],"resources":["deployments"],"verbs":["list","watch"]}
-  - {"apiGroups":["ceph.rook.io"],"resources":["cephblockpools","cephblockpoolradosnamespaces","cephclients","cephclusters","cephfilesystems","cephfilesystemsubvolumegroups","cephobjectstores","cephobjectstoreusers"],"verbs":["list","watch"]}
+  - {"apiGroups":["ceph.rook.io"],"resources":["cephblockpools","cephblockpoolradosnamespaces","cephbucketnotifications","cephbuckettopics","cephclients","cephclusters","cephfilesystems","cephfilesystemsubvolumegroups","cephobjectstores","cephobjectstoreusers"],"verbs":["list","watch"]}
   - {"apiGroups":["csi.ceph.io"],"resources":["operatorconfigs"],"verbs":["list"]}
   - {"apiGroups":["csi.ceph.io"],"resources":["clientprofiles","drivers"],"verbs":["list","watch"]}
   - {"apiGroups":["objectbucket.io"],"resources":["objectbucketclaims"],"verbs":["list","watch"]}

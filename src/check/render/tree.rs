@@ -42,15 +42,20 @@ impl<'a> Object<'a> {
     }
 
     pub fn kind(&self) -> &str {
-        self.value["kind"].as_str().unwrap_or_default()
+        self.value.get("kind").and_then(Value::as_str).unwrap_or_default()
     }
 
     pub fn name(&self) -> &str {
-        self.value["metadata"]["name"].as_str().unwrap_or_default()
+        self.metadata("name")
     }
 
     pub fn namespace(&self) -> &str {
-        self.value["metadata"]["namespace"].as_str().unwrap_or_default()
+        self.metadata("namespace")
+    }
+
+    /// Without a pointer, since each of its steps is allocated.
+    fn metadata(&self, field: &str) -> &str {
+        self.value.get("metadata").and_then(|it| it.get(field)?.as_str()).unwrap_or_default()
     }
 
     /// Each name and namespace that it has had, from the first to the current.

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::{
-    collisions, namespace, pitfalls,
+    collisions, namespace, pause, pitfalls,
     pool::{
         self, ClusterInfo, Pool, PoolContext, Role,
         changes::{CHUNKS_IMMUTABLE, TYPE_IMMUTABLE},
@@ -20,6 +20,7 @@ pub type RuleContext<'a> = crate::policy::RuleContext<'a, Pool>;
 
 pub static POLICY: Policy<Pool> = Policy {
     rules: &[
+        pause::RULES,
         pool::layout::RULES,
         pool::settings::RULES,
         pool::changes::RULES,
@@ -31,6 +32,7 @@ pub static POLICY: Policy<Pool> = Policy {
         collisions::RULES,
     ],
     checks: &[
+        pause::check,
         pool,
         alone,
         pitfalls::check,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::{collisions, namespace, policy};
+use super::{collisions, namespace, pause, policy};
 use crate::{
     ceph::{self, OPERATORS, version::rook_minor},
     policy::prelude::*,
@@ -20,8 +20,8 @@ rules! {
 }
 
 pub static CLIENT_POLICY: Policy<Client> = Policy {
-    rules: &[RULES, collisions::RULES, namespace::RULES],
-    checks: &[client, collisions::of_client, namespace::has_cluster],
+    rules: &[pause::RULES, RULES, collisions::RULES, namespace::RULES],
+    checks: &[pause::check, client, collisions::of_client, namespace::has_cluster],
     ..policy(&ceph::CLIENT)
 };
 

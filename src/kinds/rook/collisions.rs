@@ -11,7 +11,8 @@ rules! {
     ///
     /// Rook then overwrites the other's settings, and deletes it with this object. This covers a CephClient named
     /// like another or like one of Rook's own users, a store's user named like Rook's or like one in another
-    /// namespace, a block pool named like a store's, and two filesystems with one pool. Use another name.
+    /// namespace, a block pool named like a store's, and two filesystems with one pool. Of two clients with
+    /// one `secretName`, the second gets no Secret. Use another name.
     TAKEN = Warn "rook-name-taken" on Cluster, reads [&CLUSTERS, &CLIENTS, &STORE_USERS, &STORES, &FILESYSTEMS];
 }
 
@@ -37,14 +38,28 @@ pub fn of_client<S>(cx: &RuleContext<'_, S>, findings: &mut Findings) {
         }
         _ => ["crash", "ceph-exporter", "fs-mirror"].contains(&&*name),
     };
-    let mut others = objects
-        .all(&CLIENTS)
-        .in_namespace(&cx.meta.namespace)
-        .take(500)
-        .filter(|it| it.meta.name != cx.meta.name);
+    let others = || {
+        objects
+            .all(&CLIENTS)
+            .in_namespace(&cx.meta.namespace)
+            .take(500)
+            .filter(|it| it.meta.name != cx.meta.name)
+    };
+    let secret_of = |client: &Document<'_>| {
+        let written = Some(client.text("spec.secretName")).filter(|it| !it.is_empty());
+        let name = written.unwrap_or_else(|| format!("rook-ceph-client-{}", client.meta.name));
+        (client.value("spec.removeSecret") != true).then_some(name)
+    };
+    if let Some(own) = secret_of(cx.object)
+        && let Some(other) = others().find(|it| secret_of(&it.document()).as_ref() == Some(&own))
+    {
+        let other = cx.facts.name(CLIENTS.resource.kind, &other.meta);
+        let problem = format!("{other} has the Secret {} too, and Rook fails the later one", quote(&own));
+        findings.add(&TAKEN, "spec.secretName", fix(problem, "use another name"));
+    }
     if is_rooks {
         report(field, "Rook".into(), "user", findings);
-    } else if let Some(other) = others.find(|it| name_of(&it.document()) == name) {
+    } else if let Some(other) = others().find(|it| name_of(&it.document()) == name) {
         report(field, cx.facts.name(CLIENTS.resource.kind, &other.meta), "user", findings);
     }
 }
@@ -124,6 +139,7 @@ mod tests {
         for (policy, taken, free) in [
             (&CLIENT_POLICY as &dyn DynPolicy, object("backup", ""), object("a", "name: backup")),
             (&CLIENT_POLICY, object("csi-rbd-node", ""), object("csi-rbd-own", "")),
+            (&CLIENT_POLICY, object("b", "secretName: rook-ceph-client-a"), object("b", "secretName: b")),
             (&USER_POLICY, object("app", "store: s3"), object("app", "store: bare")),
             (&block_pool::POLICY, object("s3.rgw.meta", ""), object("bare.rgw.meta", "")),
             (

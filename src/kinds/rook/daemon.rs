@@ -1,11 +1,16 @@
-//! NFS servers and mirror daemons, of which only the pod can be judged.
+//! NFS servers, mirror daemons and NVMe-oF gateways, of which little but the pod can be judged.
 
 use k8s_openapi::api::core::v1::ResourceRequirements;
 use serde::Deserialize;
 
-use super::{namespace, pitfalls, policy, scheduling};
+use super::{namespace, pause, pitfalls, policy, prerequisites, scheduling, surveyed};
 use crate::{
-    ceph,
+    ceph::{
+        self, BLOCK_POOLS,
+        links::{Link, POOL, link},
+        lookup,
+        secrets::names_of,
+    },
     kinds::pod::{
         placement::{self, Placement},
         resources::{check_memory, shortfalls},
@@ -15,8 +20,9 @@ use crate::{
 };
 
 pub static NFS_POLICY: Policy<Nfs> = Policy {
-    rules: &[scheduling::RULES, pitfalls::RULES, namespace::RULES],
+    rules: &[pause::RULES, scheduling::RULES, pitfalls::RULES, namespace::RULES],
     checks: &[
+        pause::check,
         |cx, findings| cx.spec.server.check(Path::new("spec.server"), cx, findings),
         namespace::has_cluster,
         pitfalls::check,
@@ -25,11 +31,36 @@ pub static NFS_POLICY: Policy<Nfs> = Policy {
 };
 pub static RBD_MIRROR_POLICY: Policy<Daemon> = mirror_policy(&ceph::RBD_MIRROR);
 pub static FILESYSTEM_MIRROR_POLICY: Policy<Daemon> = mirror_policy(&ceph::FILESYSTEM_MIRROR);
+pub static NVMEOF_POLICY: Policy<Daemon> = Policy {
+    rules: &[pause::RULES, scheduling::RULES, pitfalls::RULES, namespace::RULES, prerequisites::RULES],
+    checks: &[
+        pause::check,
+        |cx, findings| cx.spec.check(Path::new("spec"), cx, findings),
+        namespace::has_cluster,
+        pitfalls::check,
+        prerequisites::check,
+        gateways_pool,
+    ],
+    linked: [|_| vec![&BLOCK_POOLS], |_| Vec::new()],
+    ..surveyed(&ceph::NVMEOF_GATEWAY)
+};
+
+fn gateways_pool(cx: &RuleContext<'_, Daemon>, findings: &mut Findings) {
+    static TO_POOL: Link = link(&names_of(&ceph::NVMEOF_GATEWAY), "spec.pool", &POOL);
+    // A configuration of one's own names the pool itself.
+    if cx.object.text("spec.configMapRef").is_empty() {
+        lookup::follow([&TO_POOL], cx, findings);
+    }
+}
 
 const fn mirror_policy(resource: &'static Resource) -> Policy<Daemon> {
     Policy {
-        rules: const { &[scheduling::RULES, namespace::RULES] },
-        checks: &[|cx, findings| cx.spec.check(Path::new("spec"), cx, findings), namespace::has_cluster],
+        rules: const { &[pause::RULES, scheduling::RULES, namespace::RULES] },
+        checks: &[
+            pause::check,
+            |cx, findings| cx.spec.check(Path::new("spec"), cx, findings),
+            namespace::has_cluster,
+        ],
         ..policy(resource)
     }
 }
@@ -69,5 +100,14 @@ mod tests {
         Sample { policy: &NFS_POLICY, sound: "" }
             .creates(&[("", ""), (&format!("server: {{{starved}}}"), &denied("spec.server"))]);
         Sample { policy: &RBD_MIRROR_POLICY, sound: "" }.creates(&[(starved, &denied("spec"))]);
+        Sample { policy: &NVMEOF_POLICY, sound: "pool: copies" }.creates_in(
+            &crate::testing::volumes::rook(),
+            &[
+                ("", ""),
+                (starved, &denied("spec")),
+                ("pool: copy", "warn link-target-missing spec.pool"),
+                ("pool: copy, configMapRef: a", ""),
+            ],
+        );
     }
 }

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::{
     collisions,
     interval::StatusCheck,
-    namespace, pitfalls,
+    namespace, pause, pitfalls,
     pool::{self, ClusterInfo, Pool, PoolContext, Role},
     references, repeats,
     scheduling::{self, NO_ROOM, Reach},
@@ -26,6 +26,7 @@ pub type RuleContext<'a> = crate::policy::RuleContext<'a, Spec>;
 
 pub static POLICY: Policy<Spec> = Policy {
     rules: &[
+        pause::RULES,
         RULES,
         pitfalls::RULES,
         references::RULES,
@@ -51,6 +52,7 @@ const CHECKS: &[Check<Spec>] = &[
     servers,
     room_for_servers,
     namespace::has_cluster,
+    pause::check,
     pitfalls::check,
     references::check,
     collisions::of_filesystem,

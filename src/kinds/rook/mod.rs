@@ -3,6 +3,8 @@
 //! Rook writes zero values back when it adds its finalizer, so throughout this family zero, the
 //! empty string, null and absent all mean "unset".
 
+mod account;
+pub mod admin_api;
 pub mod block_pool;
 pub mod ceph_options;
 mod client;
@@ -16,8 +18,10 @@ mod kms;
 mod loss;
 mod multisite;
 mod namespace;
+mod pause;
 mod pitfalls;
 mod pool;
+mod prerequisites;
 mod references;
 pub mod scheduling;
 pub mod store;
@@ -34,7 +38,7 @@ use super::Family;
 use crate::{
     ceph,
     object::Resource,
-    policy::{Decoding, prelude::*},
+    policy::{Decoding, Foreign, prelude::*},
 };
 
 pub static FAMILY: Family = Family {
@@ -57,7 +61,7 @@ pub static FAMILY: Family = Family {
         &daemon::RBD_MIRROR_POLICY,
         &daemon::FILESYSTEM_MIRROR_POLICY,
     ],
-    surveyed: &[],
+    surveyed: &[&account::POLICY, &daemon::NVMEOF_POLICY],
     reconcilers: &[],
     examples: include_str!("examples.md"),
     holdings: loss::deletion::HOLDINGS,
@@ -98,6 +102,11 @@ const fn policy<S: DeserializeOwned + Default>(resource: &'static Resource) -> P
         calls: Calls::OPEN,
         ..Policy::of(resource)
     }
+}
+
+/// For a kind that Rook calls experimental. Whoever audits need not be allowed to list it.
+const fn surveyed<S: DeserializeOwned + Default>(resource: &'static Resource) -> Policy<S> {
+    Policy { foreign: Some(Foreign { names: &[], concerns: |_, _| true }), ..policy(resource) }
 }
 
 /// For the kinds that Rook builds a cluster from.

@@ -7,7 +7,7 @@ use serde::{Deserialize, de::IgnoredAny};
 use super::{
     Linked,
     cluster::{self, hosts},
-    namespace, pitfalls, policy,
+    namespace, pause, pitfalls, policy,
     pool::{self, ClusterInfo, Pool, check_pair},
     references,
 };
@@ -29,17 +29,18 @@ rules! {
 static OVERRIDES: WatchSpec = ceph::secrets::settings("metadata.name=rook-config-override");
 
 pub static REALM_POLICY: Policy<Linked> = Policy {
-    rules: &[RULES, references::RULES, namespace::RULES],
-    checks: &[root_pool, references::check, namespace::has_cluster],
+    rules: &[pause::RULES, RULES, references::RULES, namespace::RULES],
+    checks: &[pause::check, root_pool, references::check, namespace::has_cluster],
     ..policy(&ceph::REALM)
 };
 pub static ZONE_GROUP_POLICY: Policy<Linked> = Policy {
-    rules: &[namespace::RULES],
-    checks: &[namespace::has_cluster, lookup::check],
+    rules: &[pause::RULES, pitfalls::RULES, namespace::RULES],
+    checks: &[pause::check, pitfalls::check, namespace::has_cluster, lookup::check],
     ..policy(&ceph::ZONE_GROUP)
 };
 pub static ZONE_POLICY: Policy<Zone> = Policy {
     rules: &[
+        pause::RULES,
         pool::layout::RULES,
         pool::settings::RULES,
         pool::changes::RULES,
@@ -47,7 +48,7 @@ pub static ZONE_POLICY: Policy<Zone> = Policy {
         pitfalls::RULES,
         namespace::RULES,
     ],
-    checks: &[zone_pools, pitfalls::check, namespace::has_cluster, lookup::check],
+    checks: &[pause::check, zone_pools, pitfalls::check, namespace::has_cluster, lookup::check],
     ..super::guarded(&ceph::ZONE)
 };
 

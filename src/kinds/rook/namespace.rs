@@ -11,13 +11,18 @@ rules! {
 }
 
 pub fn has_cluster<S>(cx: &RuleContext<'_, S>, findings: &mut Findings) {
-    let (namespace, clusters) = (&cx.meta.namespace, cx.facts.objects.known(&CLUSTERS));
-    if clusters.is_some_and(|clusters| clusters.in_namespace(namespace).next().is_none()) {
+    has_cluster_in(&cx.meta.namespace, "metadata.namespace", cx, findings);
+}
+
+/// A file may leave its cluster's namespace open.
+pub fn has_cluster_in<S>(namespace: &str, field: &str, cx: &RuleContext<'_, S>, findings: &mut Findings) {
+    let clusters = cx.facts.objects.known(&CLUSTERS);
+    if clusters.is_some_and(|all| all.in_namespace(namespace).chain(all.in_namespace("")).next().is_none()) {
         let message = fix(
             format!("{} has no CephCluster, so Rook waits", quote(namespace)),
             "create one, or use its namespace",
         );
-        findings.add(&CLUSTER_MISSING, "metadata.namespace", message);
+        findings.add(&CLUSTER_MISSING, field, message);
     }
 }
 

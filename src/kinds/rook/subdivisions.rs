@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, de::IgnoredAny};
 
-use super::{Linked, guarded, namespace, pitfalls};
+use super::{Linked, guarded, namespace, pause, pitfalls};
 use crate::{
     ceph::{self, BLOCK_POOLS, links::POOL_OBJECT, lookup},
     policy::prelude::*,
@@ -16,13 +16,13 @@ rules! {
 }
 
 pub static SUBVOLUME_GROUP_POLICY: Policy<Linked> = Policy {
-    rules: &[namespace::RULES],
-    checks: &[namespace::has_cluster, lookup::check],
+    rules: &[pause::RULES, namespace::RULES],
+    checks: &[pause::check, namespace::has_cluster, lookup::check],
     ..guarded(&ceph::SUBVOLUME_GROUP)
 };
 pub static RADOS_NAMESPACE_POLICY: Policy<RadosNamespace> = Policy {
-    rules: &[RULES, pitfalls::RULES, namespace::RULES],
-    checks: &[mirroring, pitfalls::check, namespace::has_cluster, lookup::check],
+    rules: &[pause::RULES, RULES, pitfalls::RULES, namespace::RULES],
+    checks: &[pause::check, mirroring, pitfalls::check, namespace::has_cluster, lookup::check],
     ..guarded(&ceph::RADOS_NAMESPACE)
 };
 

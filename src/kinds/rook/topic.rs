@@ -4,27 +4,29 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::{Linked, pitfalls, policy, references};
+use super::{Linked, namespace, pause, pitfalls, policy, references};
 use crate::{
     ceph::{self, lookup},
     policy::prelude::*,
+    syntax::url,
 };
 
 rules! {
     /// A bucket topic has no endpoint, several, or a URI with the wrong scheme.
     ///
-    /// Rook creates no topic. Set exactly one of `http`, `amqp` and `kafka`, with a URI of that protocol.
+    /// Rook creates no topic. Set exactly one of `http`, `amqp` and `kafka`, with a URI of that protocol. One
+    /// that does not parse, as with a `/` or a `%` in its password, only warns.
     TOPIC_ENDPOINT = Deny "topic-endpoint";
 }
 
 pub static NOTIFICATION_POLICY: Policy<Linked> = Policy {
-    rules: &[pitfalls::RULES],
-    checks: &[pitfalls::check, lookup::check],
+    rules: &[pause::RULES, pitfalls::RULES],
+    checks: &[pause::check, pitfalls::check, lookup::check],
     ..policy(&ceph::NOTIFICATION)
 };
 pub static TOPIC_POLICY: Policy<Topic> = Policy {
-    rules: &[RULES, references::RULES],
-    checks: &[topic, references::check, lookup::check],
+    rules: &[pause::RULES, RULES, references::RULES, namespace::RULES],
+    checks: &[pause::check, topic, stores_cluster, references::check, lookup::check],
     ..policy(&ceph::TOPIC)
 };
 
@@ -38,6 +40,12 @@ pub struct Topic {
 #[serde(default)]
 struct Endpoint {
     uri: String,
+}
+
+fn stores_cluster(cx: &RuleContext<'_, Topic>, findings: &mut Findings) {
+    for (_, home) in cx.object.texts("spec.objectStoreNamespace") {
+        namespace::has_cluster_in(&home, "spec.objectStoreNamespace", cx, findings);
+    }
 }
 
 /// No URI is quoted, since it may hold a password.
@@ -61,6 +69,13 @@ fn topic(cx: &RuleContext<'_, Topic>, findings: &mut Findings) {
                 format!("begin it with {}://", schemes.join(":// or ")),
             );
             findings.add_about(uri, &TOPIC_ENDPOINT, path.field(kind).field("uri"), message);
+        } else if uri.is_some_and(|uri| url::host(uri).is_none()) {
+            let help = "percent-encode its password, and give its port as a number";
+            findings.warn(
+                &TOPIC_ENDPOINT,
+                path.field(kind).field("uri"),
+                fix("is no URL that Rook can parse", help),
+            );
         }
     }
 }
@@ -75,9 +90,22 @@ mod tests {
         Sample { policy: &TOPIC_POLICY, sound: "endpoint: {http: {uri: 'HTTPS://a'}}" }.creates(&[
             ("", ""),
             ("endpoint: {http: {uri: '${HOOK_URL}'}}", "deny topic-endpoint spec.endpoint.http.uri"),
+            ("endpoint: {http: {uri: 'http://me:a/b@c'}}", "warn topic-endpoint spec.endpoint.http.uri"),
             ("endpoint: {http: null}", "deny topic-endpoint spec.endpoint"),
             ("endpoint: {kafka: {uri: 'kafka://a'}}", "deny topic-endpoint spec.endpoint"),
             ("endpoint: {http: {uri: 'a:80'}}", "deny topic-endpoint spec.endpoint.http.uri"),
         ]);
+    }
+
+    #[test]
+    fn its_stores_namespace_has_a_cluster() {
+        Sample { policy: &TOPIC_POLICY, sound: "objectStoreName: s3, objectStoreNamespace: rook" }
+            .creates_in(
+                &crate::testing::volumes::rook(),
+                &[
+                    ("", ""),
+                    ("objectStoreNamespace: shop", "warn rook-cluster-missing spec.objectStoreNamespace"),
+                ],
+            );
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::{collisions, pitfalls, policy, references};
+use super::{account, admin_api, collisions, pause, pitfalls, policy, references};
 use crate::{
     ceph::{self, CLUSTERS, STORES, links::A_STORE, lookup},
     policy::prelude::*,
@@ -17,8 +17,24 @@ rules! {
 }
 
 pub static USER_POLICY: Policy<User> = Policy {
-    rules: &[RULES, pitfalls::RULES, references::RULES, collisions::RULES],
-    checks: &[user, pitfalls::check, references::check, collisions::of_store_user, lookup::check],
+    rules: &[
+        pause::RULES,
+        RULES,
+        pitfalls::RULES,
+        references::RULES,
+        collisions::RULES,
+        account::RULES,
+        admin_api::RULES,
+    ],
+    checks: &[
+        pause::check,
+        user,
+        pitfalls::check,
+        references::check,
+        collisions::of_store_user,
+        account::of_user,
+        lookup::check,
+    ],
     ..policy(&ceph::STORE_USER)
 };
 
@@ -32,6 +48,7 @@ pub struct User {
 fn user(cx: &RuleContext<'_, User>, findings: &mut Findings) {
     let (objects, own) = (&cx.facts.objects, &cx.meta.namespace);
     let home = if cx.spec.cluster_namespace.is_empty() { own } else { &cx.spec.cluster_namespace };
+    admin_api::check(home, "spec.store", cx, findings);
     let Some(clusters) = objects.known(&CLUSTERS).filter(|_| !own.is_empty()) else {
         return;
     };

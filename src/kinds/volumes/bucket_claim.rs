@@ -8,7 +8,7 @@ use super::{
     bucket_name,
     claim::{CHART_CLASSES, CLASS_UNFIT, classes_of},
     claim_api::BucketClaim,
-    given, policy,
+    given, notifications, policy,
     sources::OPERATOR_SETTINGS,
 };
 use crate::{
@@ -22,7 +22,7 @@ use crate::{
 };
 
 pub static POLICY: Policy<BucketClaim> = Policy {
-    rules: &[RULES, bucket_name::RULES],
+    rules: &[RULES, bucket_name::RULES, notifications::RULES],
     checks: &[check],
     ..policy(&BUCKET_CLAIM, |claim, facts| {
         class_named(&claim.text("spec.storageClassName"), &facts.objects)
@@ -72,6 +72,7 @@ fn check(cx: &RuleContext<'_, BucketClaim>, findings: &mut Findings) {
         Some(class) if known.contains(&name) => {
             config(cx, findings);
             bucket_name::check(class, cx, findings);
+            notifications::check(class, cx, findings);
             return alone(class, cx, findings);
         }
         Some(_) => format!("{} serves volumes, not buckets", quote(name)),

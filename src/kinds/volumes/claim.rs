@@ -1,7 +1,7 @@
 //! PersistentVolumeClaim: what it asks of its class.
 
 use super::{
-    binding,
+    attributes, binding,
     claim_api::{Claim, REQUEST, is_block, request_of},
     copy::{self, Source},
     mentions_ceph, osd_claim, policy,
@@ -19,8 +19,8 @@ use crate::{
 };
 
 pub static POLICY: Policy<Claim> = Policy {
-    rules: &[RULES, copy::RULES, binding::RULES],
-    checks: &[check, binding::check, super::edits::check],
+    rules: &[RULES, copy::RULES, binding::RULES, attributes::RULES],
+    checks: &[check, binding::check, attributes::of_claim, super::edits::check],
     deletion_checks: &[osd_claim::deletion],
     // The garbage collector comes only after a deletion that has been judged.
     operators: &[
@@ -323,6 +323,21 @@ mod tests {
             audited(beside(&[]).with(&SNAPSHOTS, []), &restore),
             "warn claim-source spec.dataSource.name"
         );
+    }
+
+    #[test]
+    fn a_view_of_a_snapshot_is_cloned_only_to_be_written() {
+        let of = |kind, mode| {
+            format!("storageClassName: files, accessModes: [{mode}], dataSource: {{kind: {kind}, name: b}}")
+        };
+        let clone = |mode| format!("spec: {{{}}}", of("PersistentVolumeClaim", mode));
+        for (kind, expected) in
+            [("VolumeSnapshot", "warn claim-source spec.accessModes"), ("PersistentVolumeClaim", "")]
+        {
+            let source = ONCE.with(&format!("metadata: {{name: b}}, spec: {{{}}}", of(kind, "ReadOnlyMany")));
+            let fixture = beside(&[]).with(&crate::ceph::CLAIMS, [source]);
+            ONCE.creates(&fixture, &[(&clone("ReadOnlyMany"), expected), (&clone("ReadWriteMany"), "")]);
+        }
     }
 
     #[test]

@@ -1,11 +1,12 @@
-//! StorageClass and VolumeSnapshotClass.
+//! StorageClass, and the classes of snapshots.
 
 use super::{
-    Class, csi_config, forms, mount_options, parameters, placement, plugin, policy, provisioner, secrets,
-    sources::SNAPSHOT_CLASS,
+    Class, forms, ignored, kms, mount_options, parameters, placement, plugin, policy, provisioner, secrets,
+    sources::{GROUP_SNAPSHOT_CLASS, SNAPSHOT_CLASS},
 };
 use crate::{
-    ceph::{CLASS, lookup},
+    ceph::{CLASS, lookup, names::Provisioner},
+    kinds::rook::admin_api,
     object::Document,
     policy::prelude::*,
 };
@@ -16,9 +17,11 @@ pub static POLICY: Policy<Class> = Policy {
         placement::RULES,
         forms::RULES,
         parameters::RULES,
+        ignored::RULES,
         mount_options::RULES,
         secrets::RULES,
-        csi_config::RULES,
+        kms::RULES,
+        admin_api::RULES,
         plugin::RULES,
         super::edits::RULES,
     ],
@@ -30,7 +33,8 @@ pub static POLICY: Policy<Class> = Policy {
         placement::pools,
         parameters::check,
         mount_options::of_class,
-        csi_config::kms,
+        kms::check,
+        buckets_store,
         plugin::of_class,
         secrets::of_volumes,
         super::edits::check,
@@ -42,7 +46,14 @@ pub static POLICY: Policy<Class> = Policy {
 };
 
 pub static SNAPSHOT_POLICY: Policy<Class> = Policy {
-    rules: &[provisioner::RULES, placement::RULES, forms::RULES, parameters::RULES, secrets::RULES],
+    rules: &[
+        provisioner::RULES,
+        placement::RULES,
+        forms::RULES,
+        parameters::RULES,
+        ignored::RULES,
+        secrets::RULES,
+    ],
     root: Root::Object,
     checks: &[provisioner::check, placement::cluster, parameters::of_snapshots, secrets::of_snapshots],
     calls: Calls::only_if("object.driver.contains('ceph') || object.driver.contains('rook')"),
@@ -50,6 +61,21 @@ pub static SNAPSHOT_POLICY: Policy<Class> = Policy {
         names_ceph(&class.text("driver")) && !is_odfs_own(class, "driver", facts)
     })
 };
+
+pub static GROUP_SNAPSHOT_POLICY: Policy<Class> = Policy {
+    rules: &[forms::RULES, parameters::RULES, ignored::RULES],
+    root: Root::Object,
+    checks: &[parameters::of_group_snapshots],
+    ..policy(&GROUP_SNAPSHOT_CLASS, |class, facts| {
+        names_ceph(&class.text("driver")) && !is_odfs_own(class, "driver", facts)
+    })
+};
+
+fn buckets_store(cx: &RuleContext<'_, Class>, findings: &mut Findings) {
+    if cx.spec.served_by() == Some(Provisioner::Bucket) && cx.spec.get("endpoint").is_empty() {
+        admin_api::check(cx.spec.get("objectStoreNamespace"), "parameters.objectStoreName", cx, findings);
+    }
+}
 
 /// OpenShift Data Foundation makes its classes itself, and a file without parameters only annotates one.
 fn is_odfs_own(class: &Document<'_>, driver: &str, facts: &Facts<'_>) -> bool {

@@ -122,6 +122,19 @@ pub fn check(own: &Backing<'_>, cx: &RuleContext<'_, Claim>, findings: &mut Find
                 objects.all(&CLAIMS).get(&Key::new(namespace, name)),
                 original.as_ref().and_then(|it| it.volume),
             );
+            // Only the claim tells whether its volume is a view.
+            let is_of_view = claim.is_some_and(|it| {
+                ["dataSource", "dataSourceRef"]
+                    .iter()
+                    .any(|field| it.text(&format!("spec.{field}.kind")) == "VolumeSnapshot")
+            }) && original.as_ref().is_some_and(is_read_only_files);
+            if is_of_view && is_read_only_files(own) {
+                let problem = format!(
+                    "{} is a view of a snapshot, of which ceph-csi makes no ReadOnlyMany clone",
+                    quote(name)
+                );
+                findings.warn(&SOURCE, "spec.accessModes", fix(problem, "name the snapshot as the source"));
+            }
             match (claim, volume) {
                 (Some(claim), _) => fits(name, request_of(cx.spec), &claim.text(REQUEST), findings),
                 // The source may have asked for less than it got.
@@ -151,6 +164,13 @@ pub fn check(own: &Backing<'_>, cx: &RuleContext<'_, Claim>, findings: &mut Find
     {
         findings.warn(&SOURCE, CLASS, obstacle.after(format_args!("{} ", quote(name))));
     }
+}
+
+/// With a snapshot as its source, ceph-csi makes a view of that.
+fn is_read_only_files(backing: &Backing<'_>) -> bool {
+    backing.provisioner() == Some(Provisioner::CephFs)
+        && backing.access_modes.iter().any(|it| it == "ReadOnlyMany")
+        && backing.parameter("backingSnapshot").is_some_and(|it| go_bool(&it) != Some(false))
 }
 
 fn fits(name: &str, request: Option<Quantity>, size: &str, findings: &mut Findings) {

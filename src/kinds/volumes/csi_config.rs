@@ -1,21 +1,16 @@
-//! ceph-csi's ConfigMaps: the clusters that a `clusterID` stands for, and the key management services.
+//! ceph-csi's ConfigMap of the clusters that a `clusterID` stands for.
 
-use std::collections::BTreeMap;
-
-use serde::{Deserialize, de::IgnoredAny};
+use serde::Deserialize;
 use serde_json::Value;
 
-use super::{
-    Class, ConfigMap, PARAMETERS, Parameters, forms, given,
-    sources::{CLUSTER_LISTS, KMS_LISTS},
-};
+use super::{ConfigMap, Parameters, given, sources::CLUSTER_LISTS};
 use crate::{
     object::{Snapshot, Stored},
     policy::prelude::*,
 };
 
 pub const NAME: &str = "ceph-csi-config";
-const KEY: &str = "config.json";
+pub const KEY: &str = "config.json";
 
 rules! {
     /// The ConfigMap `ceph-csi-config` does not tell the driver where a cluster is.
@@ -24,12 +19,6 @@ rules! {
     /// Otherwise no volume is provisioned or mounted. An entry that volumes use also keeps its RADOS namespace
     /// and its subvolume group, since the driver looks them up there. Only `check` and `audit` report this.
     BROKEN = Warn "driver-config";
-
-    /// An encrypted class has an `encryptionKMSID` that the driver's configuration does not list.
-    ///
-    /// No volume is provisioned. Use one of the keys of `config.json` in the drivers' KMS ConfigMap, or add
-    /// one. Only `check` and `audit` report this, where they find that ConfigMap under one of its usual names.
-    KMS_UNKNOWN = Warn "class-kms-unknown" on Cluster, reads [&KMS_LISTS[0], &KMS_LISTS[1], &KMS_LISTS[2]];
 }
 
 #[derive(Default, Deserialize)]
@@ -58,7 +47,7 @@ fn clusters_in(data: &Parameters) -> Option<Vec<Cluster>> {
     serde_json::from_str::<Option<_>>(given(data, KEY)).ok().map(Option::unwrap_or_default)
 }
 
-fn data_of(config: &Stored) -> Parameters {
+pub fn data_of(config: &Stored) -> Parameters {
     config.field("data").unwrap_or_default()
 }
 
@@ -101,32 +90,5 @@ pub fn check(cx: &RuleContext<'_, ConfigMap>, findings: &mut Findings) {
                 "give each its own clusterID",
             );
         }
-    }
-}
-
-pub fn kms(cx: &RuleContext<'_, Class>, findings: &mut Findings) {
-    let id = cx.spec.get("encryptionKMSID");
-    if !forms::is_encrypted(&cx.spec.parameters) || ["", "default"].contains(&id) {
-        return;
-    }
-    let ids_in = |data: Parameters| match data.get(KEY) {
-        Some(json) => {
-            Some(Vec::from_iter(serde_json::from_str::<BTreeMap<String, IgnoredAny>>(json).ok()?.into_keys()))
-        }
-        None => Some(data.into_keys().collect()),
-    };
-    let configs = KMS_LISTS.iter().flat_map(|source| cx.facts.objects.all(source).iter());
-    let Some(lists) =
-        configs.map(|it| ids_in(data_of(it))).collect::<Option<Vec<_>>>().filter(|it| !it.is_empty())
-    else {
-        return;
-    };
-    let known = Vec::from_iter(lists.iter().flatten().map(String::as_str));
-    if !known.contains(&id) {
-        let message = fix(
-            format!("the drivers' KMS ConfigMap has no {}", quote(id)),
-            cx.facts.advice(id, &known, "add it there"),
-        );
-        findings.add(&KMS_UNKNOWN, PARAMETERS.key("encryptionKMSID"), message.given(known));
     }
 }

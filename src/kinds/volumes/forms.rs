@@ -1,10 +1,10 @@
-//! The form that ceph-csi asks of each parameter's value, in a class or in a static volume.
+//! The form that its provisioner asks of each parameter's value, in a class or in a static volume.
 
 use super::{Parameters, given, go_bool};
 use crate::{ceph::names::Provisioner, policy::prelude::*};
 
 rules! {
-    /// A class or a static volume has a parameter that makes ceph-csi refuse every volume.
+    /// A class or a static volume has a parameter that makes its provisioner refuse every volume or bucket.
     ///
     /// Examples are an empty `pool`, an image feature without the one that it depends on, stripes that do not
     /// divide an object, and a key under `csi.storage.k8s.io/` that belongs to another kind of class. What a
@@ -20,6 +20,7 @@ pub enum Stage {
     Provisioning,
     Mounting,
     Snapshotting,
+    GroupSnapshotting,
 }
 
 type Fault = Option<(Severity, Message)>;
@@ -29,10 +30,13 @@ type Form = (&'static str, &'static [Stage], fn(&str, &Parameters) -> Fault);
 const NEW: &[Stage] = &[Stage::Provisioning];
 /// A class hands its parameters on to its volumes.
 const ANY: &[Stage] = &[Stage::Provisioning, Stage::Mounting];
+const NEW_OR_GROUP: &[Stage] = &[Stage::Provisioning, Stage::GroupSnapshotting];
 
 const RBD: &[Form] = &[
-    ("clusterID", NEW, required),
+    ("clusterID", NEW_OR_GROUP, required),
+    ("clusterID", NEW, cluster_id),
     ("pool", NEW, required),
+    ("pool", &[Stage::GroupSnapshotting], |pool, all| doubt(required(pool, all))),
     ("pool", &[Stage::Snapshotting], filled),
     ("snapshotNamePrefix", &[Stage::Snapshotting], filled),
     ("dataPool", NEW, filled),
@@ -51,11 +55,16 @@ const RBD: &[Form] = &[
     ("csi.storage.k8s.io/fstype", NEW, filesystem),
     ("encrypted", ANY, switch),
     ("encryptionType", ANY, |sort, all| one_of(sort, &["block", "file"]).filter(|_| is_encrypted(all))),
+    ("encryptionCipher", NEW, |name, all| of_cipher(one_of(name, &CIPHERS), all)),
+    ("integrityMode", NEW, |name, all| of_cipher(one_of(name, &["hmac-sha256", "hmac-sha512", "aead"]), all)),
+    ("encryptionKeySize", NEW, |size, all| of_cipher(number(size), all)),
+    ("encryptionSectorSize", NEW, |size, all| of_cipher(number(size), all)),
 ];
 
 const CEPHFS: &[Form] = &[
-    ("clusterID", NEW, required),
-    ("fsName", NEW, required),
+    ("clusterID", NEW_OR_GROUP, required),
+    ("clusterID", NEW, cluster_id),
+    ("fsName", NEW_OR_GROUP, required),
     ("pool", NEW, filled),
     ("volumeNamePrefix", NEW, |prefix, all| filled(prefix, all).or_else(|| subvolume_prefix(prefix))),
     ("kernelMountOptions", ANY, filled),
@@ -70,6 +79,23 @@ const CEPHFS: &[Form] = &[
     ("encryptionType", ANY, |sort, all| one_of(sort, &["file"]).filter(|_| is_encrypted(all))),
 ];
 
+const NFS: &[Form] = &[("clusterID", NEW, cluster_id), ("secTypes", NEW, security_types)];
+
+const BUCKETS: &[Form] = &[
+    ("bucketName", NEW, |name, _| {
+        doubt(refuse("Rook takes the empty name for that of every claim's bucket", "remove the key"))
+            .filter(|_| name.is_empty())
+    }),
+    ("endpoint", NEW, |address, _| {
+        let port = address.rsplit_once(':').filter(|(host, _)| !host.is_empty() && !host.contains('/'));
+        let is_sound =
+            address.is_empty() || port.is_some_and(|(_, port)| port.parse().is_ok_and(|it: u32| it > 0));
+        doubt(refuse("is not host:port, so Rook makes no bucket", "remove the key, since the store tells it"))
+            .filter(|_| !is_sound)
+    }),
+];
+
+const CIPHERS: [&str; 4] = ["aes-xts-plain64", "aes-xts-random", "serpent-xts-plain64", "serpent-xts-random"];
 /// Each with the one that it needs.
 const FEATURES: [(&str, &str); 6] = [
     ("layering", ""),
@@ -92,7 +118,9 @@ pub fn check(
     let forms = match provisioner {
         Provisioner::Rbd => RBD,
         Provisioner::CephFs => CEPHFS,
-        _ => return,
+        Provisioner::Nfs => NFS,
+        Provisioner::Bucket => BUCKETS,
+        Provisioner::NvmeOf => return,
     };
     for (key, _, fault_of) in forms.iter().filter(|(_, stages, _)| stages.contains(&stage)) {
         if let Some((severity, message)) = parameters.get(*key).and_then(|value| fault_of(value, parameters))
@@ -104,6 +132,14 @@ pub fn check(
 
 pub fn is_encrypted(parameters: &Parameters) -> bool {
     go_bool(given(parameters, "encrypted")) == Some(true)
+}
+
+pub fn is_nbd(all: &Parameters) -> bool {
+    given(all, "mounter") == "rbd-nbd"
+}
+
+pub fn may_be_nbd(all: &Parameters) -> bool {
+    is_nbd(all) || go_bool(given(all, "tryOtherMounters")) == Some(true)
 }
 
 fn refuse(problem: impl Into<String>, help: impl Into<String>) -> Fault {
@@ -140,6 +176,32 @@ fn number(value: &str) -> Fault {
 fn paired(other: &str, all: &Parameters) -> Fault {
     refuse(format!("ceph-csi refuses it without {other}"), "set both or neither")
         .filter(|_| !all.contains_key(other))
+}
+
+/// The id becomes part of each volume's handle. A placeholder has a rule of its own.
+fn cluster_id(id: &str, _: &Parameters) -> Fault {
+    let is_odd =
+        id.contains(|c: char| !c.is_ascii_alphanumeric() && !"_-".contains(c)) && !id.starts_with('<');
+    let problem = match id.len() {
+        65.. => "is over 64 characters, so ceph-csi makes no volume",
+        _ if is_odd => "has a character with which ceph-csi 3.16.1 and later mount no volume",
+        _ => return None,
+    };
+    doubt(refuse(problem, "give the cluster an id of up to 64 letters, digits, _ and -"))
+}
+
+/// ceph-csi reads these from 3.16 on, and only beside a cipher for a block device.
+fn of_cipher(fault: Fault, all: &Parameters) -> Fault {
+    let is_read =
+        is_encrypted(all) && all.contains_key("encryptionCipher") && given(all, "encryptionType") != "file";
+    doubt(fault).filter(|_| is_read)
+}
+
+fn security_types(listed: &str, _: &Parameters) -> Fault {
+    let mut written = listed.split(',').filter(|_| !listed.is_empty());
+    let unknown = written.find(|it| !["none", "sys", "krb5", "krb5i", "krb5p"].contains(it))?;
+    let help = "use none, sys, krb5, krb5i or krb5p, with no space";
+    doubt(refuse(format!("Ceph makes no export with {}", quote(unknown)), help))
 }
 
 fn object_size(size: &str, _: &Parameters) -> Fault {

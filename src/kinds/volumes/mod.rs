@@ -2,6 +2,7 @@
 //!
 //! None of them is Ceph's own, so each policy says which objects concern it, and its webhook fails open.
 
+mod attributes;
 mod backup;
 mod binding;
 mod bucket_claim;
@@ -19,8 +20,11 @@ mod driver;
 mod driver_pods;
 mod edits;
 mod forms;
+mod ignored;
+mod kms;
 mod loss;
 mod mount_options;
+mod notifications;
 pub mod operator;
 mod operator_settings;
 mod osd_claim;
@@ -31,6 +35,7 @@ mod provisioner;
 mod second_volume;
 mod secrets;
 mod snapshot;
+mod snapshot_content;
 mod sources;
 mod static_volume;
 mod workload;
@@ -65,6 +70,9 @@ pub static FAMILY: Family = Family {
     surveyed: &[
         &credentials::POLICY,
         &snapshot::POLICY,
+        &snapshot_content::POLICY,
+        &class::GROUP_SNAPSHOT_POLICY,
+        &attributes::POLICY,
         &workload::POLICIES[0],
         &workload::POLICIES[1],
         &workload::POLICIES[2],
@@ -85,11 +93,11 @@ pub static FAMILY: Family = Family {
 
 type Parameters = BTreeMap<String, String>;
 
-/// A StorageClass or a VolumeSnapshotClass.
+/// A StorageClass, or a class of snapshots or of attributes.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Class {
-    #[serde(alias = "driver")]
+    #[serde(alias = "driver", alias = "driverName")]
     provisioner: String,
     parameters: Parameters,
     mount_options: Vec<String>,

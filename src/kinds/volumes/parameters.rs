@@ -3,7 +3,8 @@
 use super::{
     Class, PARAMETERS,
     forms::{self, REFUSED},
-    go_bool, misspelt_keys,
+    ignored::{self, IGNORED},
+    misspelt_keys,
 };
 use crate::{ceph::names::Provisioner, policy::prelude::*};
 
@@ -13,12 +14,6 @@ rules! {
     /// Set the parameter that the message names. This only warns, because a class that serves only
     /// hand-written PersistentVolumes provisions nothing.
     MISSING = Warn "class-parameter-missing";
-
-    /// A class has a parameter that has no effect.
-    ///
-    /// Its name is misspelt, or ceph-csi takes it from its own configuration, or it is `encryptionKMSID` and
-    /// `encrypted` is unset, which leaves the volumes unencrypted.
-    IGNORED = Warn "class-parameter-ignored";
 }
 
 const KNOWN: &str = "clusterID pool dataPool fsName imageFormat imageFeatures mounter tryOtherMounters mapOptions \
@@ -30,13 +25,6 @@ const RESERVED: &str = "csi.storage.k8s.io/";
 const OF_VOLUMES: &str =
     "provisioner controller-publish controller-expand controller-modify node-stage node-publish node-expand";
 const OF_SNAPSHOTS: &str = "snapshotter snapshotter-list group-snapshotter group-snapshotter-get";
-
-/// What ceph-csi takes from the entry of the class's `clusterID` alone, each with Rook's kind that makes such an entry.
-const PER_CLUSTER: [(&str, &str); 3] = [
-    ("radosNamespace", "CephBlockPoolRadosNamespace"),
-    ("subvolumeGroup", "CephFilesystemSubVolumeGroup"),
-    ("monitors", "CephCluster"),
-];
 
 pub fn check(cx: &RuleContext<'_, Class>, findings: &mut Findings) {
     let class = cx.spec;
@@ -50,10 +38,11 @@ pub fn check(cx: &RuleContext<'_, Class>, findings: &mut Findings) {
         Provisioner::Bucket => &["objectStoreName", "objectStoreNamespace"],
     };
     keys(class, required, findings);
+    forms::check(provisioner, forms::Stage::Provisioning, &class.parameters, PARAMETERS, findings);
     if provisioner != Provisioner::Bucket {
-        forms::check(provisioner, forms::Stage::Provisioning, &class.parameters, PARAMETERS, findings);
         reserved(class, OF_VOLUMES, findings);
-        ignored(class, findings);
+        spelt_twice(class, findings);
+        ignored::check(provisioner, &class.parameters, findings);
     }
 }
 
@@ -62,6 +51,30 @@ pub fn of_snapshots(cx: &RuleContext<'_, Class>, findings: &mut Findings) {
     keys(cx.spec, &["clusterID"], findings);
     forms::check(provisioner, forms::Stage::Snapshotting, &cx.spec.parameters, PARAMETERS, findings);
     reserved(cx.spec, OF_SNAPSHOTS, findings);
+}
+
+pub fn of_group_snapshots(cx: &RuleContext<'_, Class>, findings: &mut Findings) {
+    let Some(provisioner) = cx.spec.served_by() else { return };
+    keys(cx.spec, &["clusterID", if provisioner.makes_images() { "pool" } else { "fsName" }], findings);
+    forms::check(provisioner, forms::Stage::GroupSnapshotting, &cx.spec.parameters, PARAMETERS, findings);
+}
+
+fn spelt_twice(class: &Class, findings: &mut Findings) {
+    for (old, new) in [
+        ("Provisioner", "provisioner"),
+        ("ControllerPublish", "controller-publish"),
+        ("NodeStage", "node-stage"),
+        ("NodePublish", "node-publish"),
+    ] {
+        for part in ["Name", "Namespace"] {
+            let (old, new) =
+                (format!("csi{old}Secret{part}"), format!("{RESERVED}{new}-secret-{}", part.to_lowercase()));
+            if class.parameters.contains_key(&old) && class.parameters.contains_key(&new) {
+                let message = fix(format!("the CSI provisioner refuses it beside {new}"), "remove it");
+                findings.warn(&REFUSED, PARAMETERS.key(&old), message);
+            }
+        }
+    }
 }
 
 fn keys(class: &Class, required: &[&str], findings: &mut Findings) {
@@ -117,21 +130,6 @@ fn reserved(class: &Class, operations: &str, findings: &mut Findings) {
     }
 }
 
-fn ignored(class: &Class, findings: &mut Findings) {
-    for (key, kind) in PER_CLUSTER.into_iter().filter(|(key, _)| !class.get(key).is_empty()) {
-        let help = format!("remove it, and use a clusterID that stands for it, such as that of a {kind}");
-        findings.add(&IGNORED, PARAMETERS.key(key), fix("ceph-csi does not provision by it", help));
-    }
-    if !class.parameters.contains_key("encrypted") && !class.get("encryptionKMSID").is_empty() {
-        let message = fix("volumes are not encrypted by this alone", r#"set encrypted: "true""#);
-        findings.add(&IGNORED, PARAMETERS.key("encryptionKMSID"), message);
-    }
-    if class.served_by() == Some(Provisioner::CephFs) && go_bool(class.get("encrypted")) == Some(false) {
-        let message = fix("for CephFS, ceph-csi encrypts whatever this says", "remove the key");
-        findings.add(&IGNORED, PARAMETERS.key("encrypted"), message);
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use crate::testing::{Fixture, volumes::*};
@@ -139,6 +137,35 @@ mod tests {
     #[test]
     fn only_what_the_driver_refuses_is_denied() {
         let refused = |key| format!("deny class-parameter-refused parameters.{key}");
+        let doubted = |key| format!("warn class-parameter-refused parameters.{key}");
+        BUCKETS.creates(
+            &Fixture::offline(),
+            &[
+                ("parameters: {bucketName: a, endpoint: '[fd00::1]:80'}", ""),
+                ("parameters: {bucketName: ''}", &doubted("bucketName")),
+                ("parameters: {endpoint: 'http://a:80'}", &doubted("endpoint")),
+                ("parameters: {endpoint: a}", &doubted("endpoint")),
+            ],
+        );
+        let exports = |types| {
+            format!(
+                "provisioner: rook.nfs.csi.ceph.com, parameters: {{nfsCluster: a, server: a, secTypes: '{types}'}}"
+            )
+        };
+        FILES.creates(
+            &Fixture::offline(),
+            &[(&exports("sys,krb5"), ""), (&exports("sys, krb5"), &doubted("secTypes"))],
+        );
+        let groups =
+            Sample { policy: &crate::kinds::volumes::class::GROUP_SNAPSHOT_POLICY, ..SNAPSHOT_CLASS };
+        groups.creates(
+            &Fixture::offline(),
+            &[
+                ("parameters: {pool: a}", ""),
+                ("", "warn class-parameter-missing parameters.pool"),
+                ("driver: cephfs.csi.ceph.com, parameters: {fsName: ''}", &refused("fsName")),
+            ],
+        );
         BLOCK.creates(&Fixture::offline(), &[
             ("parameters: {imageFeatures: 'layering,fast-diff,object-map,deep-flatten,exclusive-lock'}", ""),
             ("parameters: {imageFeatures: 'layering, exclusive-lock'}", &refused("imageFeatures")),
@@ -161,6 +188,12 @@ mod tests {
             ("parameters: {fsType: xfs, csi.storage.k8s.io/fstype: xfs}", &refused("fsType")),
             ("parameters: {csi.storage.k8s.io/fsType: xfs}", "deny class-parameter-refused parameters[csi.storage.k8s.io/fsType]"),
             ("parameters: {csi.storage.k8s.io/future: a}", "warn class-parameter-refused parameters[csi.storage.k8s.io/future]"),
+            ("parameters: {clusterID: a.b}", &doubted("clusterID")),
+            (&format!("parameters: {{clusterID: {}}}", "a".repeat(64)), ""),
+            (&format!("parameters: {{clusterID: {}}}", "a".repeat(65)), &doubted("clusterID")),
+            ("parameters: {csiNodeStageSecretName: a}", &doubted("csiNodeStageSecretName")),
+            ("parameters: {encrypted: 'true', encryptionKMSID: a, encryptionCipher: aes}", &doubted("encryptionCipher")),
+            ("parameters: {encrypted: 'true', encryptionKMSID: a, encryptionCipher: aes-xts-random, integrityMode: aead}", ""),
             ("parameters: {encrypted: 'yes'}", &refused("encrypted")),
             ("parameters: {encrypted: 'True', encryptionKMSID: vault}", ""),
         ]);

@@ -21,7 +21,8 @@ rules! {
     ///
     /// It must know the kubelet's directory, which k0s and MicroK8s have elsewhere. It must run on
     /// the Nodes that mount its volumes. Off the host's network, its mounts hang once its pod restarts. Where the
-    /// monitors speak only msgr2, CephFS needs the mount option `ms_mode`. Rook's operator must also
+    /// monitors speak only msgr2, CephFS needs the mount option `ms_mode`. Each of its Nodes needs every
+    /// domain label, and a fenced Node is let back in only through CSI-Addons. Rook's operator must also
     /// have the class's driver turned on. Only `check` and `audit` report most of this.
     UNFIT = Warn "driver-plugin" on Cluster, reads [&NODES, &CLUSTERS, &OPERATORS, &WHOLE_DRIVERS, &OPERATOR_CONFIGS, &ALL_OPERATOR_SETTINGS];
 }
@@ -134,6 +135,16 @@ pub fn of_driver<S>(cx: &RuleContext<'_, S>, findings: &mut Findings) {
         objects,
         findings,
     );
+    let labels = value("nodePlugin.topology.domainLabels");
+    let labels = labels.as_array().into_iter().flatten().filter_map(Value::as_str);
+    domain_labels(&cx.meta.name, labels, "spec.nodePlugin.topology.domainLabels", objects, findings);
+    if value("enableFencing") == true && value("deployCsiAddons") != true {
+        let message = fix(
+            "without CSI-Addons, a Node that has been fenced stays so",
+            "set deployCsiAddons, and install its controller",
+        );
+        findings.add(&UNFIT, "spec.enableFencing", message);
+    }
     if value("controllerPlugin.hostNetwork") == true && value("liveness.metricsPort").is_number() {
         let message = fix(
             "on the host's network, both plugins want the port of liveness, and one of them crashes",
@@ -149,10 +160,48 @@ pub fn of_settings(cx: &RuleContext<'_, ConfigMap>, findings: &mut Findings) {
         return;
     }
     directory(given(data, "ROOK_CSI_KUBELET_DIR_PATH"), "data.ROOK_CSI_KUBELET_DIR_PATH", objects, findings);
+    if go_bool(given(data, "CSI_ENABLE_TOPOLOGY")) == Some(true) {
+        let (driver, labels) =
+            (format!("{}.rbd.csi.ceph.com", cx.meta.namespace), given(data, "CSI_TOPOLOGY_DOMAIN_LABELS"));
+        domain_labels(
+            &driver,
+            labels.split_terminator(','),
+            "data.CSI_TOPOLOGY_DOMAIN_LABELS",
+            objects,
+            findings,
+        );
+    }
     if go_bool(given(data, "CSI_ENABLE_HOST_NETWORK")) == Some(false) {
         let message =
             fix("off the host's network, mounted volumes hang once the plugin's pod restarts", "turn it on");
         findings.add(&UNFIT, "data.CSI_ENABLE_HOST_NETWORK", message);
+    }
+}
+
+fn domain_labels<'a>(
+    driver: &str,
+    labels: impl Iterator<Item = &'a str>,
+    field: &str,
+    objects: &Snapshot,
+    findings: &mut Findings,
+) {
+    let is_rbd = Provisioner::of(driver) == Some(Provisioner::Rbd);
+    let Some(plugin) = is_rbd.then(|| placement_of(driver, objects)).flatten() else { return };
+    let plugin = Reach::of([&plugin]);
+    for label in labels.take(20) {
+        let lacking = objects
+            .all(&NODES)
+            .iter()
+            .filter(|it| it.meta.label(label).is_none() && plugin.admits(it))
+            .count();
+        if lacking > 0 {
+            let problem = format!(
+                "the plugin does not start on {} without the label {}",
+                count(lacking as u64, "Node"),
+                quote(label)
+            );
+            findings.add(&UNFIT, field, fix(problem, "label every Node that it runs on"));
+        }
     }
 }
 
@@ -224,5 +273,39 @@ fn messenger_mode(cluster: &Stored, options: String, objects: &Snapshot, finding
             fix("the monitors speak only msgr2, which the kernel's client is not told", help)
                 .given([options]),
         );
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        kinds::volumes::{CONFIG_MAP_POLICY, driver},
+        testing::{Fixture, rook::nodes, volumes::*},
+    };
+
+    #[test]
+    fn a_plugin_has_what_its_topology_and_its_fencing_need() {
+        let domain = |label| format!("spec: {{nodePlugin: {{topology: {{domainLabels: [{label}]}}}}}}");
+        let driver = Sample { policy: &driver::POLICY, sound: "metadata: {name: rook.rbd.csi.ceph.com}" };
+        for (spec, expected) in [
+            (&*domain("kubernetes.io/hostname"), ""),
+            (&domain("zone"), "warn driver-plugin spec.nodePlugin.topology.domainLabels"),
+            ("spec: {enableFencing: true, deployCsiAddons: true}", ""),
+            ("spec: {enableFencing: true}", "warn driver-plugin spec.enableFencing"),
+        ] {
+            let fixture = Fixture::offline().with(&NODES, nodes(2)).with(&WHOLE_DRIVERS, [driver.with(spec)]);
+            driver.creates(&fixture, &[(spec, expected)]);
+        }
+        let settings = Sample {
+            policy: &CONFIG_MAP_POLICY,
+            sound: "metadata: {namespace: rook, name: rook-ceph-operator-config}, data: {CSI_TOPOLOGY_DOMAIN_LABELS: zone}",
+        };
+        let fixture = Fixture::offline()
+            .with(&NODES, nodes(2))
+            .with(&OPERATORS, RookVersion(17, 0).operator("rook"))
+            .with(&ALL_OPERATOR_SETTINGS, [settings.with("")]);
+        let lacking = "warn driver-plugin data.CSI_TOPOLOGY_DOMAIN_LABELS";
+        settings.creates(&fixture, &[("", ""), ("data: {CSI_ENABLE_TOPOLOGY: 'true'}", lacking)]);
     }
 }

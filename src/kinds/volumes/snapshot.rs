@@ -5,7 +5,7 @@ use super::{
     sources::{DEFAULT_SNAPSHOT_CLASS, SNAPSHOT, SNAPSHOT_CLASSES},
 };
 use crate::{
-    ceph::{CLAIMS, CLASSES, VOLUMES, backing::Backing, names::Provisioner},
+    ceph::{CLAIMS, CLASSES, VOLUMES, VolumeKey, backing::Backing, names::Provisioner},
     object::{Document, Key},
     policy::prelude::*,
 };
@@ -13,7 +13,9 @@ use crate::{
 pub static POLICY: Policy<ByPath> = Policy {
     rules: &[RULES],
     checks: &[check],
-    ..policy(&SNAPSHOT, |snapshot, facts| source_of(snapshot, facts).is_some())
+    ..policy(&SNAPSHOT, |snapshot, facts| {
+        source_of(snapshot, facts).is_some() || lacks_source(snapshot, facts)
+    })
 };
 
 rules! {
@@ -27,7 +29,8 @@ rules! {
     /// ceph-csi cannot take a snapshot of this volume.
     ///
     /// The volume is static, or its class has `imageFeatures` without `layering`. Back its files up from a pod
-    /// instead. Only `check` and `audit` report this.
+    /// instead. Only `check` and `audit` report this. `audit` also reports a snapshot that waits for a claim that has
+    /// no volume.
     SOURCE_UNFIT = Warn "snapshot-source" on Cluster, reads [&CLASSES, &CLAIMS, &VOLUMES];
 }
 
@@ -38,8 +41,28 @@ fn source_of<'a>(snapshot: &Document<'_>, facts: &'a Facts<'_>) -> Option<Backin
         .filter(|it| it.provisioner().is_some())
 }
 
+/// Only its class tells that such a snapshot is Ceph's.
+fn lacks_source(snapshot: &Document<'_>, facts: &Facts<'_>) -> bool {
+    let (objects, claim) = (&facts.objects, snapshot.text(SOURCE));
+    let class = objects
+        .all(&SNAPSHOT_CLASSES)
+        .get(&Key::cluster_scoped(snapshot.text("spec.volumeSnapshotClassName")));
+    let key = VolumeKey::Claimed(&snapshot.meta.namespace, &claim).to_string();
+    facts.connected
+        && !claim.is_empty()
+        && snapshot.text("status.boundVolumeSnapshotContentName").is_empty()
+        && class.is_some_and(|it| Provisioner::of(&it.text("driver")).is_some())
+        && objects.known(&VOLUMES).is_some_and(|all| !all.has_indexed(&key))
+}
+
 fn check(cx: &RuleContext<'_, ByPath>, findings: &mut Findings) {
-    if let Some(source) =
+    if lacks_source(cx.object, cx.facts) {
+        let message = fix(
+            "is no bound claim, so the snapshot waits, and is taken whenever one binds",
+            "delete it, or bind the claim",
+        );
+        findings.add(&SOURCE_UNFIT, SOURCE, message);
+    } else if let Some(source) =
         source_of(cx.object, cx.facts).filter(|_| cx.object.value("status.readyToUse") != true)
     {
         of(&source, [SOURCE, "spec.volumeSnapshotClassName"], cx, findings);
@@ -67,23 +90,19 @@ pub fn of(
         findings.add(&SOURCE_UNFIT, source_field, fix(problem, "copy its files from a pod instead"));
     } else if let Some(message) = class_fault(&source.driver, &cx.object.text(class_field), cx.facts) {
         findings.add(&CLASS_UNFIT, class_field, message.given([&source.driver]));
-    } else if let Some(id) = other_cluster_id(source, &cx.object.text(class_field), cx.facts) {
-        let problem = "its clusterID is not the volume's, which CephFS asks for";
-        findings.add(
-            &CLASS_UNFIT,
-            class_field,
-            fix(problem, format!("use a class with {}", quote(&id))).given([id]),
-        );
+    } else if let Some(message) = other_cluster_id(source, &cx.object.text(class_field), cx.facts) {
+        findings.add(&CLASS_UNFIT, class_field, message);
     }
 }
 
-/// The volume's, if the snapshot class of this name has another.
-fn other_cluster_id(source: &Backing<'_>, class: &str, facts: &Facts<'_>) -> Option<String> {
+fn other_cluster_id(source: &Backing<'_>, class: &str, facts: &Facts<'_>) -> Option<Message> {
     let class = facts.objects.all(&SNAPSHOT_CLASSES).get(&Key::cluster_scoped(class))?;
     let (own, other) = (source.parameter("clusterID")?, class.text("parameters.clusterID"));
-    let is_known = |id: &str| !id.is_empty() && !id.contains(['$', '{']);
-    (source.provisioner() == Some(Provisioner::CephFs) && is_known(&own) && is_known(&other) && own != other)
-        .then_some(own)
+    let differs = !own.is_empty() && !other.is_empty() && own != other;
+    (source.provisioner() == Some(Provisioner::CephFs) && differs).then(|| {
+        let help = format!("use a class with {}", quote(&own));
+        fix("its clusterID is not the volume's, which CephFS asks for", help).given([own, other])
+    })
 }
 
 fn class_fault(driver: &str, name: &str, facts: &Facts<'_>) -> Option<Message> {
@@ -110,4 +129,29 @@ fn class_fault(driver: &str, name: &str, facts: &Facts<'_>) -> Option<Message> {
     };
     let premises = classes.iter().flat_map(|class| [class.meta.name.clone(), class.text("driver")]);
     Some(fix(problem, facts.advice(name, &names, "create one")).given(premises))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::volumes::*;
+
+    #[test]
+    fn an_audit_finds_a_snapshot_that_waits_for_its_claim() {
+        let fixture = rook()
+            .with(&VOLUMES, [])
+            .with(&SNAPSHOT_CLASSES, [SNAPSHOT_CLASS.with("metadata: {name: block}")]);
+        Sample {
+            policy: &POLICY,
+            sound: "spec: {volumeSnapshotClassName: block, source: {persistentVolumeClaimName: a}}",
+        }
+        .creates(
+            &fixture,
+            &[
+                ("", "warn snapshot-source spec.source.persistentVolumeClaimName"),
+                ("status: {boundVolumeSnapshotContentName: a}", ""),
+                ("spec: {volumeSnapshotClassName: other}", ""),
+            ],
+        );
+    }
 }

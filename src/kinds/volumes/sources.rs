@@ -16,6 +16,13 @@ const fn cosi(kind: &'static str, plural: &'static str) -> Resource {
 
 pub static SNAPSHOT_CLASS: Resource =
     snapshot("VolumeSnapshotClass", "volumesnapshotclasses").cluster_scoped();
+pub static GROUP_SNAPSHOT_CLASS: Resource = Resource::custom(
+    "groupsnapshot.storage.k8s.io",
+    "v1beta1",
+    "VolumeGroupSnapshotClass",
+    "volumegroupsnapshotclasses",
+)
+.cluster_scoped();
 pub static BUCKET_CLASS: Resource = cosi("BucketClass", "bucketclasses").cluster_scoped();
 pub static BUCKET_ACCESS_CLASS: Resource = cosi("BucketAccessClass", "bucketaccessclasses").cluster_scoped();
 pub static BUCKET_ACCESS: Resource = cosi("BucketAccess", "bucketaccesses");
@@ -32,11 +39,17 @@ pub const DEFAULT_SNAPSHOT_CLASS: &str = "snapshot.storage.kubernetes.io/is-defa
 pub static SNAPSHOT_CLASSES: WatchSpec = WatchSpec::all(&SNAPSHOT_CLASS)
     .keeping(Keep::Only(&["driver", "parameters"]))
     .with_annotations(&[DEFAULT_SNAPSHOT_CLASS]);
-pub static SNAPSHOTS: WatchSpec = WatchSpec::all(&SNAPSHOT).keeping(Keep::Bare(&[
-    "spec.source.persistentVolumeClaimName",
-    "status.boundVolumeSnapshotContentName",
-    "status.restoreSize",
-]));
+/// Indexed by the content that they ask for by name.
+pub static SNAPSHOTS: WatchSpec = WatchSpec::all(&SNAPSHOT)
+    .keeping(Keep::Bare(&[
+        "spec.source.persistentVolumeClaimName",
+        "status.boundVolumeSnapshotContentName",
+        "status.restoreSize",
+    ]))
+    .indexed_by(|snapshot| {
+        let named = snapshot.texts("spec.source.volumeSnapshotContentName");
+        named.into_iter().map(|(_, content)| content).collect()
+    });
 
 pub static OPERATOR_SETTINGS: WatchSpec = WatchSpec::all(&CONFIG_MAP)
     .with_fields("metadata.name=rook-ceph-operator-config")

@@ -3,8 +3,8 @@
 use k8s_openapi::api::core::v1::{CSIPersistentVolumeSource as Csi, PersistentVolumeSpec as Volume};
 
 use super::{
-    Parameters, forms, given, go_bool, mount_options, parameters, placement, policy, provisioner,
-    second_volume, secrets,
+    Parameters, forms, given, go_bool, ignored, mount_options, placement, policy, provisioner, second_volume,
+    secrets,
 };
 use crate::{
     ceph::{VOLUME, VOLUMES, VolumeKey, handle, links::POOL, lookup, names::Provisioner, secrets::absence},
@@ -17,7 +17,7 @@ pub static POLICY: Policy<Volume> = Policy {
         provisioner::RULES,
         placement::RULES,
         forms::RULES,
-        parameters::RULES,
+        ignored::RULES,
         mount_options::RULES,
         secrets::RULES,
         second_volume::RULES,
@@ -50,7 +50,7 @@ rules! {
     /// A static PersistentVolume lacks a field that the driver needs to mount it.
     ///
     /// It needs a `nodeStageSecretRef`. Its `volumeAttributes` need a `clusterID`, and a `pool` for RBD. CephFS
-    /// needs a `rootPath`, and from ceph-csi 3.14 on an `fsName`.
+    /// needs a `rootPath`, and from ceph-csi 3.14 on an `fsName`. NFS needs a `server` and a `share`.
     INCOMPLETE = Warn "volume-static-incomplete";
 
     /// A static PersistentVolume has a slash in its `volumeHandle`.
@@ -62,7 +62,9 @@ rules! {
     /// A hand-written PersistentVolume has a value that ceph-csi cannot follow.
     ///
     /// The handle of a static RBD volume is its image's name, and not a handle that ceph-csi made. A filesystem
-    /// on RBD is not `ReadWriteMany`. A `rootPath` begins with a slash. A static volume cannot be deleted.
+    /// on RBD is not `ReadWriteMany`. A `rootPath` begins with a slash. A static volume cannot be deleted, and one
+    /// on CephFS cannot be encrypted. Beside a handle that ceph-csi made, CephFS ignores `rootPath`. ceph-csi 3.17.0
+    /// attaches no static volume that has a `controllerPublishSecretRef`.
     UNFIT = Warn "volume-static-unfit";
 
     /// Two PersistentVolumes for different data have the same `volumeHandle`.
@@ -84,6 +86,17 @@ fn check(cx: &RuleContext<'_, Volume>, findings: &mut Findings) {
     }
     if let Some(message) = placement::unknown_cluster(&csi.driver, given(attributes, "clusterID"), cx.facts) {
         findings.add(&placement::CLUSTER_UNKNOWN, ATTRIBUTES.key("clusterID"), message);
+    }
+    if Provisioner::of(&csi.driver) == Some(Provisioner::Nfs) {
+        // With that Secret, the driver may find a server that an attributes class has stored.
+        let needed = ["share"].into_iter().chain(csi.node_publish_secret_ref.is_none().then_some("server"));
+        for key in needed.filter(|key| given(attributes, key).is_empty()) {
+            findings.add(
+                &INCOMPLETE,
+                ATTRIBUTES.key(key),
+                fix("the volume cannot be mounted without it", "set it"),
+            );
+        }
     }
     let Some(provisioner @ (Provisioner::Rbd | Provisioner::CephFs)) = Provisioner::of(&csi.driver) else {
         return;
@@ -115,6 +128,23 @@ fn check(cx: &RuleContext<'_, Volume>, findings: &mut Findings) {
         || has("migration")
         || (handle::is_made(handle) && !(is_marked && provisioner == Provisioner::Rbd))
     {
+        let [root, whole] =
+            ["rootPath", "subvolumePath"].map(|key| given(attributes, key).trim_end_matches('/'));
+        if is_marked
+            && provisioner == Provisioner::CephFs
+            && handle::Handle::parse(handle).is_some()
+            && handle::is_made(handle)
+            && !whole.is_empty()
+            && !root.is_empty()
+            && root != whole
+        {
+            let problem = "beside a handle that ceph-csi made, it mounts that whole subvolume instead";
+            findings.add(
+                &UNFIT,
+                ATTRIBUTES.key("rootPath"),
+                fix(problem, "add a suffix to the volumeHandle"),
+            );
+        }
         return;
     }
     if is_marked {
@@ -166,6 +196,17 @@ fn as_static(
             ATTRIBUTES.key("fsName"),
             fix("from ceph-csi 3.14 on, the volume cannot be mounted without it", "set it"),
         );
+    }
+    if csi.controller_publish_secret_ref.is_some() && !handle::is_made(&csi.volume_handle) {
+        let message = fix("with it, ceph-csi 3.17.0 cannot attach a static volume", "remove it");
+        findings.add(&UNFIT, "spec.csi.controllerPublishSecretRef", message);
+    }
+    if provisioner == Provisioner::CephFs && go_bool(given(attributes, "encrypted")).is_some() {
+        let message = fix(
+            "whatever this says, ceph-csi tries to unlock the volume, and cannot for a static one",
+            "remove the key",
+        );
+        findings.add(&UNFIT, ATTRIBUTES.key("encrypted"), message);
     }
     forms::check(provisioner, forms::Stage::Mounting, attributes, ATTRIBUTES, findings);
     if provisioner == Provisioner::Rbd {
@@ -251,6 +292,25 @@ mod tests {
                 ),
                 (&made("", "staticVolume: null"), ""),
                 (&made("", "rootPath: null"), ""),
+                (&made("", "subvolumePath: /site/"), ""),
+                (
+                    &made("", "subvolumePath: /volumes/a"),
+                    "warn volume-static-unfit spec.csi.volumeAttributes.rootPath",
+                ),
+                (&made("-shared", "subvolumePath: /volumes/a"), ""),
+                (&set("encrypted: 'false'"), "warn volume-static-unfit spec.csi.volumeAttributes.encrypted"),
+                (
+                    "spec: {csi: {controllerPublishSecretRef: {name: a}}}",
+                    "warn volume-static-unfit spec.csi.controllerPublishSecretRef",
+                ),
+                (
+                    "spec: {csi: {driver: rook.nfs.csi.ceph.com, volumeAttributes: {server: a, share: /a}}}",
+                    "",
+                ),
+                (
+                    "spec: {csi: {driver: rook.nfs.csi.ceph.com, volumeAttributes: {server: a}}}",
+                    "warn volume-static-incomplete spec.csi.volumeAttributes.share",
+                ),
                 (
                     &made("-shared", "staticVolume: null"),
                     "deny volume-not-static spec.csi.volumeAttributes.staticVolume",

@@ -12,6 +12,15 @@ type Findings = BTreeSet<String>;
 
 /// In a cluster, these are the API server's or kubectl's to find.
 const OF_THE_SCHEMA: [&str; 3] = ["field-required", "field-unknown", "field-repeated"];
+/// The webhook reads none of what these rest on.
+const OF_AN_AUDIT: [&str; 2] = ["rook-object-missing", "store-account"];
+const NOT_FOR_THE_WEBHOOK: [&str; 5] = [
+    "CephNVMeOFGateway",
+    "CephObjectStoreAccount",
+    "VolumeAttributesClass",
+    "VolumeGroupSnapshotClass",
+    "VolumeSnapshotContent",
+];
 /// Offline, these only warn.
 const OF_THE_CLUSTER: &str = "(depends on the cluster)";
 
@@ -145,6 +154,9 @@ fn check_audit_and_the_webhook_agree() {
     cluster.install_ours(&[]);
     let mut stored = Vec::new();
     for (number, sample) in samples().into_iter().enumerate() {
+        if NOT_FOR_THE_WEBHOOK.contains(&text(&sample.object["kind"])) {
+            continue;
+        }
         let Some(checked) = check(&sample) else { continue };
         let (defaulted, answered) = admit(&alone, &sample.object, sample.old.as_ref());
         assert_eq!(checked, answered, "{}", sample.source);
@@ -159,6 +171,7 @@ fn check_audit_and_the_webhook_agree() {
     for (sample, object) in &stored {
         let is_its = |finding: &&Value| {
             ["namespace", "name"].iter().all(|part| finding[part] == object["metadata"][part])
+                && !OF_AN_AUDIT.contains(&text(&finding["rule"]))
         };
         let audited: Findings = audited.iter().filter(is_its).map(brief).collect();
         assert!(sample.fault.is_none_or(|fault| audited.contains(fault)), "{}: {audited:?}", sample.source);

@@ -8,6 +8,7 @@ pub mod daemons;
 pub mod device_sets;
 pub mod edits;
 pub mod hosts;
+pub mod layouts;
 pub mod lifecycle;
 pub mod network;
 pub mod pods;
@@ -21,7 +22,7 @@ pub mod topology;
 
 pub use api::{NetworkMode, Spec, Storage};
 
-use super::{ceph_options, interval, kms, loss::stake::AtStake, pitfalls, references};
+use super::{ceph_options, interval, kms, loss::stake::AtStake, pause, pitfalls, prerequisites, references};
 use crate::{ceph::CLUSTER, kinds::shared::cluster::STORAGE_NODES_IGNORED, policy::prelude::*};
 
 pub type RuleContext<'a> = crate::policy::RuleContext<'a, Spec>;
@@ -46,7 +47,10 @@ static RULES: &[&[&Rule]] = &[
     topology::RULES,
     cephx::RULES,
     release::RULES,
+    layouts::RULES,
     pitfalls::RULES,
+    pause::RULES,
+    prerequisites::RULES,
     ceph_options::RULES,
     kms::RULES,
     references::RULES,
@@ -54,7 +58,7 @@ static RULES: &[&[&Rule]] = &[
 ];
 
 const CHECKS: &[Check<Spec>] =
-    &[lifecycle::check, daemons::check, conflicts::check, references::check, if_local];
+    &[lifecycle::check, daemons::check, conflicts::check, references::check, pause::check, if_local];
 
 /// For a cluster whose daemons Rook runs itself.
 const LOCAL_CHECKS: &[Check<Spec>] = &[
@@ -71,7 +75,9 @@ const LOCAL_CHECKS: &[Check<Spec>] = &[
     topology::check,
     cephx::check,
     release::check,
+    layouts::check,
     pitfalls::check,
+    prerequisites::check,
 ];
 
 /// Whoever writes `useAllNodes` or `useAllDevices` into a CephCluster may well mean it. But on the hosts of a

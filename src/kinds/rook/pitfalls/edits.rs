@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{EDIT, Place, Row, is_set, values::bytes};
-use crate::ceph::{CLUSTER, STORE, ZONE};
+use crate::ceph::{CLUSTER, STORE, STORE_USER, ZONE};
 
 /// Of the former value, and the new one in its place.
 pub(super) type When = fn(&Value, &Place<'_>) -> bool;
@@ -91,6 +91,14 @@ pub(super) static ROWS: &[Row<When>] = &[
         when: |was, it| was == "IPv6" || it.value == "IPv6",
         problem: "the monitors keep their addresses in the other family",
         help: "undo this, unless the cluster never ran",
+    },
+    Row {
+        rule: &EDIT,
+        resource: &STORE_USER,
+        paths: "keys",
+        when: |was, it| !is_set(it.value) && was.as_array().is_some_and(|keys| keys.len() > 1),
+        problem: "Rook keeps one of the keys, which the gateway picks, and revokes the others",
+        help: "list only the one to keep first",
     },
     Row {
         rule: &EDIT,

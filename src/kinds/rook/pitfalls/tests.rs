@@ -99,6 +99,13 @@ const VALUES: &[[&str; 2]] = &[
         "metadataPool: {failureDomain: host}, sharedPools: {metadataPoolName: a}",
         "sharedPools: {metadataPoolName: a}",
     ],
+    ["storage: {config: {databaseSizeMB: '512'}}", "storage: {config: {databaseSizeMB: '1024'}}"],
+    ["zone: {name: a}, sharedPools: {dataPoolName: a}", "sharedPools: {dataPoolName: a}"],
+    ["accountRef: {name: a}, displayName: A B", "displayName: A B"],
+    ["realm: ''", "realm: a"],
+    ["zoneGroup: ''", "zoneGroup: a"],
+    ["name: a.b", "name: a-b"],
+    ["ports: {ioPort: 5500}", "ports: {ioPort: 5500, gatewayPort: 4420}"],
 ];
 
 /// The same for edits: a spec with `X` in it, its former value, a new one that draws the row, and one that does not.
@@ -128,6 +135,7 @@ const EDITS: &[[&str; 4]] = &[
     ["storage: {allowDeviceClassUpdate: true, config: {deviceClass: X}}", "hdd", "ssd", "null"],
     ["mon: {zones: X}", "null", "[{name: a}]", "[]"],
     ["network: {ipFamily: X}", "null", "IPv6", "IPv4"],
+    ["keys: X", "[{a: 1}, {a: 2}]", "null", "[{a: 1}]"],
     [
         "sharedPools: {poolPlacements: [X]}",
         "{name: a, dataPoolName: a}",
@@ -148,9 +156,9 @@ fn draws<When>(row: &super::Row<When>, spec: &str, old: Option<&str>) -> bool {
         let spec = yaml(spec);
         json!({"metadata": {"namespace": "rook", "name": spec.get("name").unwrap_or(&json!("a"))}, "spec": spec})
     };
-    let policy = FAMILY.policies.iter().find(|policy| policy.resource() == row.resource).unwrap();
+    let policy = FAMILY.all_policies().find(|policy| policy.resource() == row.resource).unwrap();
     let verdict =
-        Fixture::cluster().with(&CLUSTERS, [yaml(cluster)]).verdict(*policy, object(spec), old.map(object));
+        Fixture::cluster().with(&CLUSTERS, [yaml(cluster)]).verdict(policy, object(spec), old.map(object));
     verdict.findings.iter().any(|it| it.rule.id == row.rule.id && it.message.problem == row.problem)
 }
 

@@ -1,5 +1,7 @@
 //! What is wrong with a field as it stands.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use super::{FAILS, IGNORED, Place, QUOTA, Row, is_set};
@@ -332,7 +334,73 @@ pub(super) static ROWS: &[Row<When>] = &[
         problem: "Rook refuses it beside metadataPool",
         help: "remove one",
     },
+    Row {
+        rule: &IGNORED,
+        resource: &CLUSTER,
+        paths: "storage.config.databaseSizeMB storage.nodes[].config.databaseSizeMB storage.devices[].config.databaseSizeMB storage.nodes[].devices[].config.databaseSizeMB",
+        when: |it| it.text().parse().is_ok_and(|size: u32| (1..1024).contains(&size)),
+        problem: "Rook ignores a size under 1024",
+        help: "raise it, or remove it",
+    },
+    Row {
+        rule: &IGNORED,
+        resource: &STORE,
+        paths: "sharedPools.metadataPoolName sharedPools.dataPoolName sharedPools.poolPlacements",
+        when: |it| it.has("zone.name"),
+        problem: "in a zone, Rook uses the zone's pools alone",
+        help: "remove it here",
+    },
+    Row {
+        rule: &FAILS,
+        resource: &STORE_USER,
+        paths: "displayName",
+        when: |it| {
+            it.has("accountRef.name")
+                && it.text().contains(|c: char| !c.is_ascii_alphanumeric() && !"_+=,.@-".contains(c))
+        },
+        problem: "Rook refuses it for an account's user",
+        help: "use only letters, digits and _+=,.@-",
+    },
+    Row {
+        rule: &FAILS,
+        resource: &ZONE_GROUP,
+        paths: "realm?",
+        when: |it| it.value == "",
+        problem: "Rook refuses an empty name",
+        help: "name a CephObjectRealm",
+    },
+    Row {
+        rule: &FAILS,
+        resource: &ZONE,
+        paths: "zoneGroup?",
+        when: |it| it.value == "",
+        problem: "Rook refuses an empty name",
+        help: "name a CephObjectZoneGroup",
+    },
+    Row {
+        rule: &FAILS,
+        resource: &NVMEOF_GATEWAY,
+        paths: "",
+        when: |it| it.meta.name.len() > 44 || it.meta.name.contains('.'),
+        problem: "makes no valid name for the gateway's Service",
+        help: "use at most 44 characters, and no dot",
+    },
+    Row {
+        rule: &FAILS,
+        resource: &NVMEOF_GATEWAY,
+        paths: "ports",
+        when: shares_port,
+        problem: "has one number twice, counting the defaults, so the API server refuses the gateway's Service",
+        help: "give each its own",
+    },
 ];
+
+fn shares_port(ports: &Place<'_>) -> bool {
+    let defaults = [("ioPort", 4420), ("gatewayPort", 5500), ("monitorPort", 5499), ("discoveryPort", 8009)];
+    let used =
+        defaults.map(|(name, default)| ports.value[name].as_u64().filter(|it| *it > 0).unwrap_or(default));
+    BTreeSet::from(used).len() < used.len()
+}
 
 fn has_other_key(map: &Value, known: &[&str]) -> bool {
     map.as_object().into_iter().flatten().any(|(key, _)| !known.contains(&&**key))

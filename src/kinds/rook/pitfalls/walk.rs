@@ -27,17 +27,19 @@ struct Node {
 }
 
 impl Node {
-    /// Makes the nodes on the way, and shows each that has one below it to `mark`.
-    fn at(&mut self, path: &'static str, mark: fn(&mut Self)) -> &mut Self {
-        steps(path).fold(self, |node, step| {
-            let position = node.steps.iter().position(|known| *known == step).unwrap_or_else(|| {
+    /// Makes the nodes on the way. `mark` gets each but the last, which `fill` gets.
+    fn add(&mut self, path: &'static str, mark: fn(&mut Self), fill: impl FnOnce(&mut Self)) {
+        let last = steps(path).try_fold(self, |node, step| {
+            if !node.steps.contains(&step) {
                 node.steps.push(step);
                 node.below.push(Self::default());
-                node.steps.len() - 1
-            });
+            }
             mark(node);
-            &mut node.below[position]
-        })
+            node.steps.iter().zip(&mut node.below).find_map(|(own, below)| (*own == step).then_some(below))
+        });
+        if let Some(last) = last {
+            fill(last);
+        }
     }
 }
 
@@ -46,15 +48,17 @@ static ROOTS: LazyLock<BTreeMap<&str, Node>> = LazyLock::new(|| {
     for row in edits::ROWS {
         let root = roots.entry(row.resource.kind).or_default();
         for path in row.paths.split(' ') {
-            root.at(path, |node| node.edited = node.steps.len()).of_edits.push(row);
+            root.add(path, |node| node.edited = node.steps.len(), |node| node.of_edits.push(row));
         }
     }
     for row in values::ROWS {
         let root = roots.entry(row.resource.kind).or_default();
         for path in row.paths.split(' ') {
             match path.strip_suffix('?').or(path.is_empty().then_some(path)) {
-                Some(path) => root.at(path, |node| node.is_needed_unset = true).of_absence.push(row),
-                None => root.at(path, |_| {}).of_values.push(row),
+                Some(path) => {
+                    root.add(path, |node| node.is_needed_unset = true, |node| node.of_absence.push(row))
+                }
+                None => root.add(path, |_| {}, |node| node.of_values.push(row)),
             }
         }
     }
@@ -90,9 +94,11 @@ impl Walk<'_> {
         if node.steps.is_empty() || (raw::is_null(is) && was.is_none() && !node.is_needed_unset) {
             return;
         }
-        let former = was.map(|was| raw::values_of(was, &node.steps[..node.edited])).unwrap_or_default();
-        for (position, (step, value)) in node.steps.iter().zip(raw::values_of(is, &node.steps)).enumerate() {
-            let (below, versions) = (&node.below[position], (value, former.get(position).copied()));
+        let former = was.zip(node.steps.get(..node.edited)).map(|(was, steps)| raw::values_of(was, steps));
+        let mut former = former.into_iter().flatten();
+        for ((step, below), value) in node.steps.iter().zip(&node.below).zip(raw::values_of(is, &node.steps))
+        {
+            let versions = (value, former.next());
             if *step == ENTRIES {
                 self.descend_list(below, path, (is, was));
             } else {

@@ -2,6 +2,7 @@
 
 use super::RuleContext;
 use crate::{
+    ceph::ZONES,
     kinds::{
         pod::{
             placement,
@@ -9,8 +10,9 @@ use crate::{
         },
         rook::{ceph_options, kms::Purpose, scheduling},
     },
+    object::Key,
     policy::prelude::*,
-    syntax::names::is_dns_subdomain,
+    syntax::{names::is_dns_subdomain, url},
 };
 
 /// What a ConfigMap's name, `rook-ceph-rgw-<name>-mime-types`, leaves of a label's 63 characters.
@@ -39,8 +41,9 @@ rules! {
     /// A name in an object store's `hosting` is not a DNS name.
     ///
     /// Rook rejects wildcards and capitals. List the plain name: the gateway serves each bucket's subdomain
-    /// of it without a wildcard.
-    DNS_NAME = Deny "store-dns-name";
+    /// of it without a wildcard. With `hosting`, the same holds for the hosts of its zone's `customEndpoints`, which
+    /// only warn.
+    DNS_NAME = Deny "store-dns-name", reads [&ZONES];
 
     /// Ciphers are listed while only TLS 1.3 is enabled.
     ///
@@ -64,7 +67,26 @@ pub(super) fn check(cx: &RuleContext<'_>, findings: &mut Findings) {
         room(cx, findings);
         options(cx, findings);
         keystone(cx, findings);
+        zones_names(cx, findings);
         encryption(cx, findings);
+    }
+}
+
+/// Rook adds them to the names that the gateway serves.
+fn zones_names(cx: &RuleContext<'_>, findings: &mut Findings) {
+    let hosting = &cx.spec.hosting;
+    let zone = cx.facts.objects.all(&ZONES).get(&Key::new(&cx.meta.namespace, &cx.spec.zone.name));
+    let zone = zone.filter(|_| !hosting.dns_names.is_empty() || hosting.advertise_endpoint.is_some());
+    let is_unfit = |endpoint: &String| {
+        let scheme = if endpoint.contains("://") { "" } else { "http://" };
+        !url::host(&format!("{scheme}{endpoint}")).is_some_and(is_dns_subdomain)
+    };
+    let mut endpoints = zone.iter().flat_map(|it| it.texts("spec.customEndpoints[]")).map(|(_, it)| it);
+    if let Some(endpoint) = endpoints.find(is_unfit) {
+        let problem =
+            "one of this zone's customEndpoints has no DNS name, so with hosting Rook starts no gateway";
+        let message = fix(problem, "give each a lower-case name or an IPv4 address");
+        findings.warn(&DNS_NAME, "spec.zone.name", message.given([endpoint]));
     }
 }
 
@@ -194,6 +216,21 @@ mod tests {
         let (fits, too_long) = ("a".repeat(38), "a".repeat(39));
         STORE.names("", &[(&fits, ""), ("1a", ""), (&too_long, denied), ("a.b", denied)]);
         STORE.names("gateway: {externalRgwEndpoints: [{ip: 192.0.2.1}]}", &[(&too_long, "")]);
+    }
+
+    #[test]
+    fn with_hosting_the_zones_endpoints_are_dns_names() {
+        let hosted = "zone: {name: z}, hosting: {dnsNames: [a]}";
+        for (endpoint, store, expected) in [
+            ("https://s3.example:443/", hosted, ""),
+            ("192.0.2.1:80", hosted, ""),
+            ("http://[fd00::1]:80", hosted, "warn store-dns-name spec.zone.name"),
+            ("http://[fd00::1]:80", "zone: {name: z}", ""),
+        ] {
+            let zone = object("rook/z", &format!("customEndpoints: ['{endpoint}']"));
+            let fixture = crate::testing::Fixture::cluster().with(&crate::ceph::ZONES, [zone]);
+            Sample { sound: "gateway: {port: 80}", ..STORE }.creates_in(&fixture, &[(store, expected)]);
+        }
     }
 
     #[test]

@@ -7,7 +7,7 @@ pub mod pools;
 
 pub use api::Spec;
 
-use super::{namespace, pitfalls, pool, references, scheduling};
+use super::{namespace, pause, pitfalls, pool, references, scheduling};
 use crate::{
     ceph::{STORE, links, lookup},
     policy::{Findings, Policy},
@@ -17,6 +17,7 @@ pub type RuleContext<'a> = crate::policy::RuleContext<'a, Spec>;
 
 pub static POLICY: Policy<Spec> = Policy {
     rules: &[
+        pause::RULES,
         gateway::RULES,
         pools::RULES,
         host_ports::RULES,
@@ -31,6 +32,7 @@ pub static POLICY: Policy<Spec> = Policy {
         scheduling::RULES,
     ],
     checks: &[
+        pause::check,
         gateway::check,
         pools::check,
         namespace::has_cluster,

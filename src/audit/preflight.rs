@@ -58,8 +58,8 @@ pub async fn report(reader: &Reader<'_>, mut plan: Plan) -> Report {
 
 fn depends_on_version(reader: &Reader<'_>, policy: &dyn DynPolicy) -> bool {
     let resource = policy.resource();
-    let is_asked = policy.sources().contains(&&OPERATORS) && !reader.judge.surveys(resource.kind);
-    Upgrade::concerns(resource) || is_asked
+    !reader.judge.surveys(resource.kind)
+        && (Upgrade::concerns(resource) || policy.sources().contains(&&OPERATORS))
 }
 
 struct Run<'a> {

@@ -71,11 +71,11 @@ impl Cache {
     }
 
     pub fn snapshot(&self, sources: &[&'static WatchSpec]) -> Snapshot {
-        let mut snapshot = Snapshot::new(self.definitions.borrow().clone());
-        for store in self.stores.read().iter().filter(|store| sources.contains(&store.source)) {
-            store.objects.iter().for_each(|objects| snapshot.learn(store.source, objects.clone()));
-        }
-        snapshot
+        let definitions = self.definitions.borrow().clone();
+        let stores = self.stores.read();
+        let wanted = stores.iter().filter(|store| sources.contains(&store.source));
+        let known = wanted.filter_map(|store| Some((store.source, store.objects.clone()?)));
+        Snapshot::of(definitions, known.collect())
     }
 
     /// Reads `sources` into `snapshot` from the API server, for decisions that may not rest on a

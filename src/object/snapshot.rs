@@ -170,6 +170,11 @@ impl Snapshot {
         Self { definitions, ..Self::default() }
     }
 
+    /// No source may be in `known` twice.
+    pub fn of(definitions: Option<Arc<Definitions>>, known: Vec<(&'static WatchSpec, Objects)>) -> Self {
+        Self { known, ..Self::new(definitions) }
+    }
+
     pub fn learn(&mut self, source: &'static WatchSpec, objects: Objects) {
         self.forget(source);
         self.known.push((source, objects));

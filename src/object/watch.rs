@@ -1,6 +1,6 @@
 //! Which objects a rule or a plan wants to see.
 
-use std::panic::Location;
+use std::{panic::Location, ptr};
 
 use super::{Meta, Resource, Stored, raw};
 use crate::{settings::Settings, syntax::selector::Selector};
@@ -166,10 +166,12 @@ impl WatchSpec {
 }
 
 impl PartialEq for WatchSpec {
+    #[inline]
     fn eq(&self, other: &Self) -> bool {
-        // The line comes first, since it tells nearly all apart without a look at any text.
-        let key = |it: &Self| (it.declared_at.line(), it.declared_at, it.resource, it.labels, it.fields);
-        key(self) == key(other)
+        let key = |it: &Self| (it.declared_at, it.resource, it.labels, it.fields);
+        // Each review looks its sources up many times, and these two settle nearly every comparison.
+        ptr::eq(self, other)
+            || (self.declared_at.line() == other.declared_at.line() && key(self) == key(other))
     }
 }
 

@@ -6,15 +6,13 @@ use std::{
     io::{self, Write},
 };
 
-use serde_json::json;
-
 use super::{
     details::size,
     graph::Presence,
     node::{Fold, Node, Remark, Tree},
 };
 use crate::{
-    report::Report,
+    report::{InputError, Report},
     text::{count, list, mask, one_line, shorten},
 };
 
@@ -34,9 +32,9 @@ pub fn write(format: Format, trees: &[Tree], report: &Report, out: &mut impl Wri
             #[derive(serde::Serialize)]
             struct Whole<'a> {
                 trees: &'a [Tree],
-                errors: serde_json::Value,
+                errors: &'a [InputError],
             }
-            serde_json::to_writer_pretty(&mut *out, &Whole { trees, errors: json!(report.errors) })?;
+            serde_json::to_writer_pretty(&mut *out, &Whole { trees, errors: &report.errors })?;
             writeln!(out)
         }
     }

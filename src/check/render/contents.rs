@@ -37,6 +37,8 @@ pub struct Contents<'a> {
     pub roots: HashSet<PathBuf>,
     /// The entries of kustomizations, and the HelmReleases, that lead to nothing we can read.
     pub unseen: Vec<(&'a File, String)>,
+    /// Whether ConfigMaps without a word of Ceph are read too.
+    pub has_config_maps: bool,
 }
 
 impl<'a> Contents<'a> {
@@ -49,14 +51,14 @@ impl<'a> Contents<'a> {
         };
         let (types, mut all, mut sources) =
             (Vec::from_iter(resources.iter().map(type_of)), Self::default(), Vec::new());
-        let config_maps = files.iter().any(|file| prefilter::needs_config_maps(&file.text));
+        all.has_config_maps = files.iter().any(|file| prefilter::needs_config_maps(&file.text));
         for file in files {
             if !file.is_yaml() {
                 all.unread.extend(prefilter::names_rook(&file.text).then_some(file));
                 continue;
             }
             for document in yaml::documents(&file.text) {
-                match prefilter::may_concern(file, document, resources, config_maps) {
+                match prefilter::may_concern(file, document, resources, all.has_config_maps) {
                     true => sources.push(Source::whole(file, document)),
                     false => {
                         all.others += usize::from(

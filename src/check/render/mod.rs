@@ -54,6 +54,7 @@ pub fn read<'a>(judge: &Judge, input: &'a Input, rook: Option<RookVersion>) -> C
     let tree = Tree::of(input);
     let with_keyword: Vec<_> = tree.files().filter(|file| prefilter::has_keyword(&file.text)).collect();
     let mut builder = Builder::new(&tree, &resources, Budget::for_files(&input.files));
+    builder.reads_config_maps = contents.has_config_maps;
     let charts = with_keyword.iter().flat_map(|file| objects_of(&["OCIRepository", "HelmChart"], file));
     builder.charts =
         charts.filter(|it| it.value.to_string().contains("ceph")).map(|it| it.name().to_owned()).collect();

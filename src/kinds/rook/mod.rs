@@ -30,7 +30,7 @@ mod topic;
 pub mod upgrade;
 mod user;
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 
 use serde::{Deserialize, de::DeserializeOwned};
 
@@ -128,7 +128,7 @@ fn repeats<'a>(
     path: &'a Path<'a>,
     names: impl IntoIterator<Item = &'a str>,
 ) -> impl Iterator<Item = (Path<'a>, &'a str)> {
-    let mut seen = HashSet::new();
+    let mut seen = BTreeSet::new();
     path.entries(names).filter(move |(_, name)| !seen.insert(*name))
 }
 

@@ -280,3 +280,14 @@ fn each_form_reads_the_same_as_json() {
         assert_eq!(rules(&form.iter().map(as_json).collect()), rules(&form), "{form:?}");
     }
 }
+
+#[test]
+fn what_a_kustomization_takes_is_counted_once() {
+    let settings = CONFIG_MAP.object("shop/settings", serde_json::json!({}));
+    let folder = Folder::with(&[
+        ("kustomization.yaml", "resources: [a.yaml]"),
+        ("a.yaml", &serde_saphyr::to_string(&settings).unwrap()),
+    ]);
+    let report = folder.check(&["."]).stdout;
+    assert!(report.ends_with("; 2 other documents skipped\n"), "{report}");
+}

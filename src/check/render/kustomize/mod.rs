@@ -63,6 +63,8 @@ pub struct Builder<'t, 'a> {
     pub charts: Vec<String>,
     /// The names of the ConfigMaps and Secrets that hold Flux's variables.
     pub settings: HashSet<String>,
+    /// Also those without a word of Ceph.
+    pub reads_config_maps: bool,
     /// The files that some kustomization takes, and that so are nothing by themselves.
     pub used: HashSet<&'a Path>,
     /// The first kustomization that takes something which is there, but not among the files.
@@ -84,6 +86,7 @@ impl<'t, 'a> Builder<'t, 'a> {
             resources,
             charts: Vec::new(),
             settings: HashSet::new(),
+            reads_config_maps: true,
             used: HashSet::new(),
             outside: None,
             unseen: Vec::new(),
@@ -113,7 +116,7 @@ impl<'t, 'a> Builder<'t, 'a> {
                     let mut words = document.text.split(|c: char| c.is_whitespace() || "\"',{}".contains(c));
                     words.any(|word| self.settings.contains(word))
                 };
-                prefilter::may_concern(file, *document, self.resources, true)
+                prefilter::may_concern(file, *document, self.resources, self.reads_config_maps)
                     || document.may_be(&["Kustomization"])
                     || (document.may_be(&["HelmRelease"])
                         && self.charts.iter().any(|it| document.text.contains(it)))

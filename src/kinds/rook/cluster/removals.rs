@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{RuleContext, Spec, hosts, running, selection};
+use super::{RuleContext, Spec, changed_storage, hosts, running, selection};
 use crate::{
     ceph::NODES,
     kinds::rook::{loss::stake::AtStake, would_deny},
@@ -26,8 +26,10 @@ rules! {
 
 pub(super) fn check(cx: &RuleContext<'_>, findings: &mut Findings) {
     let Some(old) = running(cx) else { return };
-    nodes(old, cx, findings);
-    device_sets(old, cx.spec, findings);
+    if changed_storage(cx).is_some() {
+        nodes(old, cx, findings);
+        device_sets(old, cx.spec, findings);
+    }
     key_service(old, cx, findings);
 }
 

@@ -22,6 +22,7 @@ use self::{handle::Handle, names::Provisioner};
 use crate::{
     object::{Keep, Key, Resource, Stored, WatchSpec, decode},
     paths::clean_path,
+    text,
 };
 
 pub const FORCE_DELETION: &str = "rook.io/force-deletion";
@@ -175,6 +176,7 @@ pub static BUCKET_CLAIMS: WatchSpec = linked!(BUCKET_CLAIM, "spec.storageClassNa
     .concat()
 });
 pub static VOLUMES: WatchSpec = WatchSpec::all(&VOLUME)
+    .numerous()
     .keeping(Keep::Bare(&[
         "spec.accessModes",
         "spec.capacity.storage",
@@ -187,6 +189,7 @@ pub static VOLUMES: WatchSpec = WatchSpec::all(&VOLUME)
     .indexed_by(|volume| [VolumeKey::all_of(volume), links::index(&VOLUME, volume)].concat());
 /// No role of ours reads all claims, so they are known only among files.
 pub static CLAIMS: WatchSpec = WatchSpec::all(&CLAIM)
+    .numerous()
     .keeping(Keep::Bare(&[
         "spec.accessModes",
         "spec.dataSource.kind",
@@ -258,6 +261,8 @@ pub const KERNEL: &str = "kernel/";
 pub const KUBELET: &str = "kubelet/";
 /// The same, which `IPv4` or `IPv6` follows for its pods' first address.
 pub const IP_FAMILY: &str = "family/";
+/// The same, which a digest of its topology labels follows.
+pub const TOPOLOGY: &str = "topology/";
 
 /// Its hostname, and the taints that keep pods away for good. Those of Kubernetes' own come and go.
 fn node_keys(node: &Stored) -> Vec<String> {
@@ -277,6 +282,11 @@ fn node_keys(node: &Stored) -> Vec<String> {
         versions.filter_map(|(prefix, field)| Some(format!("{prefix}{}", info.get(field)?.as_str()?)));
     let family =
         (!pods.is_empty()).then(|| format!("{IP_FAMILY}IPv{}", if pods.contains(':') { 6 } else { 4 }));
+    let is_topology =
+        |key: &str| key.starts_with("topology.kubernetes.io/") || key.starts_with("topology.rook.io/");
+    let domains = node.meta.labels.iter().flatten().filter(|(key, _)| is_topology(key));
+    let domains = String::from_iter(domains.map(|(key, value)| format!("{key}={value},")));
+    let keys = keys.chain((!domains.is_empty()).then(|| format!("{TOPOLOGY}{}", text::digest(&domains, 8))));
     keys.chain(node.meta.label(HOSTNAME).map(str::to_owned)).chain(versions).chain(family).collect()
 }
 

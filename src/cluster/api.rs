@@ -23,8 +23,10 @@ const DEADLINE: Duration = Duration::from_secs(30);
 const PAGE_SIZE: u32 = 100;
 /// A page is held whole before it is trimmed, and tenants decide how large their objects are.
 const TENANT_PAGE_SIZE: u32 = 20;
-/// For the kinds of which there are tens of thousands. It is kubectl's.
-const LARGE_PAGE_SIZE: u32 = 500;
+/// The fewer the pages of tens of thousands of objects, the sooner they are read.
+const LARGE_PAGE_SIZE: u32 = 2000;
+/// What kubectl asks for.
+const HURRIED_PAGE_SIZE: u32 = 500;
 /// The API server ends a watch after this, and it is resumed. So a live connection is never silent for long.
 pub(super) const WATCH_SECONDS: u32 = 15;
 /// A connection that is silent for longer is dead, even if it lies idle in the pool.
@@ -215,7 +217,9 @@ impl Api {
             label_selector: source.labels.map(Into::into),
             field_selector: source.fields.map(Into::into),
             limit: Some(match source.keep {
-                Keep::Bare(_) if self.is_in_a_hurry => LARGE_PAGE_SIZE,
+                _ if self.is_in_a_hurry && source.is_numerous => LARGE_PAGE_SIZE,
+                Keep::Bare(_) if self.is_in_a_hurry => HURRIED_PAGE_SIZE,
+                _ if self.is_in_a_hurry && !source.resource.namespaced => HURRIED_PAGE_SIZE,
                 _ if source.resource.namespaced => TENANT_PAGE_SIZE,
                 _ => PAGE_SIZE,
             }),

@@ -34,10 +34,12 @@ pub fn entries(raw: &RawValue) -> Option<Vec<&RawValue>> {
 
 /// The value below `names`, unless that is null.
 pub fn get<'a>(raw: &'a RawValue, names: &[&str]) -> Option<&'a RawValue> {
-    let (Some(last), text) = (names.last(), raw.get()) else { return Some(raw).filter(|it| !is_null(it)) };
-    // Most fields that rules ask for are absent, which a search shows sooner than a parse.
-    let may_be_there = text.contains(last) || text.contains('\\');
-    may_be_there.then(|| lookup(raw, names))?.filter(|found| !is_null(found))
+    names.last().is_none_or(|last| may_hold(raw, last)).then(|| lookup(raw, names))?.filter(|it| !is_null(it))
+}
+
+/// Most fields that rules ask for are absent, which a search shows sooner than a parse.
+pub fn may_hold(raw: &RawValue, name: &str) -> bool {
+    raw.get().contains(name) || raw.get().contains('\\')
 }
 
 /// `value` inside objects with these names, from the outside in.

@@ -26,6 +26,8 @@ pub struct WatchSpec {
     pub is_privileged: bool,
     /// It is privileged, but `audit` reads it with the rights of whoever runs that.
     pub is_surveyed: bool,
+    /// A cluster may have tens of thousands, each of them small.
+    pub is_numerous: bool,
     /// The keys under which rules and triggers find an object without a scan.
     pub index: fn(&Stored) -> Vec<String>,
     /// Stands for `keep` and `index` in a comparison.
@@ -57,6 +59,7 @@ impl WatchSpec {
             annotations: &[],
             is_privileged: false,
             is_surveyed: false,
+            is_numerous: false,
             index: |_| Vec::new(),
             declared_at: Location::caller(),
         }
@@ -81,6 +84,10 @@ impl WatchSpec {
 
     pub const fn with_annotations(self, annotations: &'static [&'static str]) -> Self {
         Self { annotations, ..self }
+    }
+
+    pub const fn numerous(self) -> Self {
+        Self { is_numerous: true, ..self }
     }
 
     pub const fn privileged(self) -> Self {

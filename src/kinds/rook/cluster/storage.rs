@@ -2,7 +2,10 @@
 
 use super::{RuleContext, api::Device, changed_storage, selection};
 use crate::{
-    kinds::shared::cluster::{STORAGE_NO_NODES, STORAGE_NODES_IGNORED},
+    kinds::{
+        rook::pitfalls,
+        shared::cluster::{STORAGE_NO_NODES, STORAGE_NODES_IGNORED},
+    },
     policy::prelude::*,
     syntax::regexp,
 };
@@ -57,15 +60,16 @@ fn selection_change(cx: &RuleContext<'_>, findings: &mut Findings) {
 
 fn device_selection(cx: &RuleContext<'_>, findings: &mut Findings) {
     let storage = &cx.spec.storage;
-    device_names(&storage.devices, STORAGE, findings);
+    let is_encrypted = storage.config.get("encryptedDevice").is_some_and(|it| it == "true");
+    device_names(&storage.devices, is_encrypted, STORAGE, findings);
     filters(&storage.device_filter, &storage.device_path_filter, STORAGE, findings);
     for (path, node) in STORAGE.field("nodes").entries(&storage.nodes) {
-        device_names(&node.devices, path, findings);
+        device_names(&node.devices, is_encrypted, path, findings);
         filters(&node.device_filter, &node.device_path_filter, path, findings);
     }
 }
 
-fn device_names(devices: &[Device], owner: Path<'_>, findings: &mut Findings) {
+fn device_names(devices: &[Device], is_encrypted: bool, owner: Path<'_>, findings: &mut Findings) {
     for (path, Device { name, .. }) in owner.field("devices").entries(devices) {
         if name.contains(['^', '*', '[']) {
             let message = fix(
@@ -76,8 +80,21 @@ fn device_names(devices: &[Device], owner: Path<'_>, findings: &mut Findings) {
         } else if name.trim() != name {
             let message = fix(format!("Rook finds no disk {}", quote(name)), "remove the space around it");
             findings.add(&DEVICE_NAME, path.field("name"), message);
+        } else if is_encrypted && is_partition(name) {
+            let message = fix("is a partition, of which Rook makes no encrypted OSD", "use a whole disk");
+            findings.add(&pitfalls::FAILS, path.field("name"), message);
         }
     }
+}
+
+/// As in `sda3`, `nvme0n1p5` or `…-part2`.
+fn is_partition(device: &str) -> bool {
+    let name = device.strip_prefix("/dev/").unwrap_or(device);
+    let disk = name.trim_end_matches(|c: char| c.is_ascii_digit());
+    let is_lettered = ["sd", "vd", "xvd"].iter().any(|it| disk.starts_with(it)) && disk.len() <= 4;
+    name.starts_with("disk/by-part")
+        || (disk != name
+            && (is_lettered || disk.ends_with("-part") || (disk.starts_with("nvme") && disk.ends_with('p'))))
 }
 
 fn filters(by_name: &str, by_path: &str, owner: Path<'_>, findings: &mut Findings) {
@@ -114,6 +131,22 @@ fn ratios(cx: &RuleContext<'_>, findings: &mut Findings) {
 #[cfg(test)]
 mod tests {
     use crate::testing::rook::*;
+
+    #[test]
+    fn only_a_whole_disk_is_encrypted() {
+        let on = |disk, is_encrypted| {
+            format!(
+                "storage: {{deviceFilter: null, config: {{encryptedDevice: '{is_encrypted}'}}, devices: [{{name: {disk}}}]}}"
+            )
+        };
+        let fails = "warn rook-value-fails spec.storage.devices[0].name";
+        CLUSTER.creates(&[
+            (&on("nvme0n1p5", true), fails),
+            (&on("/dev/disk/by-partlabel/a", true), fails),
+            (&on("nvme0n1", true), ""),
+            (&on("nvme0n1p5", false), ""),
+        ]);
+    }
 
     #[test]
     fn a_selection_without_effect_warns() {

@@ -7,8 +7,8 @@ use super::{
     hosts::{self, LEVELS},
 };
 use crate::{
-    ceph::{IP_FAMILY, NODES},
-    object::Objects,
+    ceph::{IP_FAMILY, NODES, TOPOLOGY},
+    object::{Objects, Stored},
     policy::prelude::*,
 };
 
@@ -39,30 +39,35 @@ pub(super) fn check(cx: &RuleContext<'_>, findings: &mut Findings) {
 
 fn labels(cx: &RuleContext<'_>, nodes: &Objects, findings: &mut Findings) {
     let root = cx.spec.storage.config.get("crushRoot").map_or("default", String::as_str);
+    // Thousands of Nodes lie in a few places, and if those make a map, so do the hosts among them.
+    let one_of_each = nodes.index_keys(TOPOLOGY).filter_map(|key| nodes.indexed(key).next()).map(|it| &**it);
+    if let Some(problem) =
+        clash(root, one_of_each).and_then(|_| clash(root, hosts::with_disks(cx.spec, nodes)))
+    {
+        let message =
+            fix(format!("by the Nodes' labels {problem}, so their OSDs do not start"), "relabel them");
+        findings.add(&LABELS, "spec.storage", message);
+    }
+}
+
+fn clash<'a>(root: &'a str, nodes: impl Iterator<Item = &'a Stored>) -> Option<String> {
     // By name, its level and its parent.
     let mut buckets = BTreeMap::from([(root, ("root", ""))]);
-    for node in hosts::with_disks(cx.spec, nodes).take(MOST_HOSTS) {
+    for node in nodes.take(MOST_HOSTS) {
         let mut parent = root;
         for (level, name) in
             LEVELS.into_iter().filter_map(|(level, label)| Some((level, node.meta.label(label)?)))
         {
-            let problem = match *buckets.entry(name).or_insert((level, parent)) {
-                (other, _) if other != level => format!("a {level} has the name of a {other}"),
+            match *buckets.entry(name).or_insert((level, parent)) {
+                (other, _) if other != level => return Some(format!("a {level} has the name of a {other}")),
                 (_, other) if other != parent && ![other, parent].contains(&root) => {
-                    format!("one {level} lies in two places")
+                    return Some(format!("one {level} lies in two places"));
                 }
-                _ => {
-                    parent = name;
-                    continue;
-                }
-            };
-            return findings.add(
-                &LABELS,
-                "spec.storage",
-                fix(format!("by the Nodes' labels {problem}, so their OSDs do not start"), "relabel them"),
-            );
+                _ => parent = name,
+            }
         }
     }
+    None
 }
 
 fn ip_family(cx: &RuleContext<'_>, nodes: &Objects, findings: &mut Findings) {

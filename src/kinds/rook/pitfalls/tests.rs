@@ -16,10 +16,6 @@ const VALUES: &[[&str; 2]] = &[
     ["storage: {deviceFilter: a, devicePathFilter: b}", "storage: {deviceFilter: '', devicePathFilter: b}"],
     ["storage: {config: {encryptedDevice: 'True'}}", "storage: {config: {encryptedDevice: 'true'}}"],
     ["storage: {config: {databaseSizeMB: 10G}}", "storage: {config: {databaseSizeMB: '10240'}}"],
-    [
-        "storage: {config: {encryptedDevice: 'true'}, devices: [{name: nvme0n1p5}]}",
-        "storage: {config: {encryptedDevice: 'true'}, devices: [{name: nvme0n1}]}",
-    ],
     ["storage: {volumeClaimTemplates: [{}]}", "storage: {volumeClaimTemplates: []}"],
     [
         "storage: {storageClassDeviceSets: [{config: {a: b}}]}",

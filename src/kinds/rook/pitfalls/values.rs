@@ -48,14 +48,6 @@ pub(super) static ROWS: &[Row<When>] = &[
         help: "write digits alone",
     },
     Row {
-        rule: &FAILS,
-        resource: &CLUSTER,
-        paths: "storage.devices[].name storage.nodes[].devices[].name",
-        when: |it| is_partition(it.text()) && it.all("storage.config.encryptedDevice").any(|it| it == "true"),
-        problem: "is a partition, of which Rook makes no encrypted OSD",
-        help: "use a whole disk",
-    },
-    Row {
         rule: &IGNORED,
         resource: &CLUSTER,
         paths: "storage.volumeClaimTemplates storage.nodes[].volumeClaimTemplates",
@@ -416,16 +408,6 @@ fn is_tiny(size: &Value) -> bool {
 
 fn is_vast(size: &Place<'_>) -> bool {
     bytes(size.value).zip(size.cluster).is_some_and(|(bytes, cluster)| lookup::dwarfs(bytes, cluster))
-}
-
-/// As in `sda3`, `nvme0n1p5` or `…-part2`.
-fn is_partition(device: &str) -> bool {
-    let name = device.strip_prefix("/dev/").unwrap_or(device);
-    let disk = name.trim_end_matches(|c: char| c.is_ascii_digit());
-    let is_lettered = ["sd", "vd", "xvd"].iter().any(|it| disk.starts_with(it)) && disk.len() <= 4;
-    name.contains("/by-part")
-        || (disk != name
-            && (is_lettered || disk.ends_with("-part") || (disk.starts_with("nvme") && disk.ends_with('p'))))
 }
 
 fn is_interval(text: &str) -> bool {

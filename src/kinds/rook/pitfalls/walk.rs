@@ -1,6 +1,11 @@
 //! Takes a spec through its kind's rows in one walk, which opens only what a row lies below.
 
-use std::{cell::LazyCell, collections::BTreeMap, ops::Deref, sync::LazyLock};
+use std::{
+    cell::LazyCell,
+    collections::{BTreeMap, BTreeSet},
+    ops::Deref,
+    sync::LazyLock,
+};
 
 use serde_json::{Value, value::RawValue};
 
@@ -24,11 +29,13 @@ struct Node {
     edited: usize,
     /// Whether a row below is about a field's absence.
     is_needed_unset: bool,
+    /// The names of the fields below that rows about values end at.
+    leaves: BTreeSet<&'static str>,
 }
 
 impl Node {
     /// Makes the nodes on the way. `mark` gets each but the last, which `fill` gets.
-    fn add(&mut self, path: &'static str, mark: fn(&mut Self), fill: impl FnOnce(&mut Self)) {
+    fn add(&mut self, path: &'static str, mark: impl Fn(&mut Self), fill: impl FnOnce(&mut Self)) {
         let last = steps(path).try_fold(self, |node, step| {
             if !node.steps.contains(&step) {
                 node.steps.push(step);
@@ -58,7 +65,11 @@ static ROOTS: LazyLock<BTreeMap<&str, Node>> = LazyLock::new(|| {
                 Some(path) => {
                     root.add(path, |node| node.is_needed_unset = true, |node| node.of_absence.push(row))
                 }
-                None => root.add(path, |_| {}, |node| node.of_values.push(row)),
+                None => root.add(
+                    path,
+                    |node| node.leaves.extend(steps(path).last()),
+                    |node| node.of_values.push(row),
+                ),
             }
         }
     }
@@ -109,6 +120,9 @@ impl Walk<'_> {
     }
 
     fn descend_list(&mut self, node: &Node, path: Path<'_>, (is, was): Versions<'_>) {
+        if was.is_none() && !node.is_needed_unset && !node.leaves.iter().any(|leaf| raw::may_hold(is, leaf)) {
+            return;
+        }
         let old_entries = was.and_then(raw::entries).into_iter().flatten().rev();
         let old_entries = BTreeMap::from_iter(old_entries.map(|entry| (name_of(entry), entry)));
         for (path, entry) in path.entries(raw::entries(is).into_iter().flatten()) {

@@ -51,6 +51,7 @@ const RBD: &[Form] = &[
     ("unmapOptions", ANY, map_options),
     ("topologyConstrainedPools", NEW, topology),
     ("mkfsOptions", NEW, mkfs_options),
+    ("mkfsOptions", NEW, mkfs_flags),
     ("mounter", ANY, |name, _| doubt(one_of(name, &["rbd", "rbd-nbd"]).filter(|_| !name.is_empty()))),
     ("csi.storage.k8s.io/fstype", NEW, filesystem),
     ("encrypted", ANY, switch),
@@ -288,6 +289,30 @@ fn mkfs_options(options: &str, _: &Parameters) -> Fault {
         "put one space between arguments, and none around them",
     ))
     .filter(|_| is_split_badly)
+}
+
+/// The options of one filesystem's mkfs are easily left behind when the class changes to the other.
+fn mkfs_flags(options: &str, all: &Parameters) -> Fault {
+    let written = all
+        .iter()
+        .find(|(key, _)| key.trim_start_matches("csi.storage.k8s.io/").eq_ignore_ascii_case("fstype"));
+    let filesystem = written.map(|(_, name)| &**name).filter(|it| !it.is_empty()).unwrap_or("ext4");
+    let is_foreign = |flag: char, value: &str| match filesystem {
+        "xfs" if "bdilmnrs".contains(flag) => value.starts_with(|c: char| c.is_ascii_digit()),
+        "xfs" => !"cCfKLNpqV".contains(flag),
+        "ext2" | "ext3" | "ext4" => {
+            flag == 'f' || ("bimn".contains(flag) && value.contains('=') && !value.starts_with('-'))
+        }
+        _ => false,
+    };
+    let following = options.split(' ').skip(1).chain([""]);
+    let flag = options.split(' ').zip(following).find_map(|(word, next)| {
+        let mut letters = word.strip_prefix('-')?.chars();
+        let flag = letters.next().filter(char::is_ascii_alphabetic)?;
+        is_foreign(flag, if letters.as_str().is_empty() { next } else { letters.as_str() }).then_some(flag)
+    })?;
+    let problem = format!("mkfs.{filesystem} refuses this -{flag}, so the volume never mounts");
+    doubt(refuse(problem, format!("use the options of {filesystem}, or another fstype")))
 }
 
 fn filesystem(name: &str, _: &Parameters) -> Fault {

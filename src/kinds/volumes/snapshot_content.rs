@@ -35,7 +35,9 @@ fn check(cx: &RuleContext<'_, ByPath>, findings: &mut Findings) {
         );
         findings.add(&UNFIT, "spec.volumeSnapshotClassName", message.given([text("driver")]));
     }
-    for snapshot in objects.all(&SNAPSHOTS).indexed(&cx.meta.name).map(|it| &it.meta).take(20) {
+    let askers = objects.all(&SNAPSHOTS).indexed(&cx.meta.name);
+    let waiting = askers.filter(|it| it.text("status.boundVolumeSnapshotContentName") != cx.meta.name);
+    for snapshot in waiting.map(|it| &it.meta).take(20) {
         let asker = cx.facts.name(SNAPSHOTS.resource.kind, snapshot);
         let is_meant = snapshot.name == text("volumeSnapshotRef.name")
             && ["", &text("volumeSnapshotRef.namespace")].contains(&&*snapshot.namespace);

@@ -10,6 +10,7 @@
 - {base: block, class: {parameters: {objectSize: "33554432"}}}
 - {base: block, class: {parameters: {mapOptions: "krbd:lock_on_read;nbd:try-netlink", unmapOptions: force}}}
 - {base: block, class: {parameters: {mkfsOptions: "-m0 -Enodiscard", volumeNamePrefix: own-}}}
+- {base: block, class: {parameters: {mkfsOptions: "-K -b size=4096", csi.storage.k8s.io/fstype: xfs}}}
 - {base: block, class: {parameters: {csi.storage.k8s.io/fstype: xfs}, mountOptions: [discard]}}
 - {base: block, class: {parameters: {encrypted: "false", encryptionType: luks}}}
 - {base: block, class: {mountOptions: [nobarrier, noatime]}}
@@ -51,6 +52,9 @@
 - {base: block, class: {parameters: {encrypted: "true"}}, draws: warn class-secret-unknown, says: encryption passphrase}
 - {base: block, class: {parameters: {mapOptions: "rbd:lock_on_read"}}, draws: deny class-parameter-refused, says: unknown mounter}
 - {base: block, class: {parameters: {mapOptions: "crush_location=host:a"}}, draws: deny class-parameter-refused, says: unknown mounter}
+- {base: block, class: {parameters: {mkfsOptions: "-b size=4096"}}, draws: warn class-parameter-refused, says: exit status}
+- {base: block, class: {parameters: {mkfsOptions: "-m0", csi.storage.k8s.io/fstype: xfs}}, draws: warn class-parameter-refused, says: exit status}
+- {base: block, class: {parameters: {mkfsOptions: "-Enodiscard", csi.storage.k8s.io/fstype: xfs}}, draws: warn class-parameter-refused, says: exit status}
 - {base: block, class: {parameters: {mkfsOptions: "-m0  -Enodiscard"}}, draws: warn class-parameter-refused, says: exit status}
 - {base: block, class: {parameters: {csi.storage.k8s.io/fstype: ext5}}, draws: warn class-parameter-refused, says: executable file not found}
 - {base: block, class: {parameters: {fsType: ext4, csi.storage.k8s.io/fstype: ext4}}, draws: deny class-parameter-refused, says: both}
